@@ -1,0 +1,51 @@
+// Package home names the files that one Outbox keeps in its folder.
+package home
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/adrg/xdg"
+)
+
+// Dir is the folder of one Outbox. Only this module can make one, which keeps
+// the functions that take it out of the public API.
+type Dir struct{ path string }
+
+// Default makes the folder that OUTBOX_HOME names, or else the platform's usual one.
+func Default() (Dir, error) {
+	return At(cmp.Or(os.Getenv("OUTBOX_HOME"), filepath.Join(xdg.DataHome, "outbox")))
+}
+
+// At makes the folder at path, if it is missing, for the user alone.
+func At(path string) (Dir, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return Dir{}, fmt.Errorf("find the data folder: %w", err)
+	}
+	d := Dir{abs}
+	for _, folder := range []string{d.Bodies(), d.Runtime()} {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return Dir{}, fmt.Errorf("make the data folder: %w", err)
+		}
+	}
+	return d, nil
+}
+
+func (d Dir) String() string { return d.path }
+
+// Database is the SQLite file.
+func (d Dir) Database() string { return filepath.Join(d.path, "outbox.db") }
+
+// Bodies is the folder of request bodies too large for the database.
+func (d Dir) Bodies() string { return filepath.Join(d.path, "bodies") }
+
+// Log is the sender's log file.
+func (d Dir) Log() string { return filepath.Join(d.path, "outbox.log") }
+
+// Runtime is the folder of locks and sockets. It is watched for changes, so the
+// database stays out of it: on macOS a watcher opens every file in the folder,
+// and closing one would drop SQLite's locks.
+func (d Dir) Runtime() string { return filepath.Join(d.path, "run") }

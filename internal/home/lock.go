@@ -1,0 +1,68 @@
+package home
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+// Lock names a file lock. The OS frees it when its holder dies, so none is ever stale.
+type Lock string
+
+// The locks of one Outbox.
+const (
+	SenderLock   Lock = "sender"   // the one process that sends
+	ResidentLock Lock = "resident" // the resident that sends, or will when a flush ends
+	TrayLock     Lock = "tray"     // the process that shows the icon
+	WindowLock   Lock = "window"   // the process that shows the window
+	SchemaLock   Lock = "schema"   // whoever is creating the database
+	BodiesLock   Lock = "bodies"   // shared by all who have written a body and not yet queued it
+)
+
+func (d Dir) flock(l Lock) *flock.Flock {
+	return flock.New(filepath.Join(d.Runtime(), string(l)+".lock"))
+}
+
+func locked(l Lock, file *flock.Flock, err error) (unlock func(), _ error) {
+	if err != nil {
+		return nil, fmt.Errorf("take the %s lock: %w", l, err)
+	}
+	return func() { _ = file.Close() }, nil
+}
+
+// TryLock takes a lock. unlock is nil if someone else holds it.
+func (d Dir) TryLock(l Lock) (unlock func(), err error) {
+	file := d.flock(l)
+	free, err := file.TryLock()
+	if err == nil && !free {
+		return nil, nil //nolint:nilnil // as documented
+	}
+	return locked(l, file, err)
+}
+
+// ShareLock takes a lock beside any others who share it.
+func (d Dir) ShareLock(l Lock) (unlock func(), err error) {
+	file := d.flock(l)
+	return locked(l, file, file.RLock())
+}
+
+// AwaitLock waits for a lock, without polling.
+func (d Dir) AwaitLock(ctx context.Context, l Lock) (unlock func(), err error) {
+	file, result := d.flock(l), make(chan error)
+	go func() {
+		// The OS's wait cannot be ended, so a lock that comes too late is given back.
+		select {
+		case result <- file.Lock():
+		case <-ctx.Done():
+			_ = file.Close()
+		}
+	}()
+	select {
+	case err := <-result:
+		return locked(l, file, err)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

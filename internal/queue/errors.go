@@ -1,0 +1,35 @@
+package queue
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The limits past which input is refused.
+const (
+	MaxBody       = 16 << 30
+	MaxURL        = 64 << 10
+	MaxHeaders    = 256 << 10
+	MaxOutput     = 64 << 10 // of a response, kept for each attempt
+	MaxUnfinished = 5_000_000
+	maxName       = 1 << 10 // a label, group, key or expected text
+)
+
+// ErrNoItem means that an id names nothing, or an item that has been pruned.
+var ErrNoItem = errors.New("there is no item")
+
+// ErrRunning means that another process already has the role that this one asked for.
+var ErrRunning = errors.New("Outbox is already running") //nolint:staticcheck // a name
+
+// ErrBodyTooLarge refuses a body of more than [MaxBody] bytes.
+var ErrBodyTooLarge = Invalidf("the body is larger than the limit of 16 GiB")
+
+// InputError is a refusal of what the caller gave. Nothing was changed.
+type InputError struct{ error }
+
+func (e InputError) Unwrap() error { return e.error }
+
+// Invalidf formats an [InputError].
+func Invalidf(format string, args ...any) error {
+	return InputError{fmt.Errorf(format, args...)}
+}

@@ -1,0 +1,140 @@
+package queue
+
+import (
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+// Request is an HTTP request, less its body, with the options for sending it.
+type Request struct {
+	Method string
+	URL    string
+	Header http.Header
+	TLS    TLS
+
+	Key     string        // the idempotency key, sent with every try
+	OKOn    []int         // statuses that count as delivered besides 2xx
+	Expect  string        // text that a 2xx must hold to count
+	Timeout time.Duration // the longest stall; zero for the default
+}
+
+// Draft is a request on its way into the queue. Every way in builds one.
+type Draft struct {
+	Request
+	Body     io.Reader // nil for none
+	BodySize int64     // how long Body is known to be at least, for a quick refusal
+
+	Label, Group       string
+	Replace            bool // cancel the older items of its group
+	AtMostOnce         bool
+	NotBefore, Expires time.Time
+}
+
+// TLS holds a request's TLS options, with the PEM files' contents as they were when it was queued.
+type TLS struct {
+	Insecure bool   `json:"insecure,omitempty"`
+	CACert   []byte `json:"cacert,omitempty"`
+	Cert     []byte `json:"cert,omitempty"`
+	Key      []byte `json:"key,omitempty"`
+}
+
+// Fingerprint tells sets of options apart. It is empty for the defaults.
+func (t TLS) Fingerprint() string {
+	if !t.Insecure && len(t.CACert)+len(t.Cert) == 0 {
+		return ""
+	}
+	return digest(fmt.Sprintf("%t %q %q", t.Insecure, t.CACert, t.Cert))
+}
+
+// Config builds the client's TLS configuration.
+func (t TLS) Config() (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: t.Insecure} //nolint:gosec // only when the user gave -k
+	if t.CACert != nil {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(t.CACert) {
+			return nil, Invalidf("the --cacert file holds no PEM certificate")
+		}
+	}
+	if t.Cert != nil || t.Key != nil {
+		key := t.Key
+		if key == nil {
+			key = t.Cert
+		}
+		pair, err := tls.X509KeyPair(t.Cert, key)
+		if err != nil {
+			return nil, Invalidf("the --cert and --key files are not a PEM certificate and its key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// AddKey puts the idempotency key in the header where the backend looks for it.
+func (r Request) AddKey(backend Backend) {
+	if name := backend.IdempotencyHeader(); r.Key != "" && r.Header.Get(name) == "" {
+		r.Header.Set(name, r.Key)
+	}
+}
+
+// Resource names the group that the request forms with other writes to its URL, if it is such a write.
+func (r Request) Resource() string {
+	switch r.Method {
+	case http.MethodPut, http.MethodPatch, http.MethodDelete:
+		return digest(r.URL)
+	}
+	return ""
+}
+
+func digest(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return hex.EncodeToString(sum[:16])
+}
+
+// requestSpec is the stored form of a request; the method and URL are on its item.
+// Text is kept as bytes where JSON would replace what is not UTF-8.
+type requestSpec struct {
+	Header    map[string][][]byte `json:"header,omitempty"`
+	TLS       TLS                 `json:"tls,omitzero"`
+	Key       []byte              `json:"key,omitempty"`
+	OKOn      []int               `json:"ok_on,omitempty"`
+	Expect    []byte              `json:"expect,omitempty"`
+	TimeoutMS int64               `json:"timeout_ms,omitempty"`
+}
+
+// Spec is the request as a [Payload] stores it.
+func (r Request) Spec() ([]byte, error) {
+	return json.Marshal(requestSpec{
+		Header: convertValues[[]byte](r.Header), TLS: r.TLS, Key: []byte(r.Key),
+		OKOn: r.OKOn, Expect: []byte(r.Expect), TimeoutMS: r.Timeout.Milliseconds(),
+	})
+}
+
+// RequestOf reads a stored request back.
+func RequestOf(it Item, p Payload) (Request, error) {
+	var spec requestSpec
+	if err := json.Unmarshal(p.Spec, &spec); err != nil {
+		return Request{}, fmt.Errorf("the stored request is damaged: %w", err)
+	}
+	return Request{
+		Method: it.Method, URL: it.URL, Header: convertValues[string](spec.Header), TLS: spec.TLS, Key: string(spec.Key),
+		OKOn: spec.OKOn, Expect: string(spec.Expect), Timeout: time.Duration(spec.TimeoutMS) * time.Millisecond,
+	}, nil
+}
+
+func convertValues[To, From string | []byte](header map[string][]From) map[string][]To {
+	converted := make(map[string][]To, len(header))
+	for name, values := range header {
+		converted[name] = make([]To, len(values))
+		for i, value := range values {
+			converted[name][i] = To(value)
+		}
+	}
+	return converted
+}

@@ -1,0 +1,84 @@
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	day         = 24 * time.Hour
+	maxDuration = 36500 * day
+)
+
+type unit struct {
+	size      time.Duration
+	symbol    string
+	word      string
+	spellings []string
+}
+
+var units = []unit{
+	{7 * day, "w", "week", []string{"wk", "wks"}},
+	{day, "d", "day", nil},
+	{time.Hour, "h", "hour", []string{"hr", "hrs"}},
+	{time.Minute, "m", "minute", []string{"min", "mins"}},
+	{time.Second, "s", "second", []string{"sec", "secs"}},
+	{time.Millisecond, "ms", "millisecond", []string{"msec"}},
+}
+
+// writtenUnits leaves out weeks, which are read but are clearer written as days.
+var writtenUnits = units[1:]
+
+func (u unit) named(name string) bool {
+	return name == u.symbol || name == u.word || name == u.word+"s" || slices.Contains(u.spellings, name)
+}
+
+var durationPart = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+) ?([a-z]+) ?`)
+
+// ParseDuration reads "50ms", "1h30m", "7d" or "30 min", from 1 ms to 100 years.
+func ParseDuration(s string) (time.Duration, error) {
+	var total float64
+	for rest := strings.ToLower(Line(s)); ; {
+		part := durationPart.FindStringSubmatch(rest)
+		at := slices.IndexFunc(units, func(u unit) bool { return part != nil && u.named(part[2]) })
+		if at < 0 {
+			return 0, fmt.Errorf("%q is not a duration: write a number and a unit, as in 90s, 30m, 6h or 7d", s)
+		}
+		number, _ := strconv.ParseFloat(part[1], 64) // too many digits give +Inf, refused below
+		total += number * float64(units[at].size)
+		if rest = rest[len(part[0]):]; rest == "" {
+			break
+		}
+	}
+	if total < float64(time.Millisecond) || total > float64(maxDuration) {
+		return 0, fmt.Errorf("%q is out of range: a duration is from 1ms to 100 years", s)
+	}
+	return time.Duration(total).Round(time.Millisecond), nil
+}
+
+// Duration writes d exactly, in a form that [ParseDuration] reads: "1h30m".
+func Duration(d time.Duration) string {
+	var written strings.Builder
+	for _, u := range writtenUnits {
+		if d >= u.size {
+			fmt.Fprintf(&written, "%d%s", d/u.size, u.symbol)
+			d %= u.size
+		}
+	}
+	if written.Len() == 0 {
+		return "0s"
+	}
+	return written.String()
+}
+
+// About writes d roughly, for a sentence: "2 minutes", "90 seconds".
+func About(d time.Duration) string {
+	u := writtenUnits[slices.IndexFunc(writtenUnits, func(u unit) bool {
+		return d >= 2*u.size || d == u.size || u.size == time.Second
+	})]
+	return Count(max(1, int(d.Round(u.size)/u.size)), u.word, u.word+"s")
+}

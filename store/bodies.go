@@ -1,0 +1,145 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// maxInline is the largest body that is kept in the database itself.
+const maxInline = 64 << 10
+
+// Spool puts bodies on the disk ahead of the transaction that will refer to them.
+type Spool struct {
+	db     *DB
+	unlock func() // a lock keeps SweepBodies away while there are files that no item has yet
+	files  []string
+}
+
+// Spool starts a set of bodies. Close it once their transaction has ended, either way.
+func (db *DB) Spool() *Spool { return &Spool{db: db} }
+
+// Add reads a body to its end. A large one is in a synced file when Add returns.
+func (s *Spool) Add(ctx context.Context, r io.Reader) (queue.Body, error) {
+	if r == nil {
+		return queue.Body{}, nil
+	}
+	r = interruptible{ctx, r}
+	start, err := io.ReadAll(io.LimitReader(r, maxInline+1))
+	switch {
+	case err != nil || len(start) == 0:
+		return queue.Body{}, err
+	case len(start) <= maxInline:
+		sum := sha256.Sum256(start)
+		return queue.Body{Inline: start, Size: int64(len(start)), Sum: sum[:]}, nil
+	}
+	body, err := s.addFile(io.MultiReader(bytes.NewReader(start), r))
+	if _, refused := errors.AsType[queue.InputError](err); err != nil && !refused {
+		err = fmt.Errorf("store the body: %w", err)
+	}
+	return body, err
+}
+
+type interruptible struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
+
+func (s *Spool) addFile(r io.Reader) (queue.Body, error) {
+	if s.unlock == nil {
+		var err error
+		if s.unlock, err = s.db.dir.ShareLock(home.BodiesLock); err != nil {
+			return queue.Body{}, err
+		}
+	}
+	file, err := os.CreateTemp(s.db.dir.Bodies(), "body-")
+	if err != nil {
+		return queue.Body{}, err
+	}
+	defer file.Close()
+	s.files = append(s.files, filepath.Base(file.Name()))
+
+	sum := sha256.New()
+	size, err := io.Copy(io.MultiWriter(file, sum), io.LimitReader(r, queue.MaxBody+1))
+	if err != nil {
+		return queue.Body{}, err
+	}
+	if size > queue.MaxBody {
+		return queue.Body{}, queue.ErrBodyTooLarge
+	}
+	if err := file.Sync(); err != nil {
+		return queue.Body{}, err
+	}
+	return queue.Body{File: file.Name(), Size: size, Sum: sum.Sum(nil)}, syncFolder(s.db.dir.Bodies())
+}
+
+// Close deletes the files that no item came to refer to.
+func (s *Spool) Close() {
+	if s.unlock != nil {
+		_ = s.db.removeUnused(context.Background(), s.files) // or else SweepBodies will
+		s.unlock()
+	}
+}
+
+// SweepBodies deletes the body files that a crash left with no item.
+// It does nothing while any process is between writing a body and queueing it.
+func (db *DB) SweepBodies(ctx context.Context) error {
+	unlock, err := db.dir.TryLock(home.BodiesLock)
+	if unlock == nil {
+		return err
+	}
+	defer unlock()
+	entries, err := os.ReadDir(db.dir.Bodies())
+	if err != nil {
+		return err
+	}
+	var files []string
+	for _, entry := range entries {
+		// OUTBOX_HOME may be a folder that had a "bodies" of its own.
+		if ours, _ := filepath.Match("body-[0-9]*", entry.Name()); ours {
+			files = append(files, entry.Name())
+		}
+	}
+	return db.removeUnused(ctx, files)
+}
+
+func (db *DB) removeUnused(ctx context.Context, files []string) error {
+	return db.Read(ctx, func(s Snapshot) error {
+		for _, file := range files {
+			if used, err := s.usesFile(file); err != nil {
+				return err
+			} else if !used {
+				_ = os.Remove(filepath.Join(db.dir.Bodies(), file))
+			}
+		}
+		return nil
+	})
+}
+
+// syncFolder makes the names in a folder last through a power cut.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" { // NTFS journals names, and cannot sync a folder
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -1,0 +1,162 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// An item's columns come in two sets: what it is, which only an edit changes, and how it stands.
+const (
+	identityColumns = "kind, origin, tls, job, label, method, url, grp, resource, key, at_most_once, created_at"
+	recordColumns   = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
+		"asleep, urged, may_have_arrived, portal, accepted_seen, replaced_by"
+
+	selectItems = "SELECT id, behind, " + identityColumns + ", " + recordColumns + " FROM items "
+)
+
+func identityFields(it *queue.Item) args {
+	return args{
+		(*string)(&it.Kind), (*string)(&it.Origin), &it.TLS, &it.Job, &it.Label, &it.Method, &it.URL,
+		&it.Group, &it.Resource, &it.Key, &it.AtMostOnce, (*millis)(&it.CreatedAt),
+	}
+}
+
+func recordFields(it *queue.Item) args {
+	return args{
+		(*string)(&it.State), (*string)(&it.Reason), &it.Detail, &it.Attempts, &it.Claim,
+		(*millis)(&it.TriedAt), (*millis)(&it.NextAt), (*millis)(&it.ExpiresAt), (*millis)(&it.FinishedAt),
+		&it.Asleep, &it.Urged, &it.MayHaveArrived, &it.Portal, &it.AcceptedSeen, (*int64)(&it.ReplacedBy),
+	}
+}
+
+func itemFields(it *queue.Item) args {
+	return slices.Concat(args{(*int64)(&it.ID), &it.Behind}, identityFields(it), recordFields(it))
+}
+
+// placeholders is "(?, ?, ?)" for a list of three columns.
+func placeholders(columns string) string {
+	return "(?" + strings.Repeat(", ?", strings.Count(columns, ",")) + ")"
+}
+
+var (
+	insertItem     = "INSERT INTO items (" + identityColumns + ", " + recordColumns + ") VALUES " + placeholders(identityColumns+","+recordColumns)
+	updateRecord   = "UPDATE items SET (" + recordColumns + ") = " + placeholders(recordColumns) + " WHERE id = ?"
+	updateIdentity = "UPDATE items SET (" + identityColumns + ") = " + placeholders(identityColumns) + " WHERE id = ?"
+)
+
+// Item reads one item as it is stored. The error for an unknown id is [queue.ErrNoItem].
+func (s Snapshot) Item(id queue.ID) (queue.Item, error) {
+	it, err := first(rows(s.session, itemFields, selectItems+"WHERE id = ?", id))
+	if err != nil {
+		return queue.Item{}, err
+	}
+	if it == nil {
+		return queue.Item{}, fmt.Errorf("%w %s", queue.ErrNoItem, id)
+	}
+	return *it, nil
+}
+
+// ItemByKey finds the item that holds an idempotency key at a backend, or nil.
+func (s Snapshot) ItemByKey(origin queue.Origin, key string) (*queue.Item, error) {
+	return first(rows(s.session, itemFields,
+		selectItems+"INDEXED BY items_key WHERE origin = ? AND key = ? AND key <> '' AND state <> 'cancelled'", origin, key))
+}
+
+// Items lists the items that match, oldest first.
+func (s Snapshot) Items(f queue.Filter) ([]queue.Item, error) {
+	query, values := matching(selectItems, f)
+	return collect(rows(s.session, itemFields, query, values...), f.Limit)
+}
+
+// IDs is [Snapshot.Items] for a list that reads only the items in view.
+func (s Snapshot) IDs(f queue.Filter) ([]queue.ID, error) {
+	query, values := matching("SELECT id FROM items ", f)
+	return collect(rows(s.session, column[queue.ID], query, values...), f.Limit)
+}
+
+// matching reads one ordered run for each state, which SQLite merges without sorting.
+func matching(selection string, f queue.Filter) (query string, values args) {
+	where, values := " AND id > ?1", args{f.After}
+	narrow := func(test, value string) {
+		if value != "" {
+			values = append(values, value)
+			where += " AND " + fmt.Sprintf(test, len(values))
+		}
+	}
+	narrow("origin = ?%d", string(f.Origin))
+	narrow("job = ?%d", f.Job)
+	narrow("grp = ?%d", f.Group)
+	narrow("instr(lower(concat_ws(' ', label, job, grp, method, url, detail)), lower(?%d))", f.Search)
+
+	var runs []string
+	for _, state := range queue.AllStates {
+		if len(f.States) == 0 || slices.Contains(f.States, state) {
+			runs = append(runs, selection+"INDEXED BY items_state WHERE state = '"+string(state)+"'"+where)
+		}
+	}
+	return strings.Join(runs, " UNION ALL ") + " ORDER BY id", values
+}
+
+// LastID is the id of the newest item.
+func (s Snapshot) LastID() (id queue.ID, err error) {
+	err = s.scan("SELECT coalesce(max(id), 0) FROM items", nil, &id)
+	return id, err
+}
+
+// Insert adds an item, and sets its ID.
+func (tx *Tx) Insert(it *queue.Item, payload queue.Payload) error {
+	result, err := tx.result(insertItem, append(identityFields(it), recordFields(it)...)...)
+	if err != nil {
+		return err
+	}
+	id, err := result.LastInsertId()
+	if err != nil {
+		return err
+	}
+	it.ID = queue.ID(id)
+	if id > queue.MaxUnfinished { // there cannot be more items than ids
+		if counts, err := tx.Counts(); err != nil {
+			return err
+		} else if counts.Unfinished() > queue.MaxUnfinished {
+			return queue.Invalidf("the outbox is at its limit of 5,000,000 unfinished items")
+		}
+	}
+	if err := tx.putPayload(it.ID, payload); err != nil {
+		return err
+	}
+	return tx.join(*it)
+}
+
+// Update saves how an item stands. Finishing it frees its body file and lets the next of its group go.
+func (tx *Tx) Update(it queue.Item) error {
+	if err := tx.exec(updateRecord, append(recordFields(&it), it.ID)...); err != nil || !it.State.Finished() {
+		return err
+	}
+	if err := tx.freeBody(it.ID); err != nil {
+		return err
+	}
+	return tx.reorder(it)
+}
+
+// Rewrite saves an edit of an item, which may move it to other groups.
+func (tx *Tx) Rewrite(old, edited queue.Item, payload queue.Payload) error {
+	if err := tx.exec(updateIdentity, append(identityFields(&edited), edited.ID)...); err != nil {
+		return err
+	}
+	if err := tx.replacePayload(edited.ID, payload); err != nil {
+		return err
+	}
+	if err := tx.Update(edited); err != nil {
+		return err
+	}
+	if err := tx.exec(markBehind, edited.ID); err != nil {
+		return err
+	}
+	if err := tx.reorder(old); err != nil {
+		return err
+	}
+	return tx.reorder(edited)
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/outbox/outbox/internal/home"
+)
+
+// migrations holds one numbered file for each format, and a database's
+// user_version is how many of them it has had. A released one is never edited.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// applicationID marks the file as Outbox's: "OBOX".
+const applicationID = 0x4f424f58
+
+var errNewer = errors.New("it was written by a newer version of Outbox")
+
+// createIfMissing builds the database under another name and moves it into
+// place. An empty or half-made outbox.db is then always damage, and never taken for a new start.
+func createIfMissing(dir home.Dir) error {
+	missing := func() bool {
+		_, err := os.Lstat(dir.Database())
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	if !missing() {
+		return nil
+	}
+	unlock, err := dir.AwaitLock(context.Background(), home.SchemaLock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if !missing() {
+		return nil
+	}
+	if _, err := os.Lstat(dir.Database() + "-wal"); err == nil {
+		return fmt.Errorf("%w: the file is gone but its journal is not", errDamaged)
+	}
+
+	draft := dir.Database() + ".new"
+	for _, leftover := range []string{"-journal", "-wal", "-shm"} {
+		_ = os.Remove(draft + leftover)
+	}
+	if err := os.WriteFile(draft, nil, 0o600); err != nil {
+		return fmt.Errorf("create the database: %w", err)
+	}
+	pool, err := openPool(draft)
+	if err != nil {
+		return err
+	}
+	_, err = pool.ExecContext(context.Background(), fmt.Sprintf(
+		"PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = %d; PRAGMA journal_mode = WAL", applicationID))
+	if err := errors.Join(err, pool.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, dir.Database()); err != nil {
+		return fmt.Errorf("create the database: %w", err)
+	}
+	return syncFolder(dir.String())
+}
+
+// upgrade runs the migrations that the database has not had, all or none.
+func upgrade(s *session, files fs.FS) error {
+	names, err := fs.Glob(files, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	version, err := formatVersion(s, len(names))
+	if err != nil {
+		return err
+	}
+	// The mode is kept in the file, but a copy restored from a backup may have lost it.
+	if err := s.script("PRAGMA journal_mode = WAL"); err != nil || version == len(names) {
+		return err
+	}
+	return s.transact("BEGIN IMMEDIATE", func() error {
+		// Another process may have got here first.
+		if version, err = formatVersion(s, len(names)); err != nil {
+			return err
+		}
+		for _, name := range names[version:] {
+			script, err := fs.ReadFile(files, name)
+			if err == nil {
+				err = s.script(string(script))
+			}
+			if err != nil {
+				return fmt.Errorf("run %s: %w", name, err)
+			}
+		}
+		return s.script(fmt.Sprintf("PRAGMA user_version = %d", len(names)))
+	})
+}
+
+func formatVersion(s *session, known int) (int, error) {
+	var id, version int
+	if err := s.scan("SELECT * FROM pragma_application_id, pragma_user_version", nil, &id, &version); err != nil {
+		return 0, err
+	}
+	switch {
+	case id != applicationID || version < 0:
+		return 0, errDamaged
+	case version > known:
+		return 0, fmt.Errorf("%w (format %d; this one reads up to %d). Upgrade Outbox to open it", errNewer, version, known)
+	}
+	return version, nil
+}

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"iter"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// An item is ready when only its backend can still be keeping it.
+const (
+	isReady     = "INDEXED BY items_ready WHERE state = 'pending' AND asleep = 0 AND behind = 0"
+	readyInLane = isReady + " AND origin = ? AND tls = ? AND kind = ?"
+	inTurn      = " ORDER BY urged DESC, id"
+	isAsleep    = "INDEXED BY items_asleep WHERE asleep = 1"
+	isExpiring  = "INDEXED BY items_expiring WHERE expires_at IS NOT NULL AND state = 'pending'"
+)
+
+// ReadyLanes lists the lanes that have a ready item, each backend's together.
+func (s Snapshot) ReadyLanes() ([]queue.Lane, error) {
+	return collect(rows(s.session, func(l *queue.Lane) args { return args{&l.Origin, &l.TLS, &l.Kind} }, `
+		SELECT origin, tls, kind FROM counts AS c WHERE state = 'pending' AND n > 0
+		AND EXISTS (SELECT 1 FROM items `+isReady+` AND origin = c.origin AND tls = c.tls AND kind = c.kind)
+		ORDER BY origin`), 0)
+}
+
+// Ready yields a lane's ready items in turn: those that the user asked for, then the oldest.
+func (s Snapshot) Ready(lane queue.Lane) iter.Seq2[queue.Item, error] {
+	return rows(s.session, itemFields, selectItems+readyInLane+inTurn, lane.Origin, lane.TLS, lane.Kind)
+}
+
+// Claim marks a ready item as running.
+func (tx *Tx) Claim(it *queue.Item, now time.Time) error {
+	it.State, it.Reason, it.Claim, it.TriedAt, it.NextAt, it.Urged = queue.Running, "", it.Claim+1, now, time.Time{}, false
+	return tx.exec("UPDATE items SET state = 'running', reason = '', claim = ?, tried_at = ?, next_at = NULL, urged = 0 WHERE id = ?",
+		it.Claim, millis(now), it.ID)
+}
+
+// RunningIDs lists the items whose claims still stand, in order.
+func (s Snapshot) RunningIDs() ([]queue.ID, error) {
+	return collect(rows(s.session, column[queue.ID], "SELECT id FROM items INDEXED BY items_state WHERE state = 'running' ORDER BY id"), 0)
+}
+
+// Moving reports whether any item up to an id will make progress with no help.
+// Every other waiting item is behind one that is either moving or needs the user.
+func (s Snapshot) Moving(upTo queue.ID) (moving bool, err error) {
+	err = s.scan(`SELECT EXISTS (SELECT 1 FROM items INDEXED BY items_state
+		WHERE state IN ('pending', 'running') AND id <= ? AND behind = 0)`, args{upTo}, &moving)
+	return moving, err
+}
+
+// WakeDue wakes the items whose time has come.
+func (tx *Tx) WakeDue(now time.Time) error {
+	return tx.exec("UPDATE items "+setAsleep("asleep = 0")+" AND next_at <= ?", millis(now))
+}
+
+// setAsleep is the middle of an UPDATE of sleeping items.
+func setAsleep(assignments string) string {
+	return "INDEXED BY items_asleep SET " + assignments + " WHERE asleep = 1"
+}
+
+// EndBackoffs wakes every item that is merely in backoff.
+func (tx *Tx) EndBackoffs(now time.Time) error {
+	return tx.exec("UPDATE items "+setAsleep("asleep = 0, next_at = ?")+" AND reason = 'backoff'", millis(now))
+}
+
+// Calm takes the urgency off a lane's items, so that they heed a new Retry-After.
+func (tx *Tx) Calm(lane queue.Lane) error {
+	return tx.exec("UPDATE items SET urged = 0 WHERE id IN (SELECT id FROM items "+readyInLane+" AND urged = 1)", lane.Origin, lane.TLS, lane.Kind)
+}
+
+// CapWaits shortens the backoff waits that are longer than the settings now allow.
+func (tx *Tx) CapWaits(settings queue.Settings, now time.Time) error {
+	requests, jobs := settings.Requests.Longest().Milliseconds(), settings.Jobs.Longest().Milliseconds()
+	const latest = "min(coalesce(tried_at, ?1), ?1) + iif(kind = 'request', ?2, ?3)"
+	if err := tx.exec("UPDATE items "+setAsleep("next_at = "+latest)+" AND reason = 'backoff' AND next_at > "+latest,
+		millis(now), requests, jobs); err != nil {
+		return err
+	}
+	if err := tx.exec("UPDATE backends SET trial_at = ?1 + ?2 WHERE trial_at > ?1 + ?2", millis(now), requests); err != nil {
+		return err
+	}
+	return tx.exec("UPDATE outages SET check_at = ?1 + ?2 WHERE check_at > ?1 + ?2", millis(now), requests)
+}
+
+// ShiftWaits follows a wall clock that was set back, so that waits keep their length.
+// Times that the user named stay where they are.
+func (tx *Tx) ShiftWaits(by time.Duration) error {
+	if err := tx.exec("UPDATE items SET next_at = next_at + ? WHERE id IN (SELECT id FROM items "+isAsleep+" AND reason <> 'scheduled')",
+		by.Milliseconds()); err != nil {
+		return err
+	}
+	return tx.exec("UPDATE backends SET hold_until = hold_until + ?1, trial_at = trial_at + ?1 WHERE hold_until > 0 OR trial_at > 0", by.Milliseconds())
+}
+
+// Expired lists some of the pending items whose time has run out.
+func (s Snapshot) Expired(now time.Time, limit int) ([]queue.Item, error) {
+	return collect(rows(s.session, itemFields, selectItems+isExpiring+" AND expires_at <= ?", millis(now)), limit)
+}
+
+// Timetable holds the earliest of each kind of time in the records, or zero where there is none.
+type Timetable struct{ Wake, Expiry, Finish time.Time }
+
+// Timetable reads when the records next need the engine.
+func (s Snapshot) Timetable() (t Timetable, err error) {
+	err = s.scan(`SELECT (SELECT min(next_at) FROM items `+isAsleep+`), (SELECT min(expires_at) FROM items `+isExpiring+`),
+		(SELECT min(finished_at) FROM items `+isFinished+`)`,
+		nil, (*millis)(&t.Wake), (*millis)(&t.Expiry), (*millis)(&t.Finish))
+	return t, err
+}

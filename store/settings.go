@@ -1,0 +1,47 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// heldKey is present while sending is on hold. It is no setting that users can name.
+const heldKey = "held"
+
+// Settings reads the user's settings, laid over the defaults.
+func (s Snapshot) Settings() (queue.Settings, error) {
+	type row struct{ key, value string }
+	settings := queue.DefaultSettings()
+	for r, err := range rows(s.session, func(r *row) args { return args{&r.key, &r.value} }, "SELECT key, value FROM settings") {
+		if err != nil {
+			return settings, err
+		}
+		if r.key == heldKey {
+			settings.Held = true
+		} else if setting, unknown := settings.Find(r.key); unknown == nil { // a later version may add keys
+			if err := setting.Set(r.value); err != nil {
+				return settings, fmt.Errorf("%w: %s is %q", errDamaged, r.key, r.value)
+			}
+		}
+	}
+	return settings, nil
+}
+
+// PutSetting saves a setting's value.
+func (tx *Tx) PutSetting(setting queue.Setting) error {
+	return tx.exec("REPLACE INTO settings (key, value) VALUES (?, ?)", setting.Key, setting.String())
+}
+
+// ResetSetting puts a setting back to its default.
+func (tx *Tx) ResetSetting(key string) error {
+	return tx.exec("DELETE FROM settings WHERE key = ?", key)
+}
+
+// SetHeld stops or restarts all sending.
+func (tx *Tx) SetHeld(held bool) error {
+	if !held {
+		return tx.ResetSetting(heldKey)
+	}
+	return tx.exec("REPLACE INTO settings (key, value) VALUES (?, 'on')", heldKey)
+}

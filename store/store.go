@@ -1,0 +1,119 @@
+// Package store keeps an outbox in SQLite, and holds every line of its SQL.
+//
+// It is not for other programs, which use package sync: [Open] takes a type
+// that only this module can make, so nothing here is part of the public API.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/outbox/outbox/internal/home"
+)
+
+// DB is an open outbox. Any number of goroutines and processes may use one.
+type DB struct {
+	dir  home.Dir
+	pool *sql.DB
+
+	writes  chan *write
+	closing chan struct{}
+	closed  chan struct{}
+
+	readMu sync.Mutex
+	reader *session // opened on first use
+}
+
+// Open opens the outbox in dir, making it if there is none and upgrading it if it is older.
+// One that is damaged or from a newer version is refused, and left as it is.
+func Open(dir home.Dir) (*DB, error) {
+	db := &DB{dir: dir, writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
+	if err := createIfMissing(dir); err != nil {
+		return nil, db.explain(err)
+	}
+	var err error
+	if db.pool, err = openPool(dir.Database()); err != nil {
+		return nil, db.explain(err)
+	}
+	writer, err := newSession(db.pool)
+	if err == nil {
+		if err = upgrade(writer, migrations); err == nil {
+			go db.commitWrites(writer)
+			return db, nil
+		}
+		writer.close()
+	}
+	_ = db.pool.Close()
+	return nil, db.explain(err)
+}
+
+func openPool(path string) (*sql.DB, error) {
+	options := url.Values{
+		"mode":    {"rw"}, // never make a new file where one has gone missing
+		"_pragma": {"busy_timeout(15000)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(8388608)"},
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
+	return sql.Open("sqlite", uri.String())
+}
+
+// Close waits for the writes under way and closes the database.
+func (db *DB) Close() error {
+	close(db.closing)
+	<-db.closed
+	db.readMu.Lock()
+	defer db.readMu.Unlock()
+	if db.reader != nil {
+		db.reader.close()
+		db.reader = nil
+	}
+	return db.pool.Close()
+}
+
+// Read calls fn with the outbox as it is at one moment. It never waits for a writer.
+func (db *DB) Read(ctx context.Context, fn func(Snapshot) error) error {
+	db.readMu.Lock()
+	defer db.readMu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if db.reader == nil {
+		var err error
+		if db.reader, err = newSession(db.pool); err != nil {
+			return db.explain(err)
+		}
+	}
+	return db.explain(db.reader.transact("BEGIN", func() error { return fn(Snapshot{db.reader, db.dir}) }))
+}
+
+var errDamaged = errors.New("it is not an Outbox database")
+
+// explain turns SQLite's errors into ones that name the cause and the cure.
+func (db *DB) explain(err error) error {
+	code := 0
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
+		code = cause.Code() & 0xff
+	}
+	path := db.dir.Database()
+	switch {
+	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged):
+		return fmt.Errorf("%s is damaged (%w). It has been left as it is: restore it from a backup, or move its whole folder aside to start afresh", path, err)
+	case code == sqlite3.SQLITE_FULL:
+		return fmt.Errorf("the disk that holds %s is full: free some space (%w)", path, err)
+	case code == sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("cannot use %s, whose disk may be full or failing: %w", path, err)
+	case code == sqlite3.SQLITE_BUSY:
+		return fmt.Errorf("another program keeps %s locked: %w", path, err)
+	case code != 0, errors.Is(err, errNewer):
+		return fmt.Errorf("cannot use %s: %w", path, err)
+	}
+	return err
+}
