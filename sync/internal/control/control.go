@@ -1,0 +1,70 @@
+// Package control is everything that a user can do with an outbox. The command
+// line, the tray and the library all go through it, from any process.
+package control
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/engine"
+	"github.com/outbox/outbox/sync/internal/link"
+	"github.com/outbox/outbox/sync/internal/network"
+	"github.com/outbox/outbox/sync/internal/request"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// Control is an open outbox. It is safe for concurrent use.
+type Control struct {
+	dir   home.Dir
+	db    *store.DB
+	log   *slog.Logger
+	world engine.World
+
+	engine atomic.Pointer[engine.Engine] // set while this process is the sender
+}
+
+// Open opens the outbox in dir. log hears what the engine does, if this process comes to run it.
+func Open(dir home.Dir, log *slog.Logger) (*Control, error) {
+	db, err := store.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Control{dir: dir, db: db, log: log, world: engine.World{Now: time.Now, Random: rand.Float64, Network: network.System{}}}, nil
+}
+
+// Close closes the outbox. Call it after every other call has returned.
+func (c *Control) Close() error { return c.db.Close() }
+
+// handlers is the registry: a new kind of work is one more line here.
+func (c *Control) handlers() map[queue.Kind]work.Handler {
+	return map[queue.Kind]work.Handler{
+		queue.KindRequest: new(request.Handler),
+	}
+}
+
+// change commits fn, and tells the sender and all who watch.
+func (c *Control) change(ctx context.Context, fn func(tx *store.Tx, now time.Time) error) error {
+	if c.engine.Load() == nil {
+		defer link.Announce(ctx, c.dir)()
+	} else {
+		defer c.pokeOwnEngine(ctx)
+	}
+	return c.db.Write(ctx, func(tx *store.Tx) error { return fn(tx, c.now()) })
+}
+
+func (c *Control) pokeOwnEngine(ctx context.Context) {
+	if own := c.engine.Load(); own != nil {
+		own.Poke()
+	} else { // it has stopped meanwhile
+		link.Announce(ctx, c.dir)()
+	}
+}
+
+// now is as exact as the records are.
+func (c *Control) now() time.Time { return c.world.Now().Truncate(time.Millisecond) }

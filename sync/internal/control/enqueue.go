@@ -1,0 +1,159 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
+)
+
+// Enqueue queues requests, all or none. When it returns their ids, they are on the disk.
+func (c *Control) Enqueue(ctx context.Context, drafts ...queue.Draft) ([]queue.ID, error) {
+	checked := make([]checkedDraft, len(drafts))
+	for i, draft := range drafts {
+		origin, err := draft.Normalize(c.now())
+		if err != nil {
+			return nil, err
+		}
+		checked[i] = checkedDraft{Draft: draft, origin: origin}
+	}
+	spool := c.db.Spool()
+	defer spool.Close()
+	for i := range checked {
+		var err error
+		if checked[i].body, err = spool.Add(ctx, checked[i].Body); err != nil {
+			return nil, err
+		}
+	}
+
+	ids := make([]queue.ID, len(drafts))
+	err := c.change(ctx, func(tx *store.Tx, now time.Time) (err error) {
+		for i, draft := range checked {
+			if ids[i], err = insertRequest(tx, draft, now); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return ids, nil
+}
+
+// checkedDraft is a valid draft whose body has been stored.
+type checkedDraft struct {
+	queue.Draft
+	origin queue.Origin
+	body   queue.Body
+}
+
+func insertRequest(tx *store.Tx, d checkedDraft, now time.Time) (queue.ID, error) {
+	backend, err := tx.Backend(d.origin)
+	if err != nil {
+		return 0, err
+	}
+	it := queue.Item{CreatedAt: now, AcceptedSeen: backend.Accepted}
+	if it.Key, err = d.chosenKey(backend); err != nil {
+		return 0, err
+	}
+	if it.Key != "" {
+		if twin, err := tx.ItemByKey(d.origin, it.Key); err != nil {
+			return 0, err
+		} else if twin != nil {
+			return twin.ID, repeat(tx, *twin, d, now)
+		}
+	}
+	d.Key = cmp.Or(it.Key, d.newKey())
+	it.MakeDue(now)
+	payload, err := d.apply(&it, now)
+	if err != nil {
+		return 0, err
+	}
+	if err := tx.Insert(&it, payload); err != nil {
+		return 0, err
+	}
+	if err := tx.CheckOutage(it.Origin, now, false); err != nil {
+		return 0, err
+	}
+	return it.ID, displace(tx, it, d.Replace, now)
+}
+
+// chosenKey is the idempotency key that the caller gave, as an option or in a header.
+func (d checkedDraft) chosenKey(backend queue.Backend) (string, error) {
+	inHeader := cmp.Or(d.Header.Get(backend.IdempotencyHeader()), d.Header.Get(queue.DefaultKeyHeader))
+	if d.Key != "" && inHeader != "" && d.Key != inHeader {
+		return "", queue.Invalidf("--idempotency-key and the request's own header give different keys")
+	}
+	return cmp.Or(d.Key, inHeader), nil
+}
+
+// newKey makes a key for the methods that are not safe to repeat without one.
+func (d checkedDraft) newKey() string {
+	if d.Method == http.MethodPost || d.Method == http.MethodPatch {
+		return uuid.NewString()
+	}
+	return ""
+}
+
+// sameAs reports whether a server would take the draft for the stored request.
+func (d checkedDraft) sameAs(it queue.Item, body queue.Body) bool {
+	return d.Method == it.Method && d.URL == it.URL && bytes.Equal(d.body.Sum, body.Sum)
+}
+
+// apply writes the draft into its item, and returns its payload.
+func (d checkedDraft) apply(it *queue.Item, now time.Time) (queue.Payload, error) {
+	it.Lane = queue.Lane{Kind: queue.KindRequest, Route: queue.Route{Origin: d.origin, TLS: d.TLS.Fingerprint()}}
+	it.Method, it.URL, it.Resource = d.Method, d.URL, d.Resource()
+	it.Label, it.Group, it.AtMostOnce, it.ExpiresAt = d.Label, d.Group, d.AtMostOnce, d.Expires
+	if d.NotBefore.After(now) {
+		it.SleepUntil(d.NotBefore, queue.Scheduled)
+	}
+	spec, err := d.Spec()
+	return queue.Payload{Spec: spec, Body: d.body}, err
+}
+
+// repeat handles a request whose key an earlier item holds.
+func repeat(tx *store.Tx, first queue.Item, d checkedDraft, now time.Time) error {
+	payload, err := tx.Payload(first.ID)
+	switch {
+	case err != nil:
+		return err
+	case !d.sameAs(first, payload.Body):
+		return keyTaken(first)
+	case first.State.NeedsUser():
+		return retry(tx, first, now)
+	}
+	return nil
+}
+
+func keyTaken(by queue.Item) error {
+	return queue.Invalidf("the idempotency key belongs to %s, which is a different request", by.ID)
+}
+
+// displace cancels the older items that it makes pointless.
+func displace(tx *store.Tx, it queue.Item, replace bool, now time.Time) error {
+	if replace {
+		older, err := tx.Older(it)
+		if err != nil {
+			return err
+		}
+		for _, old := range older {
+			if old.State == queue.Running {
+				old.ReplacedBy = it.ID // it may yet succeed; if not, it goes then
+			} else {
+				old.Replace(it.ID, now)
+			}
+			if err := tx.Update(old); err != nil {
+				return err
+			}
+		}
+	}
+	return tx.CancelCorrected(it.Resource, now)
+}

@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/retry"
+)
+
+// agenda is what a pass leaves for later.
+type agenda struct {
+	next   time.Time // when work can next go on by itself
+	prune  time.Time
+	idle   bool // nothing is under way or about to be
+	jumped bool
+}
+
+// pass is one transaction. It changes nothing in the engine until that has
+// committed, so after a failure the next pass can do the same work again.
+type pass struct {
+	*Engine
+	agenda
+	tx       *store.Tx
+	now      time.Time
+	settings queue.Settings
+	backends map[queue.Origin]*trackedBackend
+	outages  map[queue.Route]*queue.Outage
+
+	paced    bool // only a rate limit keeps something back
+	settled  []queue.Item
+	takeOffs []*flight
+	aborts   []*flight
+	launches []*probe
+}
+
+type trackedBackend struct {
+	queue.Backend
+	changed bool
+}
+
+func (e *Engine) pass(ctx context.Context) agenda {
+	e.noticeJump()
+	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}}
+	p.jumped = e.news.jump != 0
+	if err := e.DB.Write(context.WithoutCancel(ctx), p.run); err != nil {
+		// Results wait in memory and nothing new starts, so a full disk causes no resends.
+		if e.faults++; e.faults == 1 {
+			e.Log.Error("nothing can be sent", "error", err)
+		}
+		e.Observer.Passed(err)
+		return agenda{next: e.Now().Add(time.Duration(min(e.faults, 30)) * time.Second), idle: len(e.flying()) == 0}
+	}
+	p.act(ctx)
+	e.Observer.Passed(nil)
+	return p.agenda
+}
+
+func (p *pass) run(tx *store.Tx) (err error) {
+	p.tx, p.now = tx, p.Now().Truncate(time.Millisecond)
+	if p.settings, err = tx.Settings(); err != nil {
+		return err
+	}
+	for _, step := range []func() error{
+		p.recover, p.followClock, p.readOutages, p.settleFlights, p.settleProbes,
+		p.findAborts, p.expire, p.dispatch, p.saveBackends, p.plan,
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// act carries out what the pass has committed to.
+func (p *pass) act(ctx context.Context) {
+	if p.faults > 0 {
+		p.Log.Info("the database works again")
+	}
+	if p.news.started {
+		p.startPruning(ctx, p.settings)
+	}
+	p.news, p.faults = news{}, 0
+	for _, it := range p.settled {
+		p.logResult(ctx, it)
+	}
+	for id, f := range p.flights {
+		if f.landed {
+			delete(p.flights, id)
+		}
+	}
+	for route, probe := range p.probes {
+		if probe.reported {
+			delete(p.probes, route)
+		}
+	}
+	for _, f := range p.aborts {
+		f.cancel()
+	}
+	for _, f := range p.takeOffs {
+		p.takeOff(ctx, f)
+	}
+	for _, probe := range p.launches {
+		p.launch(ctx, probe)
+	}
+	if !p.prune.IsZero() && !p.prune.After(p.now) {
+		p.startPruning(ctx, p.settings)
+	}
+	if p.pruning {
+		p.prune = time.Time{}
+	}
+	p.idle = len(p.flights) == 0 && len(p.probes) == 0 && !p.paced
+}
+
+func (p *pass) moment() retry.Moment {
+	return retry.Moment{Now: p.now, Settings: p.settings, Dice: retry.Dice(p.Random())}
+}
+
+func (p *pass) wakeAt(t time.Time) { p.next = earliest(p.next, t) }
+
+// backend reads an origin's record once for the whole pass.
+func (p *pass) backend(origin queue.Origin) (*trackedBackend, error) {
+	if p.backends[origin] == nil {
+		backend, err := p.tx.Backend(origin)
+		if err != nil {
+			return nil, err
+		}
+		p.backends[origin] = &trackedBackend{Backend: backend}
+	}
+	return p.backends[origin], nil
+}
+
+func (p *pass) saveBackends() error {
+	for _, backend := range p.backends {
+		if backend.changed {
+			if err := p.tx.PutBackend(backend.Backend); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pass) followClock() error {
+	if p.news.jump < 0 {
+		if err := p.tx.ShiftWaits(p.news.jump); err != nil {
+			return err
+		}
+	}
+	if p.news.rewired || p.news.started {
+		if err := p.tx.CheckAllOutages(p.now, p.news.jump); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// plan arms the next wake-up from the records.
+func (p *pass) plan() error {
+	if len(p.outages) > 0 {
+		if err := p.tx.EndIdleOutages(); err != nil {
+			return err
+		}
+	}
+	times, err := p.tx.Timetable()
+	if !p.settings.Held && !p.draining.Load() {
+		p.wakeAt(times.Wake)
+	}
+	p.wakeAt(times.Expiry)
+	p.prune = p.pruneTime(times.Finish, p.settings)
+	return err
+}

@@ -1,0 +1,58 @@
+package request
+
+import (
+	"math"
+	"net/http"
+	"net/mail"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+const maxAskedWait = 24 * time.Hour
+
+var decimal = regexp.MustCompile(`^\d+(\.\d+)?$`)
+
+// askedWait is how long an answer asks to be left alone, or zero if it says nothing that makes sense.
+// Dates are read against the answer's own, since either clock may be wrong.
+func askedWait(header http.Header, now time.Time) time.Duration {
+	if date, ok := parseDate(header.Get("Date")); ok {
+		now = date
+	}
+	value := header.Get("Retry-After")
+	if seconds, ok := parseDecimal(value); ok {
+		return max(waitOf(seconds), time.Millisecond) // "0" is an answer too
+	}
+	if date, ok := parseDate(value); ok {
+		return waitOf(date.Sub(now).Seconds())
+	}
+	reset, ok := parseDecimal(header.Get("X-Ratelimit-Reset"))
+	switch {
+	case !ok || !quotaSpent(header):
+		return 0
+	case reset > 1e12: // milliseconds since 1970
+		return waitOf(reset/1000 - float64(now.Unix()))
+	case reset > 1e8: // seconds since 1970
+		return waitOf(reset - float64(now.Unix()))
+	}
+	return waitOf(reset)
+}
+
+func quotaSpent(header http.Header) bool { return header.Get("X-Ratelimit-Remaining") == "0" }
+
+func waitOf(seconds float64) time.Duration {
+	return time.Duration(math.Ceil(min(max(seconds, 0), maxAskedWait.Seconds())*1000)) * time.Millisecond
+}
+
+func parseDecimal(s string) (float64, bool) {
+	n, _ := strconv.ParseFloat(s, 64) // too many digits give +Inf
+	return n, decimal.MatchString(s)
+}
+
+func parseDate(s string) (time.Time, bool) {
+	date, err := http.ParseTime(s)
+	if err != nil {
+		date, err = mail.ParseDate(s) // servers also write UTC and +0000
+	}
+	return date, err == nil
+}

@@ -1,0 +1,72 @@
+package request
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"net"
+	"regexp"
+	"strings"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// quote makes text from a server fit to show. Secrets go first, since a cut could leave half of one.
+func (a attempt) quote(s string) string {
+	return text.Shorten(text.Line(a.request.Scrub(s)), 200)
+}
+
+var pageTitle = regexp.MustCompile(`(?is)<html.*?<title>([^<]+)</title>`)
+
+// words is the start of the answer's body, to follow its status. Of a web page, that is its title.
+func (a attempt) words() string {
+	body := string(a.body[:min(len(a.body), queue.MaxOutput)])
+	if title := pageTitle.FindStringSubmatch(body); title != nil {
+		body = html.UnescapeString(title[1])
+	}
+	if words := a.quote(body); words != "" {
+		return ": “" + words + "”"
+	}
+	return ""
+}
+
+// diversion says where an answer pointed. The query is left out: it is where login pages keep tokens.
+func (a attempt) diversion() string {
+	if a.location == nil {
+		return fmt.Sprintf("a %d (sign-in needed)", a.status)
+	}
+	shown := *a.location
+	shown.RawQuery = ""
+	return fmt.Sprintf("a %d redirect to %s", a.status, a.quote(queue.MaskURL(shown.String())))
+}
+
+// cause says in a few words why there was no answer.
+func (a attempt) cause() string {
+	err := a.err
+	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "bad certificate: " + a.quote(strings.TrimPrefix(bad.Err.Error(), "x509: "))
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		if lookup.IsNotFound {
+			return "no such host"
+		}
+		return "its name could not be looked up"
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errConnectionLost
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return a.quote(err.Error())
+}
+
+// refusedCertificate reports whether the server turned down ours, or the lack
+// of one. In TLS 1.3 it says so only after the handshake has seemed to succeed.
+func refusedCertificate(err error) bool {
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
+}

@@ -1,0 +1,70 @@
+// Package work is the contract between the engine and each kind of work.
+package work
+
+import (
+	"context"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// Handler does one kind of work. The engine decides when, and records what came of it.
+type Handler interface {
+	// Attempt tries the work once. It returns soon after ctx ends.
+	Attempt(ctx context.Context, w Work) Outcome
+	// Probe asks whether the work's backend can be reached, without doing the work.
+	Probe(ctx context.Context, w Work) Probe
+}
+
+// Pool is implemented by a [Handler] that keeps connections open between attempts.
+type Pool interface {
+	// DropConnections is called when the network has changed, and at the end.
+	DropConnections()
+}
+
+// Work is an item with all that is needed to try it.
+type Work struct {
+	Item    queue.Item
+	Payload queue.Payload
+	Backend queue.Backend
+
+	Now      func() time.Time
+	Progress func(sent, total int64) // may be called as often as is handy
+}
+
+// Verdict is what an attempt means for its item.
+type Verdict int
+
+// The verdicts. Only Retry, Rejected and Uncertain spend an attempt.
+const (
+	Done         Verdict = iota + 1
+	Retry                // it failed, and may work later
+	Unreachable          // the backend took no connection
+	Unauthorized         // the user must sign in again
+	Rejected             // it would fail the same way again
+	Uncertain            // it may have taken effect, so only the user can decide
+	Interrupted          // Outbox stopped it
+)
+
+// Outcome is what came of an attempt. Its words are shown as they are, so they hold no secrets.
+type Outcome struct {
+	Verdict Verdict
+	What    string // a clause: "api.example.com answered 400"; if Unreachable, only the cause
+	Cure    string // a clause: "edit the request, or cancel it"
+
+	Status    int // zero if nothing answered
+	Output    []byte
+	Truncated bool
+
+	RetryAfter     time.Duration // how long the backend asked to wait
+	HoldsBackend   bool          // RetryAfter is for all its work
+	Pacing         bool          // it said "too fast", which is no failure if it takes other work
+	MayHaveArrived bool
+	Portal         string // what answered in the backend's place
+}
+
+// Probe is what a check of a backend found. The zero value means that it answered.
+type Probe struct {
+	Cause  string // why it counts as unreachable
+	Portal string // what answered in its place, if anything did
+}
