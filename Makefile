@@ -1,0 +1,40 @@
+BUILD_PACKAGES := gcc libc6-dev pkg-config libgl-dev libx11-dev libxcursor-dev libxrandr-dev \
+	libxinerama-dev libxi-dev libxxf86vm-dev
+TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 util-linux python3 nodejs chromium
+LINT_VERSION := v2.15.0
+LINT := bin/lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: run build test lint cross screenshots build-packages test-packages
+
+run: build
+	bin/outbox
+
+build: build-packages
+	go build -o bin/outbox .
+
+# The end-to-end tests build the binary themselves, which the test cache cannot see.
+test: test-packages
+	go test -race -count=1 -timeout 40m ./...
+
+lint: build-packages $(LINT)
+	go vet ./...
+	$(LINT) run
+	$(LINT) run --build-tags nogui ./app/...
+
+# The headless build needs no C compiler, for any system.
+cross:
+	for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -tags nogui -o /dev/null . || exit; \
+	done
+
+screenshots: test-packages build
+	scripts/screenshots.sh
+
+build-packages:
+	@scripts/need.sh $(BUILD_PACKAGES)
+
+test-packages:
+	@scripts/need.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+$(LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -1,0 +1,21 @@
+// Package app wires Outbox together.
+package app
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/outbox/outbox/app/internal/cli"
+	"github.com/outbox/outbox/internal/manifest"
+)
+
+// Main runs Outbox with a command line, and returns its exit code.
+// fyneApp is the contents of FyneApp.toml. Call it from the main goroutine.
+func Main(fyneApp string, args []string) int {
+	about, err := manifest.Parse(fyneApp)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "outbox:", err)
+		return 1
+	}
+	return cli.Run(args, about, newDesktop())
+}

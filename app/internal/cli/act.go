@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+func (c *cli) retryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retry [ID…] [flags]",
+		Short: "Reset the count of failures, and try now",
+		Long:  "Reset items' counts of failures, and try them now, even under a Retry-After.",
+		Example: `  outbox retry a001
+  outbox retry --all
+  outbox retry --backend api --state paused`,
+		ValidArgsFunction: c.completeIDs(queue.UnfinishedStates),
+	}
+	all := cmd.Flags().Bool("all", false, "every paused and failed item")
+	picks := c.newPickFlags(cmd)
+	cmd.RunE = c.withOutbox(func(ctx context.Context, ids []string) error {
+		if *all && len(picks.states) == 0 {
+			picks.states = []string{string(queue.Paused), string(queue.Failed)}
+		}
+		which, err := picks.selection(ctx, ids)
+		if err != nil {
+			return err
+		}
+		retried, err := c.outbox.Retry(ctx, which)
+		if err != nil {
+			return err
+		}
+		return c.acted(ctx, "Retrying", retried, true)
+	})
+	return cmd
+}
+
+func (c *cli) cancelCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cancel [ID…] [flags]",
+		Short: "Give up on an item",
+		Example: `  outbox cancel a001 a002
+  outbox cancel --state failed`,
+		ValidArgsFunction: c.completeIDs(queue.UnfinishedStates),
+	}
+	picks := c.newPickFlags(cmd)
+	cmd.RunE = c.withOutbox(func(ctx context.Context, ids []string) error {
+		which, err := picks.selection(ctx, ids)
+		if err != nil {
+			return err
+		}
+		cancelled, err := c.outbox.Cancel(ctx, which)
+		if err != nil {
+			return err
+		}
+		return c.acted(ctx, "Cancelled", cancelled, false)
+	})
+	return cmd
+}
+
+// acted reports how many items a command took, and if they are now to be sent, what keeps them.
+func (c *cli) acted(ctx context.Context, verb string, count int, toSend bool) error {
+	_, err := fmt.Fprintf(c.out, "%s %s.\n", verb, text.Count(count, "item", "items"))
+	if toSend && count > 0 {
+		c.warnIfIdle(ctx)
+	}
+	return err
+}
+
+func (c *cli) holdCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "hold",
+		Short:   "Stop all sending",
+		Long:    "Start nothing more until 'outbox release', even after a restart. What is under way goes on to its end.",
+		Example: "  outbox hold",
+		Args:    cobra.NoArgs,
+		RunE:    c.setHeld(true, "Sending is on hold."),
+	}
+}
+
+func (c *cli) releaseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "release",
+		Short:   "Restart sending after a hold",
+		Example: "  outbox release",
+		Args:    cobra.NoArgs,
+		RunE:    c.setHeld(false, "Sending is released."),
+	}
+}
+
+func (c *cli) setHeld(held bool, result string) func(*cobra.Command, []string) error {
+	return c.withOutbox(func(ctx context.Context, _ []string) error {
+		err := c.outbox.SetHeld(ctx, held)
+		if err == nil {
+			_, err = fmt.Fprintln(c.out, result)
+		}
+		return err
+	})
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/queue"
+)
+
+func (c *cli) backendCommand() *cobra.Command {
+	remove := &cobra.Command{
+		Use:               "remove NAME",
+		Short:             "Forget a backend's settings; its items stay",
+		Example:           "  outbox backend remove api",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeBackends,
+		RunE: c.withOutbox(func(ctx context.Context, args []string) error {
+			origin, err := c.outbox.FindBackend(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return c.outbox.RemoveBackend(ctx, origin)
+		}),
+	}
+	return parent(&cobra.Command{
+		Use:     "backend",
+		Short:   "Set names and limits for servers",
+		Long:    "A backend is a scheme, host and port. It can have a name and settings, but needs neither.",
+		Example: "  outbox backend set https://api.example.com --name api --rate 20/s\n  outbox backend list",
+	}, c.backendSetCommand(), c.backendListCommand(), remove)
+}
+
+func (c *cli) backendSetCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "set URL [flags]",
+		Short: "Change a backend's settings",
+		Example: `  outbox backend set https://api.example.com --name api --concurrency 2 --rate 20/s
+  outbox backend set api --probe https://api.example.com/health`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeBackends,
+	}
+	for _, field := range new(queue.BackendSettings).All() {
+		cmd.Flags().String(field.Key, "", backendUsage[field.Key])
+	}
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
+		origin, err := c.outbox.FindBackend(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return c.outbox.SetBackend(ctx, origin, func(settings *queue.BackendSettings) error {
+			return setFields(settings.All(), cmd.Flags())
+		})
+	})
+	return cmd
+}
+
+var backendUsage = map[string]string{
+	"name":               "a `NAME` to show, and to use in place of the URL",
+	"probe":              "a `URL` that answers a HEAD with 2xx when the backend is up (default: any answer from /)",
+	"concurrency":        "send at most `N` requests at once (default 8)",
+	"rate":               "start at most `N/s` requests, or N/min, or off",
+	"idempotency-header": "the `NAME` of the header for idempotency keys (default Idempotency-Key)",
+}
+
+// setFields sets each field whose flag was given.
+func setFields(fields []queue.Setting, flags *pflag.FlagSet) error {
+	for _, field := range fields {
+		if flag := flags.Lookup(field.Key); flag.Changed {
+			if err := field.Set(flag.Value.String()); err != nil {
+				return queue.Invalidf("--%s: %w", field.Key, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *cli) backendListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the backends that have settings or unfinished work",
+		Example: "  outbox backend list",
+		Args:    cobra.NoArgs,
+	}
+	asJSON, reveal := jsonFlag(cmd), revealFlag(cmd)
+	cmd.RunE = c.withOutbox(func(ctx context.Context, _ []string) error {
+		status, err := c.outbox.Status(ctx)
+		if err != nil {
+			return err
+		}
+		now, listed, rows := time.Now(), []wire.Backend{}, newTable(c.out)
+		rows.row("NAME", "URL", "WAITING", "ATTENTION", "CONCURRENCY", "RATE", "HEALTH")
+		for _, b := range status.Backends {
+			if !*reveal {
+				b.Probe = queue.MaskURL(b.Probe)
+			}
+			listed = append(listed, wire.NewBackend(b, now))
+			rows.row(dash(b.Name), string(b.Origin), strconv.Itoa(b.Counts.Waiting()), strconv.Itoa(b.Counts.Attention()),
+				strconv.Itoa(b.Slots()), queue.FormatRate(b.Rate), b.Health(now))
+		}
+		if *asJSON {
+			return printJSON(c.out, listed)
+		}
+		if len(listed) == 0 {
+			c.say("no backend has settings or unfinished work")
+			return nil
+		}
+		return rows.Flush()
+	})
+	return cmd
+}

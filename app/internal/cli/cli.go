@@ -1,0 +1,112 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/manifest"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/sync"
+)
+
+// exitCode is also an error that needs no more words.
+type exitCode int
+
+const (
+	exitError   exitCode = 1
+	exitUsage   exitCode = 2
+	exitPending exitCode = 75 // EX_TEMPFAIL
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// Run runs one command line, and returns its exit code. desktop is nil in a build that has none.
+func Run(args []string, about manifest.Manifest, desktop Desktop) int {
+	c := &cli{about: about, desktop: desktop, in: os.Stdin, out: os.Stdout, err: os.Stderr}
+	root := c.rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteC()
+
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	c.say("%s", err)
+	if !c.started {
+		fmt.Fprintf(c.err, "See '%s --help'.\n", command.CommandPath())
+		return int(exitUsage)
+	}
+	if _, refused := errors.AsType[queue.InputError](err); refused {
+		return int(exitUsage)
+	}
+	return int(exitError)
+}
+
+// cli is what the commands share.
+type cli struct {
+	about    manifest.Manifest
+	desktop  Desktop
+	in       io.Reader
+	out, err *os.File
+
+	started bool // the command line was understood
+	dir     home.Dir
+	log     *slog.Logger
+	outbox  *sync.Control
+}
+
+type runFunc func(ctx context.Context, args []string) error
+
+// withOutbox runs a command with the outbox open.
+func (c *cli) withOutbox(run runFunc) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		c.started = true
+		if c.dir, err = home.Default(); err != nil {
+			return err
+		}
+		logFile := &lumberjack.Logger{Filename: c.dir.Log(), MaxSize: 2, MaxBackups: 1}
+		defer logFile.Close()
+		c.log = slog.New(slog.NewTextHandler(logFile, nil))
+		if c.outbox, err = sync.OpenControl(c.dir, c.log); err != nil {
+			return err
+		}
+		defer c.outbox.Close() // what was committed is safe however this goes
+		return run(cmd.Context(), args)
+	}
+}
+
+// untilSignal ends ctx at the first SIGINT, SIGTERM or SIGHUP. A second one ends the process.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// say writes to stderr whatever is not a result.
+func (c *cli) say(format string, args ...any) {
+	fmt.Fprintln(c.err, "outbox:", text.Block(fmt.Sprintf(format, args...)))
+}
+
+// warnIfIdle says what keeps queued work from being sent, if anything does.
+func (c *cli) warnIfIdle(ctx context.Context) {
+	if settings, err := c.outbox.Settings(ctx); err == nil && settings.Held {
+		c.say("sending is on hold until you run 'outbox release'")
+	} else if !c.outbox.Sender(ctx).Resident {
+		c.say("stored, but Outbox is not running: start 'outbox' or 'outbox serve', or send it now with 'outbox flush'")
+	}
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func (c *cli) configCommand() *cobra.Command {
+	get := &cobra.Command{
+		Use:               "get [KEY]",
+		Short:             "Print one setting, or all",
+		Example:           "  outbox config get\n  outbox config get requests.cap",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeSettings,
+	}
+	asJSON := jsonFlag(get)
+	get.RunE = c.withOutbox(func(ctx context.Context, keys []string) error { return c.printSettings(ctx, keys, *asJSON) })
+
+	set := &cobra.Command{
+		Use:               "set KEY VALUE",
+		Short:             "Change a setting",
+		Example:           "  outbox config set requests.cap 10m\n  outbox config set history.keep 30d",
+		Args:              cobra.MinimumNArgs(2),
+		ValidArgsFunction: completeSettings,
+		RunE: c.withOutbox(func(ctx context.Context, args []string) error {
+			return c.outbox.Configure(ctx, map[string]string{args[0]: strings.Join(args[1:], " ")})
+		}),
+	}
+	set.Flags().SetInterspersed(false) // so that -5s is refused as a value, not as a flag
+
+	reset := &cobra.Command{
+		Use:               "reset KEY",
+		Short:             "Put a setting back to its default",
+		Example:           "  outbox config reset requests.cap",
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: completeSettings,
+		RunE:              c.withOutbox(func(ctx context.Context, keys []string) error { return c.outbox.ResetSettings(ctx, keys...) }),
+	}
+	return parent(&cobra.Command{
+		Use:   "config",
+		Short: "Read and change settings",
+		Long: `Read and change settings. A change applies at once.
+
+After the n-th failure in a row, an item waits max(floor, random(0, min(cap,
+base × 2ⁿ))), and it pauses when its attempts are spent.`,
+		Example: "  outbox config get\n  outbox config set requests.cap 10m",
+	}, get, set, reset)
+}
+
+func (c *cli) printSettings(ctx context.Context, keys []string, asJSON bool) error {
+	settings, err := c.outbox.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	shown := settings.All()
+	if len(keys) == 1 {
+		if shown[0], err = settings.Find(keys[0]); err != nil {
+			return err
+		}
+		shown = shown[:1]
+	}
+	switch {
+	case asJSON:
+		values := map[string]json.RawMessage{}
+		for _, setting := range shown {
+			values[setting.Key] = json.RawMessage(setting.String())
+			if _, notNumber := strconv.Atoi(setting.String()); notNumber != nil {
+				values[setting.Key] = json.RawMessage(strconv.Quote(setting.String()))
+			}
+		}
+		return printJSON(c.out, values)
+	case len(keys) == 1:
+		_, err := fmt.Fprintln(c.out, shown[0].String())
+		return err
+	}
+	rows := newTable(c.out)
+	for _, setting := range shown {
+		rows.row(setting.Key, setting.String())
+	}
+	return rows.Flush()
+}

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	outbox "github.com/outbox/outbox/sync"
+)
+
+// meter shows a progress bar on a terminal, once something has taken long enough to need one.
+type meter struct {
+	latest  atomic.Pointer[reading]
+	shown   bool
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+	most    int // the most items that were waiting
+}
+
+// reading is what the bar shows. A total of zero makes it a spinner.
+type reading struct {
+	label       string
+	done, total int64
+	bytes       bool
+}
+
+func (c *cli) startMeter() *meter {
+	m := &meter{shown: isTerminal(c.err)}
+	if m.ctx, m.cancel = context.WithCancel(context.Background()); m.shown {
+		m.running.Go(func() { m.draw(c.err) })
+	}
+	return m
+}
+
+func (m *meter) stop() {
+	m.cancel()
+	m.running.Wait()
+}
+
+func (m *meter) draw(to io.Writer) {
+	var bar *progressbar.ProgressBar
+	var drawn reading
+	erase := func() {
+		if bar != nil {
+			_ = bar.Clear()
+		}
+	}
+	defer erase()
+	for pause := 500 * time.Millisecond; ; pause = 100 * time.Millisecond {
+		select {
+		case <-m.ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		now := m.latest.Load()
+		if now == nil {
+			continue
+		}
+		if bar == nil || now.total != drawn.total || now.bytes != drawn.bytes || now.done < drawn.done {
+			erase()
+			bar = newBar(to, *now)
+		}
+		drawn = *now
+		bar.Describe(text.Shorten(now.label, 44))
+		_ = bar.Set64(now.done)
+	}
+}
+
+func newBar(to io.Writer, r reading) *progressbar.ProgressBar {
+	if r.total == 0 {
+		r.total = -1
+	}
+	return progressbar.NewOptions64(r.total,
+		progressbar.OptionSetWriter(to), progressbar.OptionShowBytes(r.bytes), progressbar.OptionSetWidth(12),
+		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
+		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
+}
+
+// waiting shows an upload if there is one, or else the count of items, or else why the one item waits.
+func (m *meter) waiting(w queue.Waited) {
+	left := w.Status.Counts.Waiting()
+	if len(w.Items) > 0 {
+		w.Items = slices.DeleteFunc(slices.Clone(w.Items), func(it queue.Item) bool { return it.State.Finished() || it.State.NeedsUser() })
+		left = len(w.Items)
+	}
+	m.most = max(m.most, left)
+	for _, id := range slices.Sorted(maps.Keys(w.Status.Sender.Uploads)) {
+		if upload := w.Status.Sender.Uploads[id]; len(w.Items) == 0 || slices.ContainsFunc(w.Items, func(it queue.Item) bool { return it.ID == id }) {
+			m.latest.Store(&reading{"Sending " + id.String(), upload.Sent, upload.Total, true})
+			return
+		}
+	}
+	if m.most == 1 && len(w.Items) == 1 {
+		m.latest.Store(&reading{label: w.Items[0].ID.String() + ": " + w.Items[0].Detail})
+		return
+	}
+	m.latest.Store(&reading{label: queue.Counts{queue.Pending: left}.Summary(), done: int64(m.most - left), total: int64(m.most)})
+}
+
+// follow shows the whole outbox until the meter stops.
+func (m *meter) follow(box *outbox.Control) {
+	if m.shown {
+		m.running.Go(func() {
+			box.Watch(m.ctx, func(status queue.Status, _ error) { m.waiting(queue.Waited{Status: status}) })
+		})
+	}
+}
+
+// reading shows how much of a body has been stored.
+func (m *meter) reading(body io.Reader, size int64) io.Reader {
+	if body == nil || !m.shown || size < 1<<20 { // what is typed at the terminal has no size
+		return body
+	}
+	return io.TeeReader(body, &tally{meter: m, total: size})
+}
+
+type tally struct {
+	*meter
+	done, total int64
+}
+
+func (t *tally) Write(p []byte) (int, error) {
+	t.done += int64(len(p))
+	t.latest.Store(&reading{"Storing", min(t.done, t.total), t.total, true})
+	return len(p), nil
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/text"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func printJSON[T any](to io.Writer, value T) error {
+	encoded, err := wire.Encode(value, "")
+	if err == nil {
+		_, err = fmt.Fprintf(to, "%s\n", encoded)
+	}
+	return err
+}
+
+// table aligns columns, and keeps each cell to one line of harmless text.
+type table struct{ *tabwriter.Writer }
+
+func newTable(to io.Writer) table { return table{tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)} }
+
+func (t table) row(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = text.Line(cell)
+	}
+	fmt.Fprintln(t, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+}
+
+// printBytes passes bytes on as they are, unless a terminal would act on them.
+func (c *cli) printBytes(content []byte) error {
+	if isTerminal(c.out) && len(content) > 0 {
+		content = []byte(strings.TrimSuffix(text.Block(string(content)), "\n") + "\n")
+	}
+	_, err := c.out.Write(content)
+	return err
+}
+
+func timeOf(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}

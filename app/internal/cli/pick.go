@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// pickFlags choose items by what they are, in place of by id.
+type pickFlags struct {
+	*cli
+	states              []string
+	backend, job, group string
+}
+
+func (c *cli) newPickFlags(cmd *cobra.Command) *pickFlags {
+	p, set := &pickFlags{cli: c}, cmd.Flags()
+	set.StringArrayVar(&p.states, "state", nil, "only items in these `STATES`: paused,failed, or all")
+	set.StringVar(&p.backend, "backend", "", "only items for this backend's `NAME` or URL")
+	set.StringVar(&p.job, "job", "", "only items of the job with this `NAME`")
+	if set.Lookup("group") == nil { // edit has send's
+		set.StringVar(&p.group, "group", "", "only items of this `GROUP`")
+	}
+	states := []string{"all"}
+	for _, state := range queue.AllStates {
+		states = append(states, string(state))
+	}
+	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("backend", c.completeBackends)
+	return p
+}
+
+func (p *pickFlags) given() bool { return len(p.states) > 0 || p.backend+p.job+p.group != "" }
+
+func (p *pickFlags) filter(ctx context.Context) (filter queue.Filter, err error) {
+	filter = queue.Filter{Job: p.job, Group: p.group}
+	if len(p.states) > 0 {
+		if filter.States, err = queue.ParseStates(strings.Join(p.states, ",")); err != nil {
+			return filter, err
+		}
+	}
+	if p.backend != "" {
+		filter.Origin, err = p.outbox.FindBackend(ctx, p.backend)
+	}
+	return filter, err
+}
+
+// selection insists on either ids or flags, so that no slip acts on everything.
+func (p *pickFlags) selection(ctx context.Context, ids []string) (which queue.Selection, err error) {
+	switch {
+	case len(ids) > 0 && p.given():
+		return which, queue.Invalidf("give either ids or flags that pick items, not both")
+	case len(ids) > 0:
+		which.IDs, err = parseIDs(ids)
+	case p.given():
+		which.Filter, err = p.filter(ctx)
+	default:
+		err = queue.Invalidf("say which items: give an id, or --state, --backend, --job or --group")
+	}
+	return which, err
+}
+
+func parseIDs(args []string) (ids []queue.ID, err error) {
+	ids = make([]queue.ID, len(args))
+	for i := 0; i < len(args) && err == nil; i++ {
+		ids[i], err = queue.ParseID(args[i])
+	}
+	return ids, err
+}
+
+func splitURLs(args []string) (ids, urls []string) {
+	for _, arg := range args {
+		if strings.Contains(arg, "://") {
+			urls = append(urls, arg)
+		} else {
+			ids = append(ids, arg)
+		}
+	}
+	return ids, urls
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/sync"
+)
+
+// Desktop shows part of Outbox until ctx ends or the user closes it. It is called on the main goroutine.
+type Desktop func(context.Context, *sync.Control, desktop.Session) error
+
+func (c *cli) residentCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "outbox",
+		Short: "Gets HTTP requests delivered through outages, sleep and crashes",
+		Long: `Outbox stores HTTP requests and gets them delivered through dead networks, failing
+servers, sleep and crashes. With no command, it runs with its icon in the tray.`,
+		Example: `  outbox &
+  outbox send --json '{"title":"x"}' https://api.example.com/v1/notes
+  outbox status`,
+	}
+	background := cmd.Flags().Bool("background", false, "never open the window")
+	cmd.RunE = c.withOutbox(func(ctx context.Context, _ []string) error { return c.reside(ctx, *background) })
+	return cmd
+}
+
+// reside runs the engine beside the tray. The tray may fail without stopping it.
+func (c *cli) reside(ctx context.Context, background bool) error {
+	unlock, err := c.dir.TryLock(home.TrayLock)
+	if err != nil {
+		return err
+	}
+	if unlock == nil {
+		if c.say("Outbox is already running"); background || c.desktop == nil {
+			return nil
+		}
+		return c.openWindow()
+	}
+	defer unlock()
+
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	served := make(chan error, 1)
+	go func() {
+		served <- c.outbox.ServeInTurn(ctx, c.services()...)
+		stop()
+	}()
+	if err := c.show(ctx, desktop.Session{Background: background}); err != nil {
+		c.say("running without a tray icon: %s", err)
+	} else {
+		stop()
+	}
+	return <-served
+}
+
+func (c *cli) show(ctx context.Context, session desktop.Session) error {
+	if c.desktop == nil {
+		return errors.New("this build has no desktop")
+	}
+	session.About, session.Dir, session.Log = c.about, c.dir, c.log
+	session.Say = func(message string) { c.say("%s", message) }
+	return c.desktop(ctx, c.outbox, session)
+}
+
+func (c *cli) openWindow() error { return nil }
+
+func (c *cli) serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "serve",
+		Short:   "Run with no desktop",
+		Long:    "Send what is queued, in the foreground, until SIGINT, SIGTERM or 'outbox quit'.",
+		Example: "  outbox serve",
+		Args:    cobra.NoArgs,
+		RunE: c.withOutbox(func(ctx context.Context, _ []string) error {
+			ctx, stop := untilSignal(ctx)
+			defer stop()
+			return c.outbox.Serve(ctx, c.services()...)
+		}),
+	}
+}
+
+func (c *cli) quitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "quit",
+		Short:   "Stop the running Outbox; what is queued stays",
+		Example: "  outbox quit",
+		Args:    cobra.NoArgs,
+		RunE: c.withOutbox(func(ctx context.Context, _ []string) error {
+			running, err := c.outbox.Quit(ctx)
+			if err == nil && !running {
+				c.say("Outbox is not running")
+			}
+			return err
+		}),
+	}
+}

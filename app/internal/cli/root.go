@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func (c *cli) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	cobra.MousetrapHelpText = "" // a double click on Windows starts the tray
+	root := c.residentCommand()
+	root.Version = c.about.Version
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetVersionTemplate("outbox {{.Version}}\n")
+
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Queue work:", []*cobra.Command{c.sendCommand()}},
+		{"See how it is going:", []*cobra.Command{c.statusCommand(), c.listCommand(), c.showCommand(), c.waitCommand()}},
+		{"Step in:", []*cobra.Command{
+			c.retryCommand(), c.cancelCommand(), c.editCommand(), c.flushCommand(), c.holdCommand(), c.releaseCommand(),
+		}},
+		{"Run and set up Outbox:", []*cobra.Command{c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			command.Flags().SortFlags = false
+			root.AddCommand(command)
+		}
+	}
+	return root
+}
+
+// parent makes a command that only holds others, and refuses a word that is none of them.
+func parent(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(children...)
+	return cmd
+}

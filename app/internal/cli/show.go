@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+func (c *cli) showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Show one item with its attempts",
+		Example: `  outbox show a001
+  outbox show a001 --curl --reveal
+  outbox show a001 --body > saved.json`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeIDs(queue.UnfinishedStates),
+	}
+	asJSON, reveal := jsonFlag(cmd), revealFlag(cmd)
+	asCurl := cmd.Flags().Bool("curl", false, "print the request as a curl command")
+	onlyBody := cmd.Flags().Bool("body", false, "print the request's body")
+	cmd.MarkFlagsMutuallyExclusive("json", "curl", "body")
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
+		id, err := queue.ParseID(args[0])
+		if err != nil {
+			return err
+		}
+		details, err := c.outbox.Show(ctx, id)
+		if err != nil {
+			return err
+		}
+		if !*reveal {
+			details = details.Masked()
+		}
+		switch {
+		case *asJSON:
+			return printJSON(c.out, wire.NewDetails(details))
+		case (*asCurl || *onlyBody) && details.Kind != queue.KindRequest:
+			return queue.Invalidf("%s is not a request", id)
+		case *asCurl:
+			return c.printCurl(details)
+		case *onlyBody:
+			return c.printBody(details)
+		}
+		return printDetails(c.out, details)
+	})
+	return cmd
+}
+
+func (c *cli) printCurl(d queue.Details) error {
+	bodyFile := d.ID.String() + ".body"
+	command, needsFile := curl.Format(d.Request, d.Body, bodyFile)
+	if needsFile {
+		c.say("its body cannot be an argument: save it first with 'outbox show %s --body > %s'", d.ID, bodyFile)
+	}
+	if tls := d.Request.TLS; tls.CACert != nil || tls.Cert != nil {
+		c.say("add the --cacert, --cert and --key that it was queued with")
+	}
+	_, err := fmt.Fprintln(c.out, command)
+	return err
+}
+
+func (c *cli) printBody(d queue.Details) error {
+	switch {
+	case int64(len(d.Body.Inline)) == d.Body.Size:
+		return c.printBytes(d.Body.Inline)
+	case d.Body.File == "":
+		return fmt.Errorf("%s is %s, and its large body has been deleted", d.ID, d.State)
+	case isTerminal(c.out):
+		return queue.Invalidf("the body is too large for a terminal: add '> FILE'")
+	}
+	file, err := os.Open(d.Body.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(c.out, file)
+	return err
+}
+
+func printDetails(to io.Writer, d queue.Details) error {
+	facts := newTable(to)
+	fact := func(name, value string) {
+		if value != "" {
+			facts.row(name, value)
+		}
+	}
+	state := string(d.State)
+	if d.Reason != "" {
+		state += " (" + string(d.Reason) + ")"
+	}
+	fact("ID", d.ID.String())
+	fact("What", what(d.Item))
+	fact("State", state)
+	fact("Detail", d.Detail)
+	fact("Attempts", strconv.Itoa(d.Attempts))
+	fact("Group", d.Group)
+	fact("Created", timeOf(d.CreatedAt))
+	fact("Next try", timeOf(d.NextAt))
+	fact("Expires", timeOf(d.ExpiresAt))
+	fact("Finished", timeOf(d.FinishedAt))
+	for _, name := range slices.Sorted(maps.Keys(d.Request.Header)) {
+		for _, value := range d.Request.Header[name] {
+			fact("Header", name+": "+value)
+		}
+	}
+	if d.Body.Size > 0 {
+		fact("Body", humanize.IBytes(uint64(d.Body.Size)))
+	}
+	if err := facts.Flush(); err != nil {
+		return err
+	}
+	for _, attempt := range d.History {
+		result := cmp.Or(attempt.Error, "done")
+		if attempt.Error == "" && attempt.Status != 0 {
+			result = "answered " + strconv.Itoa(attempt.Status)
+		}
+		fmt.Fprintf(to, "\n%s  %s  %s\n", timeOf(attempt.StartedAt), attempt.Duration.Round(time.Millisecond), text.Line(result))
+		for line := range strings.Lines(text.Shorten(strings.TrimSpace(text.Block(string(attempt.Output))), 2000)) {
+			fmt.Fprintln(to, "    "+strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+func (c *cli) waitCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "wait [ID…]",
+		Short: "Wait for items to finish",
+		Long: `Wait until the items, or all that are unfinished now, have finished, need you,
+or wait behind something that does.
+
+It exits 0 if all are done, 1 if one needs you or was cancelled, and 75 if the
+time ran out first.`,
+		Example: `  outbox wait
+  outbox wait a001 --timeout 5m`,
+		ValidArgsFunction: c.completeIDs(queue.WaitingStates),
+	}
+	timeout := cmd.Flags().String("timeout", "", "give up after this `DURATION`")
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
+		if cmd.Flags().Changed("timeout") {
+			limit, err := text.ParseDuration(*timeout)
+			if err != nil {
+				return queue.Invalidf("--timeout: %w", err)
+			}
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, limit)
+			defer cancel()
+		}
+		ids, err := parseIDs(args)
+		if err != nil {
+			return err
+		}
+		ctx, stop := untilSignal(ctx)
+		defer stop()
+
+		meter := c.startMeter()
+		warn := sync.OnceFunc(func() { c.say("Outbox is not running, so this waits until 'outbox' or 'outbox serve' starts") })
+		waited, err := c.outbox.Wait(ctx, ids, func(waited queue.Waited) {
+			if !waited.Status.Sender.Resident {
+				warn()
+			}
+			meter.waiting(waited)
+		})
+		if meter.stop(); err != nil {
+			return err
+		}
+		return c.verdict(waited)
+	})
+	return cmd
+}
+
+// verdict explains a wait that did not end with everything done, and gives its exit code.
+func (c *cli) verdict(waited queue.Waited) error {
+	if waited.Over && !waited.Trouble {
+		return nil
+	}
+	for _, it := range waited.Items {
+		if it.State != queue.Done {
+			c.say("%s is %s: %s", it.ID, it.State, it.Detail)
+		}
+	}
+	switch counts := waited.Status.Counts; {
+	case len(waited.Items) > 0:
+	case waited.Over && counts.Attention() == 0:
+		c.say("an item was cancelled")
+	default:
+		c.say("%s", counts.Summary())
+	}
+	if waited.Over {
+		return exitError
+	}
+	return exitPending
+}
+
+// awaitResult is --wait: it sees an item through, and prints its last output.
+func (c *cli) awaitResult(ctx context.Context, id queue.ID) error {
+	interruptible, stop := untilSignal(ctx)
+	defer stop()
+	meter := c.startMeter()
+	waited, err := c.outbox.WaitSending(interruptible, []queue.ID{id}, meter.waiting)
+	if meter.stop(); err != nil {
+		return fmt.Errorf("queued as %s, but: %w", id, err)
+	}
+	details, err := c.outbox.Show(ctx, id)
+	if err != nil {
+		return err
+	}
+	if tries := details.History; waited.Over && len(tries) > 0 {
+		last := tries[len(tries)-1]
+		if err := c.printBytes(last.Output); err != nil {
+			return err
+		}
+		if last.Truncated {
+			c.say("the output was longer than the 64 KiB that are kept")
+		}
+	}
+	return c.verdict(waited)
+}
+
+func (c *cli) flushCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "flush",
+		Short: "Try now what is in backoff or unreachable",
+		Long: `Try now whatever is in backoff or unreachable, and wait for those tries. If Outbox
+is not running, this sends what is due by itself. A Retry-After is still obeyed.
+
+It exits 75 if work is still pending, and 1 if something has come to need you.`,
+		Example: "  outbox flush",
+		Args:    cobra.NoArgs,
+		RunE: c.withOutbox(func(ctx context.Context, _ []string) error {
+			before, err := c.outbox.Status(ctx)
+			if err != nil {
+				return err
+			}
+			interruptible, stop := untilSignal(ctx)
+			defer stop()
+			meter := c.startMeter()
+			meter.follow(c.outbox)
+			err = c.outbox.Flush(interruptible)
+			if meter.stop(); err != nil {
+				return err
+			}
+			after, err := c.outbox.Status(ctx)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(c.out, after.Counts.Summary())
+			switch {
+			case after.Counts.Waiting() > 0:
+				return exitPending
+			case after.Counts.Attention() > before.Counts.Attention():
+				return exitError
+			}
+			return nil
+		}),
+	}
+}

@@ -1,0 +1,126 @@
+// Package wire is the JSON that scripts read. Fields may be added, but none renamed or removed.
+package wire
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// Status is the outbox in numbers.
+type Status struct {
+	Summary   string              `json:"summary"`
+	Waiting   int                 `json:"waiting"`
+	Attention int                 `json:"attention"`
+	Engine    bool                `json:"engine"`
+	Held      bool                `json:"held"`
+	Fault     *string             `json:"fault"`
+	Counts    map[queue.State]int `json:"counts"`
+}
+
+// NewStatus converts a status.
+func NewStatus(s queue.Status) Status {
+	counts := map[queue.State]int{}
+	for _, state := range queue.AllStates {
+		counts[state] = s.Counts[state]
+	}
+	return Status{s.Counts.Summary(), s.Counts.Waiting(), s.Counts.Attention(), s.Sender.Resident, s.Held, orNull(s.Sender.Fault), counts}
+}
+
+// Item is an item in a list.
+type Item struct {
+	ID         queue.ID      `json:"id"`
+	Kind       queue.Kind    `json:"kind"`
+	Job        *string       `json:"job"`
+	Label      *string       `json:"label"`
+	State      queue.State   `json:"state"`
+	Reason     *queue.Reason `json:"reason"`
+	Detail     *string       `json:"detail"`
+	Attempts   int           `json:"attempts"`
+	CreatedAt  *string       `json:"created_at"`
+	NextAt     *string       `json:"next_at"`
+	ExpiresAt  *string       `json:"expires_at"`
+	FinishedAt *string       `json:"finished_at"`
+	Backend    *queue.Origin `json:"backend"`
+	Group      *string       `json:"group"`
+	Method     *string       `json:"method"`
+	URL        *string       `json:"url"`
+}
+
+// NewItem converts an item, secrets and all: mask it first.
+func NewItem(it queue.Item) Item {
+	return Item{
+		ID: it.ID, Kind: it.Kind, Job: orNull(it.Job), Label: orNull(it.Label),
+		State: it.State, Reason: orNull(it.Reason), Detail: orNull(it.Detail), Attempts: it.Attempts,
+		CreatedAt: stamp(it.CreatedAt), NextAt: stamp(it.NextAt), ExpiresAt: stamp(it.ExpiresAt), FinishedAt: stamp(it.FinishedAt),
+		Backend: orNull(it.Origin), Group: orNull(it.Group), Method: orNull(it.Method), URL: orNull(it.URL),
+	}
+}
+
+// Details is one item with its request and history.
+type Details struct {
+	Item
+	Headers  http.Header `json:"headers"`
+	BodySize int64       `json:"body_size"`
+	History  []Attempt   `json:"history"`
+}
+
+// Attempt is one try.
+type Attempt struct {
+	StartedAt  *string `json:"started_at"`
+	DurationMS int64   `json:"duration_ms"`
+	Status     *int    `json:"status"`
+	Error      *string `json:"error"`
+	Output     *string `json:"output"`
+	Truncated  bool    `json:"truncated"`
+}
+
+// NewDetails converts an item's details, secrets and all: mask them first.
+func NewDetails(d queue.Details) Details {
+	history := make([]Attempt, len(d.History))
+	for i, a := range d.History {
+		history[i] = Attempt{stamp(a.StartedAt), a.Duration.Milliseconds(), orNull(a.Status), orNull(a.Error), orNull(string(a.Output)), a.Truncated}
+	}
+	return Details{NewItem(d.Item), d.Request.Header, d.Body.Size, history}
+}
+
+// Backend is a backend with its settings and backlog.
+type Backend struct {
+	URL               queue.Origin  `json:"url"`
+	Name              *string       `json:"name"`
+	Probe             *string       `json:"probe"`
+	Concurrency       int           `json:"concurrency"`
+	Rate              *float64      `json:"rate"`
+	IdempotencyHeader string        `json:"idempotency_header"`
+	Waiting           int           `json:"waiting"`
+	Attention         int           `json:"attention"`
+	Reason            *queue.Reason `json:"reason"`
+	Detail            *string       `json:"detail"`
+	NextAt            *string       `json:"next_at"`
+}
+
+// NewBackend converts a backend.
+func NewBackend(b queue.BackendStatus, now time.Time) Backend {
+	wait, _ := b.Wait(now)
+	return Backend{
+		URL: b.Origin, Name: orNull(b.Name), Probe: orNull(b.Probe), Concurrency: b.Slots(), Rate: orNull(b.Rate),
+		IdempotencyHeader: b.IdempotencyHeader(), Waiting: b.Counts.Waiting(), Attention: b.Counts.Attention(),
+		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until),
+	}
+}
+
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+func stamp(t time.Time) *string {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC().Format("2006-01-02T15:04:05.000Z"))
+}

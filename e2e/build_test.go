@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+)
+
+var buildDir string
+
+func TestMain(m *testing.M) {
+	var err error
+	if buildDir, err = os.MkdirTemp("", "outbox-e2e-"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer os.RemoveAll(buildDir)
+	m.Run()
+}
+
+// binary is a build of Outbox, made when a test first asks for it.
+type binary func() (string, error)
+
+var (
+	// headless has the race detector whenever the tests do.
+	headless = build("headless", "-tags=nogui", fmt.Sprintf("-race=%t", raceEnabled()))
+	// withDesktop is the build that users get.
+	withDesktop = build("desktop")
+)
+
+func build(name string, flags ...string) binary {
+	return sync.OnceValues(func() (string, error) {
+		path := filepath.Join(buildDir, name, "outbox")
+		args := slices.Concat([]string{"build", "-o", path}, flags, []string{".."})
+		if output, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("go build: %w\n%s", err, output)
+		}
+		return path, nil
+	})
+}
+
+func raceEnabled() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}

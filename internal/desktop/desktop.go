@@ -1,0 +1,19 @@
+// Package desktop is what the command line hands to the tray. It imports no toolkit, so every build has it.
+package desktop
+
+import (
+	"log/slog"
+
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/manifest"
+)
+
+// Session says what to show, and for which outbox.
+type Session struct {
+	About manifest.Manifest
+	Dir   home.Dir
+	Log   *slog.Logger
+	Say   func(message string) // tells the user who started Outbox, on its terminal
+
+	Background bool // open no window unasked
+}

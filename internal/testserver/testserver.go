@@ -1,0 +1,181 @@
+// Package testserver is a real HTTP server on loopback for tests. It records what arrives, and can go down and come back.
+package testserver
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// Request is what arrived.
+type Request struct {
+	Method, Target, Host string
+	Header               http.Header
+	Body                 string
+	At                   time.Time
+}
+
+// Key is its idempotency key.
+func (r Request) Key() string { return r.Header.Get("Idempotency-Key") }
+
+// Server answers 200 until it is told otherwise.
+type Server struct {
+	URL     string
+	address string
+	t       testing.TB
+
+	mu       sync.Mutex
+	handler  http.HandlerFunc
+	arrivals []Request
+	serving  *http.Server
+	now      func() time.Time
+}
+
+var made atomic.Uint32
+
+// FreeAddress is a loopback address where nothing listens. On Linux its IP is
+// its own, so that no other test can take the port while a server is down.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	host := "127.0.0.1"
+	if n := made.Add(1); runtime.GOOS == "linux" {
+		host = fmt.Sprintf("127.%d.%d.%d", 1+os.Getpid()%250, n/250, 1+n%250)
+	}
+	listener := listen(t, host+":0")
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func listen(t testing.TB, address string) net.Listener {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return listener
+}
+
+// New starts a server, which ends with the test.
+func New(t testing.TB) *Server {
+	t.Helper()
+	s := &Server{t: t, address: FreeAddress(t), handler: Status(http.StatusOK), now: time.Now}
+	s.URL = "http://" + s.address
+	s.Up()
+	t.Cleanup(s.Down)
+	return s
+}
+
+// Up makes the server take connections.
+func (s *Server) Up() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.serving == nil {
+		listener := listen(s.t, s.address)
+		s.serving = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
+		started := make(chan struct{})
+		s.serving.BaseContext = func(net.Listener) context.Context { close(started); return context.Background() }
+		go func(server *http.Server) { _ = server.Serve(listener) }(s.serving)
+		<-started // or Down could miss the listener
+	}
+}
+
+// Down drops its connections and refuses new ones.
+func (s *Server) Down() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.serving != nil {
+		_ = s.serving.Close()
+		s.serving = nil
+	}
+}
+
+// Answer sets how the server answers from now on.
+func (s *Server) Answer(handler http.HandlerFunc) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.handler = handler
+}
+
+// UseClock sets the clock by which arrivals are stamped.
+func (s *Server) UseClock(now func() time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.now = now
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	s.mu.Lock()
+	s.arrivals = append(s.arrivals, Request{r.Method, r.RequestURI, r.Host, r.Header.Clone(), string(body), s.now()})
+	handler := s.handler
+	s.mu.Unlock()
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	handler(w, r)
+}
+
+// Arrivals lists all that has arrived.
+func (s *Server) Arrivals() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.arrivals)
+}
+
+// Requests lists what has arrived, but for probes.
+func (s *Server) Requests() []Request { return slices.DeleteFunc(s.Arrivals(), isProbe) }
+
+// Probes lists the probes that have arrived.
+func (s *Server) Probes() []Request {
+	return slices.DeleteFunc(s.Arrivals(), func(r Request) bool { return !isProbe(r) })
+}
+
+func isProbe(r Request) bool {
+	return r.Method == http.MethodHead && r.Header.Get("Cache-Control") == "no-cache"
+}
+
+// Status answers with a status and, in pairs, headers.
+func Status(status int, header ...string) http.HandlerFunc { return Reply(status, "", header...) }
+
+// Reply answers with a status, a body and, in pairs, headers.
+func Reply(status int, body string, header ...string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		for pair := range slices.Chunk(header, 2) {
+			w.Header().Set(pair[0], pair[1])
+		}
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+// Sequence answers with each handler in turn, and then with the last.
+func Sequence(handlers ...http.HandlerFunc) http.HandlerFunc {
+	var served atomic.Int64
+	return func(w http.ResponseWriter, r *http.Request) {
+		handlers[min(int(served.Add(1)), len(handlers))-1](w, r)
+	}
+}
+
+// Reset breaks the connection without an answer.
+func Reset(w http.ResponseWriter, _ *http.Request) {
+	if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+		if tcp, ok := conn.(*net.TCPConn); ok {
+			_ = tcp.SetLinger(0)
+		}
+		_ = conn.Close()
+	}
+}
+
+// Hang answers nothing until the client goes away.
+func Hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
