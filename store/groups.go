@@ -35,7 +35,7 @@ func (tx *Tx) reorder(it queue.Item) error {
 		return nil
 	}
 	heads, err := collect(rows(tx.session, column[queue.ID], `
-		SELECT id FROM (SELECT id FROM items `+inGroup+`? ORDER BY id LIMIT 2) UNION
+		SELECT id FROM (SELECT id FROM items `+inGroup+`? ORDER BY id LIMIT 2) UNION ALL
 		SELECT id FROM (SELECT id FROM items `+inResource+`? ORDER BY id LIMIT 2)`, it.Group, it.Resource), 0)
 	for _, id := range heads {
 		if err := tx.exec(markBehind, id); err != nil {

@@ -174,7 +174,10 @@ func (it *Item) Finish(state State, detail string, now time.Time) {
 // Retry resets the item's count and puts it at the front of its line.
 func (it *Item) Retry(now time.Time) {
 	it.MakeDue(now)
-	it.Attempts, it.Urged, it.Detail = 0, true, ""
+	it.Attempts, it.Urged = 0, true
+	if it.Portal == "" { // else it says why the item may still not be sent
+		it.Detail = ""
+	}
 	if !it.ExpiresAt.After(now) {
 		it.ExpiresAt = time.Time{}
 	}

@@ -81,8 +81,8 @@ func editOne(tx *store.Tx, id queue.ID, edit queue.Edit, newBody queue.Body, now
 	}
 
 	it := old
-	it.Retry(now)
 	it.Portal, it.MayHaveArrived = "", (old.MayHaveArrived || old.State == queue.Running) && d.URL == old.URL
+	it.Retry(now)
 	if it.Key, err = d.freeKey(tx, id); err != nil {
 		return err
 	}

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// slow matches the steps of a query plan whose cost grows with the queue.
+var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)`)
+
+func TestHotStatementsNeitherScanNorSort(t *testing.T) {
+	check(open(t, newDir(t)).Write(t.Context(), func(tx *Tx) error {
+		now, it := time.Now(), newItem()
+		it.Group, it.Resource, it.Key = "g", "r", "k"
+		check(tx.Insert(it, queue.Payload{Spec: []byte("{}")}))
+		must(tx.ItemByKey(it.Origin, it.Key))
+		must(tx.Older(*it))
+		check(tx.CancelCorrected(it.Resource, now))
+		check(tx.WakeDue(now))
+		must(tx.Expired(now, 1))
+		must(tx.ReadyLanes())
+		must(collect(tx.Ready(it.Lane), 1))
+		check(tx.Calm(it.Lane))
+		check(tx.Claim(it, now))
+		must(tx.Payload(it.ID))
+		must(tx.RunningIDs())
+		must(tx.Moving(it.ID))
+		must(tx.Item(it.ID))
+		must(tx.History(it.ID))
+		must(tx.usesFile("f"))
+		it.Finish(queue.Done, "", now)
+		check(tx.Update(*it))
+		must(tx.Timetable())
+		must(tx.Counts())
+		must(tx.Items(queue.Filter{States: queue.UnfinishedStates, After: 5, Origin: it.Origin, Limit: 10}))
+
+		explained := 0
+		for query := range tx.prepared {
+			plan := planOf(tx, query)
+			if explained += len(plan); slices.ContainsFunc(plan, slow.MatchString) {
+				t.Errorf("%s\n\t%s", query, strings.Join(plan, "\n\t"))
+			}
+		}
+		if scanning := planOf(tx, "SELECT id FROM items WHERE label = ?"); explained < 20 || !slices.ContainsFunc(scanning, slow.MatchString) {
+			t.Errorf("this check is blind: %d steps, and a scan is %q", explained, scanning)
+		}
+		return nil
+	}))
+}
+
+func planOf(tx *Tx, query string) (plan []string) {
+	result := must(tx.conn.QueryContext(context.Background(), "EXPLAIN QUERY PLAN "+query, make(args, strings.Count(query, "?"))...))
+	defer result.Close()
+	for result.Next() {
+		var number int
+		var step string
+		check(result.Scan(&number, &number, &number, &step))
+		plan = append(plan, step)
+	}
+	check(result.Err())
+	return plan
+}
