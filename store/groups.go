@@ -61,6 +61,7 @@ func (s Snapshot) Older(it queue.Item) ([]queue.Item, error) {
 }
 
 // CancelCorrected cancels the failed PUTs to a resource that a newer PUT or DELETE has made pointless.
+// A folder's uploads are spared: two files of one name are not versions of each other.
 func (tx *Tx) CancelCorrected(resource string, now time.Time) error {
 	if resource == "" {
 		return nil
@@ -69,7 +70,7 @@ func (tx *Tx) CancelCorrected(resource string, now time.Time) error {
 	corrections, err := collect(rows(tx.session, func(c *correction) args { return args{&c.failed, &c.newer} }, `
 		SELECT id, (SELECT id FROM items `+inResource+`it.resource AND id > it.id AND method IN ('PUT', 'DELETE') ORDER BY id LIMIT 1) AS newer
 		FROM items AS it INDEXED BY items_failed_put
-		WHERE resource = ? AND state = 'failed' AND method = 'PUT' AND newer IS NOT NULL`, resource), 0)
+		WHERE resource = ? AND state = 'failed' AND method = 'PUT' AND job = '' AND newer IS NOT NULL`, resource), 0)
 	for _, c := range corrections {
 		it, err := tx.Item(c.failed)
 		if err != nil {

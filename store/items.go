@@ -10,16 +10,16 @@ import (
 
 // An item's columns come in two sets: what it is, which only an edit changes, and how it stands.
 const (
-	identityColumns = "kind, origin, tls, job, label, method, url, grp, resource, key, at_most_once, created_at"
+	identityColumns = "kind, origin, tls, conditions, job, label, method, url, subject, grp, resource, key, at_most_once, created_at"
 	recordColumns   = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
-		"asleep, urged, may_have_arrived, portal, accepted_seen, replaced_by"
+		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by"
 
 	selectItems = "SELECT id, behind, " + identityColumns + ", " + recordColumns + " FROM items "
 )
 
 func identityFields(it *queue.Item) args {
 	return args{
-		(*string)(&it.Kind), (*string)(&it.Origin), &it.TLS, &it.Job, &it.Label, &it.Method, &it.URL,
+		(*string)(&it.Kind), (*string)(&it.Origin), &it.TLS, (*uint8)(&it.Conditions), &it.Job, &it.Label, &it.Method, &it.URL, &it.Subject,
 		&it.Group, &it.Resource, &it.Key, &it.AtMostOnce, (*millis)(&it.CreatedAt),
 	}
 }
@@ -28,7 +28,7 @@ func recordFields(it *queue.Item) args {
 	return args{
 		(*string)(&it.State), (*string)(&it.Reason), &it.Detail, &it.Attempts, &it.Claim,
 		(*millis)(&it.TriedAt), (*millis)(&it.NextAt), (*millis)(&it.ExpiresAt), (*millis)(&it.FinishedAt),
-		&it.Asleep, &it.Urged, &it.MayHaveArrived, &it.Portal, &it.AcceptedSeen, (*int64)(&it.ReplacedBy),
+		&it.Asleep, &it.Urged, &it.MayHaveArrived, &it.Offline, &it.Portal, &it.AcceptedSeen, (*int64)(&it.ReplacedBy),
 	}
 }
 
@@ -87,9 +87,9 @@ func matching(selection string, f queue.Filter) (query string, values args) {
 		}
 	}
 	narrow("origin = ?%d", string(f.Origin))
-	narrow("job = ?%d", f.Job)
+	narrow("job = ?%d COLLATE NOCASE", f.Job)
 	narrow("grp = ?%d", f.Group)
-	narrow("instr(lower(concat_ws(' ', label, job, grp, method, url, detail)), lower(?%d))", f.Search)
+	narrow("instr(lower(concat_ws(' ', label, job, grp, method, url, subject, detail)), lower(?%d))", f.Search)
 
 	var runs []string
 	for _, state := range queue.AllStates {

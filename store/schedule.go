@@ -10,23 +10,25 @@ import (
 // An item is ready when only its backend can still be keeping it.
 const (
 	isReady     = "INDEXED BY items_ready WHERE state = 'pending' AND asleep = 0 AND behind = 0"
-	readyInLane = isReady + " AND origin = ? AND tls = ? AND kind = ?"
+	readyInLane = isReady + " AND origin = ? AND tls = ? AND kind = ? AND conditions = ?"
 	inTurn      = " ORDER BY urged DESC, id"
 	isAsleep    = "INDEXED BY items_asleep WHERE asleep = 1"
 	isExpiring  = "INDEXED BY items_expiring WHERE expires_at IS NOT NULL AND state = 'pending'"
 )
 
+func laneValues(l queue.Lane) args { return args{l.Origin, l.TLS, l.Kind, l.Conditions} }
+
 // ReadyLanes lists the lanes that have a ready item, each backend's together.
 func (s Snapshot) ReadyLanes() ([]queue.Lane, error) {
-	return collect(rows(s.session, func(l *queue.Lane) args { return args{&l.Origin, &l.TLS, &l.Kind} }, `
-		SELECT origin, tls, kind FROM counts AS c WHERE state = 'pending' AND n > 0
-		AND EXISTS (SELECT 1 FROM items `+isReady+` AND origin = c.origin AND tls = c.tls AND kind = c.kind)
+	return collect(rows(s.session, func(l *queue.Lane) args { return args{&l.Origin, &l.TLS, &l.Kind, &l.Conditions} }, `
+		SELECT origin, tls, kind, conditions FROM counts AS c WHERE state = 'pending' AND n > 0
+		AND EXISTS (SELECT 1 FROM items `+isReady+` AND origin = c.origin AND tls = c.tls AND kind = c.kind AND conditions = c.conditions)
 		ORDER BY origin`), 0)
 }
 
 // Ready yields a lane's ready items in turn: those that the user asked for, then the oldest.
 func (s Snapshot) Ready(lane queue.Lane) iter.Seq2[queue.Item, error] {
-	return rows(s.session, itemFields, selectItems+readyInLane+inTurn, lane.Origin, lane.TLS, lane.Kind)
+	return rows(s.session, itemFields, selectItems+readyInLane+inTurn, laneValues(lane)...)
 }
 
 // Claim marks a ready item as running.
@@ -59,14 +61,14 @@ func setAsleep(assignments string) string {
 	return "INDEXED BY items_asleep SET " + assignments + " WHERE asleep = 1"
 }
 
-// EndBackoffs wakes every item that is merely in backoff.
-func (tx *Tx) EndBackoffs(now time.Time) error {
-	return tx.exec("UPDATE items "+setAsleep("asleep = 0, next_at = ?")+" AND reason = 'backoff'", millis(now))
+// EndWaits wakes every item that sleeps for a reason.
+func (tx *Tx) EndWaits(why queue.Reason, now time.Time) error {
+	return tx.exec("UPDATE items "+setAsleep("asleep = 0, next_at = ?")+" AND reason = ?", millis(now), why)
 }
 
 // Calm takes the urgency off a lane's items, so that they heed a new Retry-After.
 func (tx *Tx) Calm(lane queue.Lane) error {
-	return tx.exec("UPDATE items SET urged = 0 WHERE id IN (SELECT id FROM items "+readyInLane+" AND urged = 1)", lane.Origin, lane.TLS, lane.Kind)
+	return tx.exec("UPDATE items SET urged = 0 WHERE id IN (SELECT id FROM items "+readyInLane+" AND urged = 1)", laneValues(lane)...)
 }
 
 // CapWaits shortens the backoff waits that are longer than the settings now allow.
@@ -99,12 +101,13 @@ func (s Snapshot) Expired(now time.Time, limit int) ([]queue.Item, error) {
 }
 
 // Timetable holds the earliest of each kind of time in the records, or zero where there is none.
-type Timetable struct{ Wake, Expiry, Finish time.Time }
+type Timetable struct{ Wake, Expiry, Finish, Job time.Time }
 
 // Timetable reads when the records next need the engine.
 func (s Snapshot) Timetable() (t Timetable, err error) {
 	err = s.scan(`SELECT (SELECT min(next_at) FROM items `+isAsleep+`), (SELECT min(expires_at) FROM items `+isExpiring+`),
-		(SELECT min(finished_at) FROM items `+isFinished+`)`,
-		nil, (*millis)(&t.Wake), (*millis)(&t.Expiry), (*millis)(&t.Finish))
+		(SELECT min(finished_at) FROM items `+isFinished+`),
+		(SELECT min(min(next_slot, coalesce(overdue_at, next_slot))) FROM jobs)`,
+		nil, (*millis)(&t.Wake), (*millis)(&t.Expiry), (*millis)(&t.Finish), (*millis)(&t.Job))
 	return t, err
 }

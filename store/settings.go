@@ -45,3 +45,14 @@ func (tx *Tx) SetHeld(held bool) error {
 	}
 	return tx.exec("REPLACE INTO settings (key, value) VALUES (?, 'on')", heldKey)
 }
+
+// Unmet reads the conditions that did not hold when the sender last looked.
+func (s Snapshot) Unmet() (unmet queue.Conditions, err error) {
+	err = s.scan("SELECT coalesce((SELECT value FROM settings WHERE key = 'unmet'), 0)", nil, &unmet)
+	return unmet, err
+}
+
+// SetUnmet records which conditions do not hold, for every process to explain waits by.
+func (tx *Tx) SetUnmet(unmet queue.Conditions) error {
+	return tx.exec("REPLACE INTO settings (key, value) VALUES ('unmet', ?)", unmet)
+}

@@ -57,10 +57,13 @@ func Open(dir home.Dir) (*DB, error) {
 }
 
 func openPool(path string) (*sql.DB, error) {
-	options := url.Values{
+	return openFile(path, url.Values{
 		"mode":    {"rw"}, // never make a new file where one has gone missing
 		"_pragma": {"busy_timeout(15000)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(8388608)"},
-	}
+	})
+}
+
+func openFile(path string, options url.Values) (*sql.DB, error) {
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	return sql.Open("sqlite", uri.String())
 }

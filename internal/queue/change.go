@@ -22,10 +22,29 @@ type Edit struct {
 	BodySize int64
 }
 
+// Errand is a command on its way into the queue.
+type Errand struct {
+	Task
+	Label, Group string
+	Replace      bool
+}
+
+// Check refuses an errand that could not work on any machine.
+func (e Errand) Check() error {
+	switch {
+	case len(e.Label) > maxName || len(e.Group) > maxName:
+		return Invalidf("the label or group is longer than the limit of 1 KiB")
+	case e.Replace && e.Group == "":
+		return Invalidf("--replace needs a --group")
+	}
+	return e.Task.Check()
+}
+
 // Details is all that is known of one item.
 type Details struct {
 	Item
 	Request Request // if it is one
+	Task    Task    // if it is a command, or a run of a job
 	Body    Body
 	History []Attempt
 }
@@ -38,13 +57,19 @@ type Waited struct {
 	Status  Status
 }
 
-// Masked returns the details with the request's secrets hidden, also where answers quote them.
+// Masked returns the details with their secrets hidden, also where answers quote them.
 func (d Details) Masked() Details {
 	d.History = slices.Clone(d.History)
-	for i, attempt := range d.History {
-		d.History[i].Output = []byte(d.Request.Scrub(string(attempt.Output)))
+	scrub := d.Request.Scrub
+	if d.Task.Command != nil {
+		scrub = d.Task.Command.Scrub
+	} else if d.Task.Export != nil {
+		scrub = Request{URL: d.Task.Export.To}.Scrub
 	}
-	d.Item = d.Item.Masked()
+	for i, attempt := range d.History {
+		d.History[i].Output = []byte(scrub(string(attempt.Output)))
+	}
+	d.Item, d.Task = d.Item.Masked(), d.Task.Masked()
 	d.Request.URL, d.Request.Header = d.URL, maskHeader(d.Request.Header, d.Request.Key)
 	return d
 }

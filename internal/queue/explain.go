@@ -45,6 +45,7 @@ func (w Wait) Brief(now time.Time, sending bool) string {
 // View is what surrounds an item, and may be why it waits.
 type View struct {
 	Held    bool
+	Unmet   Conditions
 	Backend Backend
 	Outage  *Outage
 	Ahead   *Item // the oldest unfinished item of its group, if that is another
@@ -58,7 +59,9 @@ func (v View) Explain(it Item, now time.Time) Item {
 	case Pending:
 		v.explainPending(&it, now)
 	case Running:
-		it.Detail = "Being sent to " + v.Backend.Title() + "."
+		if it.Detail = "Running."; it.Kind == KindRequest {
+			it.Detail = "Being sent to " + v.Backend.Title() + "."
+		}
 	case Paused, Failed, Done, Cancelled:
 		it.NextAt = time.Time{}
 	}
@@ -74,10 +77,14 @@ func (v View) explainPending(it *Item, now time.Time) {
 	overridden := it.Urged && wait.Reason == RetryAfter
 
 	switch {
-	case v.Held:
+	case v.Held && it.Kind.Sends():
 		it.Reason, it.NextAt, it.Detail = Held, time.Time{}, "Sending is on hold until you release it."
 	case v.Ahead != nil:
 		it.Reason, it.NextAt, it.Detail = Order, time.Time{}, behind(*v.Ahead)
+	case it.Conditions&v.Unmet&Unmetered != 0:
+		it.Reason, it.NextAt, it.Detail = Metered, time.Time{}, "Waiting for a network that is not metered."
+	case it.Conditions&v.Unmet&OnPower != 0:
+		it.Reason, it.NextAt, it.Detail = Battery, time.Time{}, "Waiting for the computer to be plugged in."
 	case stalled && !ownTimeRules && !overridden:
 		it.Reason, it.NextAt = wait.Reason, latest(it.NextAt, wait.Until)
 		if it.Portal == "" || wait.Reason != Unreachable { // else its own detail says where it was redirected
@@ -105,7 +112,7 @@ func (it *Item) Replace(by ID, now time.Time) {
 // Cancel ends the item at the user's wish.
 func (it *Item) Cancel(now time.Time) {
 	detail := "Cancelled."
-	if it.State == Running || it.MayHaveArrived {
+	if it.Kind == KindRequest && (it.State == Running || it.MayHaveArrived) {
 		detail = "Cancelled, but it may have arrived already."
 	}
 	it.Finish(Cancelled, detail, now)
@@ -125,7 +132,7 @@ func latest(a, b time.Time) time.Time {
 
 // Title is what the item is, on one line and with no secrets: its label, or else its method and address.
 func (it Item) Title() string {
-	if name := cmp.Or(it.Label, it.Job); name != "" {
+	if name := cmp.Or(it.Label, it.Job, it.Subject); name != "" {
 		return text.Line(name)
 	}
 	_, address, _ := strings.Cut(MaskURL(it.URL), "://")
@@ -137,6 +144,9 @@ func (it Item) Standing() string {
 	if it.State == Pending || it.State.NeedsUser() {
 		return reasonWords[it.Reason]
 	}
+	if it.State == Running && it.Kind != KindRequest {
+		return "Running"
+	}
 	return stateWords[it.State]
 }
 
@@ -145,5 +155,6 @@ var stateWords = map[State]string{Running: "Sending", Done: "Done", Cancelled: "
 var reasonWords = map[Reason]string{
 	Due: "Waiting", Scheduled: "Scheduled", Backoff: "Will try again", RetryAfter: "Asked to wait",
 	Unreachable: "Unreachable", BackendDown: "Backend down", Order: "In line", Held: "On hold",
+	Metered: "Metered network", Battery: "On battery",
 	OutOfAttempts: "Paused", Auth: "Needs sign-in", Rejected: "Failed", Uncertain: "May have arrived", Expired: "Expired",
 }

@@ -86,7 +86,7 @@ func ParseStates(list string) ([]State, error) {
 // Reason is why an item is in its state.
 type Reason string
 
-// The reasons of pending items. Only the first four are stored: see [View.Explain].
+// The reasons of pending items. Most are not stored: see [View.Explain].
 const (
 	Due         Reason = "due"
 	Scheduled   Reason = "scheduled"
@@ -96,6 +96,8 @@ const (
 	BackendDown Reason = "backend_down"
 	Order       Reason = "order"
 	Held        Reason = "held"
+	Metered     Reason = "metered"
+	Battery     Reason = "battery"
 )
 
 // The reasons of paused and failed items.
@@ -117,6 +119,7 @@ const KindRequest Kind = "request"
 type Lane struct {
 	Kind Kind
 	Route
+	Conditions Conditions
 }
 
 // Item is one piece of work with its retry record.
@@ -124,7 +127,8 @@ type Item struct {
 	ID ID
 	Lane
 	Job, Label  string
-	Method, URL string
+	Method, URL string // of a request
+	Subject     string // of a command: see [Command.Subject]
 
 	Group      string // items of one group run in order
 	Resource   string // the group that writes to one URL form by themselves
@@ -144,6 +148,7 @@ type Item struct {
 	Urged  bool // the user asked for it now
 
 	MayHaveArrived bool   // some try ended with no word on whether it took effect
+	Offline        bool   // its last try failed with no network up, and has been paid for
 	Portal         string // what looked like a captive portal when the item was sent into it
 	AcceptedSeen   int64  // its backend's Accepted at its last try
 	ReplacedBy     ID     // the item that came to replace it while it ran

@@ -69,8 +69,9 @@ func replaceURLSecrets(raw string, replace func(secret string) string) string {
 }
 
 // Scrub hides the request's secrets in s, since servers and errors quote what they were sent.
-func (r Request) Scrub(s string) string {
-	secrets := r.secrets()
+func (r Request) Scrub(s string) string { return scrub(s, r.secrets()) }
+
+func scrub(s string, secrets []string) string {
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, secret := range secrets {
 		if len(secret) >= 4 { // anything shorter would blot out ordinary words

@@ -45,6 +45,7 @@ type Status struct {
 	Counts   Counts
 	Held     bool
 	Sender   Sender
+	Overdue  []Job           // scheduled jobs that have stopped succeeding
 	Backends []BackendStatus // those with settings or unfinished work
 }
 
@@ -84,6 +85,14 @@ func (s Status) Stalled(now time.Time) []Wait {
 
 // Notes says, a line each, why work is not moving.
 func (s Status) Notes(now time.Time) []string {
+	notes := s.waitNotes(now)
+	for _, job := range s.Overdue {
+		notes = append(notes, job.OverdueNote(now))
+	}
+	return notes
+}
+
+func (s Status) waitNotes(now time.Time) []string {
 	switch {
 	case s.Sender.Fault != "":
 		return []string{"Nothing can be sent: " + strings.TrimSuffix(s.Sender.Fault, ".")}

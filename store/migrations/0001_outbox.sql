@@ -7,10 +7,12 @@ CREATE TABLE items (
     kind             TEXT    NOT NULL,
     origin           TEXT    NOT NULL, -- '' for work with no backend
     tls              TEXT    NOT NULL, -- fingerprint of its TLS options
+    conditions       INTEGER NOT NULL, -- 1 unmetered, 2 on power
     job              TEXT    NOT NULL,
     label            TEXT    NOT NULL,
     method           TEXT    NOT NULL,
     url              TEXT    NOT NULL,
+    subject          TEXT    NOT NULL,
     grp              TEXT    NOT NULL,
     resource         TEXT    NOT NULL,
     key              TEXT    NOT NULL,
@@ -29,6 +31,7 @@ CREATE TABLE items (
     asleep           INTEGER NOT NULL,
     urged            INTEGER NOT NULL,
     may_have_arrived INTEGER NOT NULL,
+    offline          INTEGER NOT NULL,
     portal           TEXT    NOT NULL,
     accepted_seen    INTEGER NOT NULL,
     replaced_by      INTEGER NOT NULL,
@@ -37,13 +40,15 @@ CREATE TABLE items (
 ) STRICT;
 
 CREATE INDEX items_state    ON items (state);
-CREATE INDEX items_ready    ON items (origin, tls, kind, urged DESC) WHERE state = 'pending' AND asleep = 0 AND behind = 0;
+CREATE INDEX items_ready    ON items (origin, tls, kind, conditions, urged DESC) WHERE state = 'pending' AND asleep = 0 AND behind = 0;
 CREATE INDEX items_asleep   ON items (next_at)     WHERE asleep = 1;
 CREATE INDEX items_expiring ON items (expires_at)  WHERE expires_at IS NOT NULL AND state = 'pending';
 CREATE INDEX items_finished ON items (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX items_group    ON items (grp)         WHERE grp <> '' AND finished_at IS NULL;
 CREATE INDEX items_resource ON items (resource)    WHERE resource <> '' AND finished_at IS NULL;
 CREATE INDEX items_failed_put ON items (resource)  WHERE state = 'failed' AND method = 'PUT';
+CREATE INDEX items_runs     ON items (job)         WHERE job <> '' AND kind <> 'request';
+CREATE UNIQUE INDEX items_run ON items (job) WHERE job <> '' AND kind <> 'request' AND finished_at IS NULL;
 CREATE UNIQUE INDEX items_key ON items (origin, key) WHERE key <> '' AND state <> 'cancelled';
 
 CREATE TABLE payloads (
@@ -71,27 +76,29 @@ CREATE TABLE attempts (
 
 -- Kept by triggers, so that counting never scans and never drifts.
 CREATE TABLE counts (
-    state  TEXT    NOT NULL,
-    origin TEXT    NOT NULL,
-    tls    TEXT    NOT NULL,
-    kind   TEXT    NOT NULL,
-    n      INTEGER NOT NULL,
-    PRIMARY KEY (state, origin, tls, kind)
+    state      TEXT    NOT NULL,
+    origin     TEXT    NOT NULL,
+    tls        TEXT    NOT NULL,
+    kind       TEXT    NOT NULL,
+    conditions INTEGER NOT NULL,
+    n          INTEGER NOT NULL,
+    PRIMARY KEY (state, origin, tls, kind, conditions)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
-    INSERT INTO counts VALUES (new.state, new.origin, new.tls, new.kind, 1) ON CONFLICT DO UPDATE SET n = n + 1;
+    INSERT INTO counts VALUES (new.state, new.origin, new.tls, new.kind, new.conditions, 1) ON CONFLICT DO UPDATE SET n = n + 1;
 END;
 
-CREATE TRIGGER item_moved AFTER UPDATE OF state, origin, tls ON items BEGIN
-    UPDATE counts SET n = n - 1 WHERE (state, origin, tls, kind) = (old.state, old.origin, old.tls, old.kind);
-    INSERT INTO counts VALUES (new.state, new.origin, new.tls, new.kind, 1) ON CONFLICT DO UPDATE SET n = n + 1;
+CREATE TRIGGER item_moved AFTER UPDATE OF state, origin, tls, conditions ON items BEGIN
+    UPDATE counts SET n = n - 1 WHERE (state, origin, tls, kind, conditions) = (old.state, old.origin, old.tls, old.kind, old.conditions);
+    INSERT INTO counts VALUES (new.state, new.origin, new.tls, new.kind, new.conditions, 1) ON CONFLICT DO UPDATE SET n = n + 1;
 END;
 
 CREATE TRIGGER item_removed AFTER DELETE ON items BEGIN
-    UPDATE counts SET n = n - 1 WHERE (state, origin, tls, kind) = (old.state, old.origin, old.tls, old.kind);
+    UPDATE counts SET n = n - 1 WHERE (state, origin, tls, kind, conditions) = (old.state, old.origin, old.tls, old.kind, old.conditions);
     DELETE FROM payloads WHERE item = old.id;
     DELETE FROM attempts WHERE item = old.id;
+    DELETE FROM checkpoints WHERE job = '' AND item = old.id;
 END;
 
 -- An origin with no row here has default settings and a clean record.
@@ -123,6 +130,45 @@ CREATE TABLE outages (
     try_item INTEGER NOT NULL,
     cleared  INTEGER NOT NULL,
     PRIMARY KEY (origin, tls)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE jobs (
+    name         TEXT PRIMARY KEY COLLATE NOCASE,
+    task         BLOB    NOT NULL,
+    every_ns     INTEGER NOT NULL,
+    cron         TEXT    NOT NULL,
+    zone         TEXT    NOT NULL,
+    disabled     INTEGER NOT NULL,
+    next_slot    INTEGER,
+    again        INTEGER NOT NULL,
+    last_success INTEGER,
+    last_run     INTEGER,
+    last_state   TEXT    NOT NULL,
+    last_result  TEXT    NOT NULL,
+    overdue_at   INTEGER,
+    overdue      INTEGER NOT NULL
+) STRICT;
+
+-- How far work has come: a job's over all its runs (item 0), or one item's (job '').
+CREATE TABLE checkpoints (
+    job   TEXT    NOT NULL,
+    item  INTEGER NOT NULL,
+    value BLOB,
+    PRIMARY KEY (job, item)
+) STRICT, WITHOUT ROWID;
+
+-- What each folder job has seen.
+CREATE TABLE files (
+    job        TEXT    NOT NULL,
+    url        TEXT    NOT NULL,
+    size       INTEGER NOT NULL,
+    mod_time   INTEGER NOT NULL, -- in nanoseconds
+    sum        BLOB,
+    gone       INTEGER NOT NULL,
+    owned      INTEGER NOT NULL,
+    first_item INTEGER NOT NULL,
+    last_item  INTEGER NOT NULL,
+    PRIMARY KEY (job, url)
 ) STRICT, WITHOUT ROWID;
 
 -- Only what the user has set, so that a default can improve in a later version.

@@ -36,6 +36,13 @@ func (t table) row(cells ...string) {
 	fmt.Fprintln(t, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 }
 
+// fact adds a row with a name and a value, if there is a value.
+func (t table) fact(name, value string) {
+	if value != "" {
+		t.row(name, value)
+	}
+}
+
 // printBytes passes bytes on as they are, unless a terminal would act on them.
 func (c *cli) printBytes(content []byte) error {
 	if isTerminal(c.out) && len(content) > 0 {

@@ -30,6 +30,7 @@ func (c *cli) newPickFlags(cmd *cobra.Command) *pickFlags {
 	}
 	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("backend", c.completeBackends)
+	_ = cmd.RegisterFlagCompletionFunc("job", c.completeJobs)
 	return p
 }
 

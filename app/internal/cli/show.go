@@ -48,6 +48,8 @@ func (c *cli) showCommand() *cobra.Command {
 			details = details.Masked()
 		}
 		switch {
+		case *asJSON && details.Kind != queue.KindRequest:
+			return printJSON(c.out, wire.TaskDetails{Details: wire.NewDetails(details), Task: wire.NewTask(details.Task)})
 		case *asJSON:
 			return printJSON(c.out, wire.NewDetails(details))
 		case (*asCurl || *onlyBody) && details.Kind != queue.KindRequest:
@@ -95,11 +97,7 @@ func (c *cli) printBody(d queue.Details) error {
 
 func printDetails(to io.Writer, d queue.Details) error {
 	facts := newTable(to)
-	fact := func(name, value string) {
-		if value != "" {
-			facts.row(name, value)
-		}
-	}
+	fact := facts.fact
 	state := string(d.State)
 	if d.Reason != "" {
 		state += " (" + string(d.Reason) + ")"
@@ -109,7 +107,9 @@ func printDetails(to io.Writer, d queue.Details) error {
 	fact("State", state)
 	fact("Detail", d.Detail)
 	fact("Attempts", strconv.Itoa(d.Attempts))
+	fact("Job", d.Job)
 	fact("Group", d.Group)
+	printTask(facts, d.Task)
 	fact("Created", timeOf(d.CreatedAt))
 	fact("Next try", timeOf(d.NextAt))
 	fact("Expires", timeOf(d.ExpiresAt))

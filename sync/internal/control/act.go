@@ -46,8 +46,10 @@ func (c *Control) Cancel(ctx context.Context, which queue.Selection) (int, error
 // SyncNow has the sender try at once whatever is merely in backoff or unreachable.
 func (c *Control) SyncNow(ctx context.Context) error {
 	return c.change(ctx, func(tx *store.Tx, now time.Time) error {
-		if err := tx.EndBackoffs(now); err != nil {
-			return err
+		for _, why := range []queue.Reason{queue.Backoff, queue.Unreachable} {
+			if err := tx.EndWaits(why, now); err != nil {
+				return err
+			}
 		}
 		return tx.CheckAllOutages(now, 0)
 	})

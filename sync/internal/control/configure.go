@@ -68,11 +68,7 @@ func (c *Control) changeSettings(ctx context.Context, fn func(*store.Tx, *queue.
 // FindBackend resolves a backend's name, or any URL of it. A host will do, if Outbox knows just one backend there.
 func (c *Control) FindBackend(ctx context.Context, name string) (queue.Origin, error) {
 	if strings.Contains(name, "://") {
-		u, err := queue.ParseURL(name)
-		if err != nil {
-			return "", err
-		}
-		return queue.OriginOf(u), nil
+		return queue.ParseBackend(name)
 	}
 	status, err := read(ctx, c, (*reader).status)
 	if err != nil {

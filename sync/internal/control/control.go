@@ -12,8 +12,12 @@ import (
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/command"
 	"github.com/outbox/outbox/sync/internal/engine"
+	"github.com/outbox/outbox/sync/internal/export"
+	"github.com/outbox/outbox/sync/internal/folder"
 	"github.com/outbox/outbox/sync/internal/link"
+	"github.com/outbox/outbox/sync/internal/machine"
 	"github.com/outbox/outbox/sync/internal/network"
 	"github.com/outbox/outbox/sync/internal/request"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -35,7 +39,8 @@ func Open(dir home.Dir, log *slog.Logger) (*Control, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Control{dir: dir, db: db, log: log, world: engine.World{Now: time.Now, Random: rand.Float64, Network: network.System{}}}, nil
+	world := engine.World{Now: time.Now, Random: rand.Float64, Network: network.System{}, Machine: machine.System{}}
+	return &Control{dir: dir, db: db, log: log, world: world}, nil
 }
 
 // Close closes the outbox. Call it after every other call has returned.
@@ -43,8 +48,12 @@ func (c *Control) Close() error { return c.db.Close() }
 
 // handlers is the registry: a new kind of work is one more line here.
 func (c *Control) handlers() map[queue.Kind]work.Handler {
+	requests, records := new(request.Handler), folderRecords{c}
 	return map[queue.Kind]work.Handler{
-		queue.KindRequest: new(request.Handler),
+		queue.KindRequest: &folder.Uploader{Handler: requests, Records: records},
+		queue.KindCommand: &command.Handler{Prober: requests, Dir: c.dir, NetworkUp: c.world.Network.Up},
+		queue.KindExport:  &export.Handler{Prober: requests, Requests: requests},
+		queue.KindFolder:  &folder.Handler{Records: records, Dir: c.dir},
 	}
 }
 

@@ -18,6 +18,7 @@ type reader struct {
 	store.Snapshot
 	now      time.Time
 	settings queue.Settings
+	unmet    queue.Conditions
 	outages  map[queue.Route]*queue.Outage
 	backends map[queue.Origin]queue.Backend
 }
@@ -29,6 +30,9 @@ func read[T any](ctx context.Context, c *Control, fn func(*reader) (T, error)) (
 			return err
 		}
 		if r.outages, err = s.Outages(); err != nil {
+			return err
+		}
+		if r.unmet, err = s.Unmet(); err != nil {
 			return err
 		}
 		result, err = fn(r)
@@ -47,7 +51,7 @@ func (r *reader) backend(origin queue.Origin) (backend queue.Backend, err error)
 }
 
 func (r *reader) explain(it queue.Item) (_ queue.Item, err error) {
-	view := queue.View{Held: r.settings.Held, Outage: r.outages[it.Route]}
+	view := queue.View{Held: r.settings.Held, Unmet: r.unmet, Outage: r.outages[it.Route]}
 	if view.Backend, err = r.backend(it.Origin); err == nil && it.Behind && it.State == queue.Pending {
 		view.Ahead, err = r.Ahead(it)
 	}
@@ -63,7 +67,10 @@ func (r *reader) item(id queue.ID) (queue.Item, error) {
 }
 
 func (r *reader) list(filter queue.Filter) ([]queue.Item, error) {
-	items, err := r.Items(filter)
+	return r.explainAll(r.Items(filter))
+}
+
+func (r *reader) explainAll(items []queue.Item, err error) ([]queue.Item, error) {
 	for i := 0; i < len(items) && err == nil; i++ {
 		items[i], err = r.explain(items[i])
 	}
@@ -78,6 +85,9 @@ func (r *reader) status() (queue.Status, error) {
 	}
 	configured, err := r.ConfiguredBackends()
 	if err != nil {
+		return status, err
+	}
+	if status.Overdue, err = r.OverdueJobs(); err != nil {
 		return status, err
 	}
 	listed := map[queue.Origin]*queue.BackendStatus{}
@@ -153,6 +163,8 @@ func (c *Control) Show(ctx context.Context, id queue.ID) (queue.Details, error) 
 		if d.Body = payload.Body; err == nil && d.Kind == queue.KindRequest {
 			d.Request, err = queue.RequestOf(d.Item, payload)
 			d.Request.AddKey(r.backends[d.Origin])
+		} else if err == nil {
+			d.Task, _ = queue.TaskOf(payload.Spec) // a program's own kind of work has none
 		}
 		return d, err
 	})

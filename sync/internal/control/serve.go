@@ -55,35 +55,43 @@ func (c *Control) reside(ctx context.Context, services []Service, lock func(cont
 	for _, start := range services {
 		defer start(ctx)()
 	}
-	return c.send(ctx, quit)
+	return c.send(ctx, role{quit: quit})
 }
 
-// send waits for the sender's lock, and runs the engine until ctx ends. quit is nil unless this is a resident.
-func (c *Control) send(ctx context.Context, quit func()) error {
+// role is why a process sends.
+type role struct {
+	quit   func()                // ends a resident; nil for any other sender
+	spares func(queue.Item) bool // picks the work that it leaves alone; may be nil
+}
+
+// send waits for the sender's lock, and runs the engine until ctx ends.
+func (c *Control) send(ctx context.Context, as role) error {
 	unlock, err := c.dir.AwaitLock(ctx, home.SenderLock)
 	if err != nil {
 		return unlessCancelled(err)
 	}
 	defer unlock()
-	server := link.NewServer(quit)
+	server := link.NewServer(as.quit)
 	defer server.Close()
-	own := c.newEngine(server, quit != nil)
+	own := c.newEngine(server, as)
 	c.engine.Store(own)
 	defer c.engine.Store(nil)
 	return own.Run(ctx, func() error { return server.Listen(c.dir, own) })
 }
 
-func (c *Control) newEngine(observer engine.Observer, resident bool) *engine.Engine {
-	return engine.New(engine.Config{World: c.world, DB: c.db, Handlers: c.handlers(), Observer: observer, Log: c.log, Resident: resident})
+func (c *Control) newEngine(observer engine.Observer, as role) *engine.Engine {
+	return engine.New(engine.Config{
+		World: c.world, DB: c.db, Handlers: c.handlers(), Observer: observer, Log: c.log, Resident: as.quit != nil, Spares: as.spares,
+	})
 }
 
 // standIn calls fn, and meanwhile sends whenever no other process does.
-func (c *Control) standIn(ctx context.Context, fn func(context.Context) error) error {
+func (c *Control) standIn(ctx context.Context, as role, fn func(context.Context) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	sent := make(chan error, 1)
 	go func() {
-		sent <- c.send(ctx, nil)
+		sent <- c.send(ctx, as)
 		stop()
 	}()
 	err := fn(ctx)

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -67,7 +68,17 @@ func (c *Control) Wait(ctx context.Context, ids []queue.ID, progress func(queue.
 
 // WaitSending is [Control.Wait], but this process sends whenever no other does.
 func (c *Control) WaitSending(ctx context.Context, ids []queue.ID, progress func(queue.Waited)) (waited queue.Waited, err error) {
-	err = c.standIn(ctx, func(ctx context.Context) (err error) {
+	awaited, err := c.Items(context.WithoutCancel(ctx), ids...)
+	if err != nil {
+		return waited, err
+	}
+	// It will not stay long enough to see somebody else's job through.
+	spares := func(it queue.Item) bool {
+		return it.Kind != queue.KindRequest && !slices.ContainsFunc(awaited, func(own queue.Item) bool {
+			return own.ID == it.ID || own.Group != "" && own.Group == it.Group
+		})
+	}
+	err = c.standIn(ctx, role{spares: spares}, func(ctx context.Context) (err error) {
 		waited, err = c.Wait(ctx, ids, progress)
 		return err
 	})
@@ -80,7 +91,7 @@ func (c *Control) Flush(ctx context.Context) error {
 	if err := c.SyncNow(ctx); err != nil {
 		return err
 	}
-	return c.standIn(ctx, func(ctx context.Context) error {
+	return c.standIn(ctx, role{}, func(ctx context.Context) error {
 		if sender := link.AwaitIdle(ctx, c.dir); sender.Fault != "" {
 			return errors.New(sender.Fault)
 		}

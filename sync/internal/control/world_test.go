@@ -33,6 +33,7 @@ type world struct {
 	latest  atomic.Int64 // the wall clock's last reading, for the servers
 	passes  atomic.Int64
 	offline atomic.Bool
+	machine fakeMachine
 	rewired atomic.Pointer[func()]
 }
 
@@ -57,7 +58,7 @@ func simulate(t *testing.T, story func(w *world)) {
 		defer w.Close()
 		var mu sync.Mutex
 		dice := rand.New(rand.NewPCG(1, 2))
-		w.world = engine.World{Now: w.wall, Network: w, Random: func() float64 {
+		w.world = engine.World{Now: w.wall, Network: w, Machine: &w.machine, Random: func() float64 {
 			mu.Lock()
 			defer mu.Unlock()
 			return dice.Float64()
@@ -110,7 +111,7 @@ func (w *world) Progress(queue.Progress) {}
 
 func (w *world) start() {
 	ctx, cancel := context.WithCancel(w.ctx)
-	own := w.newEngine(w, true)
+	own := w.newEngine(w, role{quit: cancel})
 	w.engine.Store(own)
 	ended := make(chan error)
 	go func() { ended <- own.Run(ctx, func() error { return nil }) }()

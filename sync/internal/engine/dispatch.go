@@ -1,14 +1,12 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/sync/internal/retry"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -19,9 +17,13 @@ type offer struct {
 	trial   bool
 }
 
+// maxJobs is how many items of one kind, other than requests, run at once.
+// They take none of a backend's slots, so a long job never starves a request.
+const maxJobs = 4
+
 // dispatch claims the items that may start now.
 func (p *pass) dispatch() error {
-	if p.settings.Held || p.draining.Load() {
+	if p.draining.Load() {
 		return nil
 	}
 	if err := p.tx.WakeDue(p.now); err != nil {
@@ -31,9 +33,15 @@ func (p *pass) dispatch() error {
 	if err != nil {
 		return err
 	}
-	lanes = slices.DeleteFunc(lanes, func(l queue.Lane) bool { return p.Handlers[l.Kind] == nil })
+	lanes = slices.DeleteFunc(lanes, func(l queue.Lane) bool {
+		return p.Handlers[l.Kind] == nil || p.settings.Held && l.Kind.Sends() || !p.met(l.Conditions)
+	})
 
 	flying := p.flying()
+	p.running = map[queue.Kind]int{}
+	for _, f := range flying {
+		p.running[f.work.Item.Kind]++
+	}
 	var offers []offer
 	for len(lanes) > 0 {
 		n := 1
@@ -58,11 +66,15 @@ func (p *pass) claimInTurns(offers []offer, room int) error {
 		if len(o.items) == 0 {
 			continue
 		}
-		if err := p.claim(o.items[0], o); err != nil {
+		it := o.items[0]
+		o.items = o.items[1:]
+		if offers = append(offers, o); it.Kind != queue.KindRequest && p.running[it.Kind] >= maxJobs {
+			continue
+		}
+		if err := p.claim(it, o); err != nil {
 			return err
 		}
-		o.items, room, p.turn = o.items[1:], room-1, o.backend.Origin
-		offers = append(offers, o)
+		room, p.turn = room-1, o.backend.Origin
 	}
 	return nil
 }
@@ -71,17 +83,24 @@ func (p *pass) claim(it queue.Item, from offer) error {
 	if err := p.tx.Claim(&it, p.now); err != nil {
 		return err
 	}
+	p.running[it.Kind]++
 	w, err := p.work(it, from.backend.Backend)
+	if outage := p.outages[it.Route]; outage != nil {
+		w.Insist = !outage.Cleared
+	}
 	p.takeOffs = append(p.takeOffs, &flight{work: w, trial: from.trial})
-	if limiter := p.limiters[it.Origin]; limiter != nil {
+	if limiter := p.limiters[it.Origin]; limiter != nil && it.Kind == queue.KindRequest {
 		limiter.Allow()
 	}
 	return err
 }
 
-func (p *pass) work(it queue.Item, backend queue.Backend) (work.Work, error) {
-	payload, err := p.tx.Payload(it.ID)
-	return work.Work{Item: it, Payload: payload, Backend: backend, Now: p.Now}, err
+func (p *pass) work(it queue.Item, backend queue.Backend) (w work.Work, err error) {
+	w = work.Work{Item: it, Backend: backend, Now: p.Now}
+	if w.Payload, err = p.tx.Payload(it.ID); err == nil && it.Kind != queue.KindRequest {
+		w.Checkpoint, err = p.tx.Checkpoint(it)
+	}
+	return w, err
 }
 
 // offer gathers what may start from the lanes of one backend.
@@ -97,7 +116,7 @@ func (p *pass) offer(lanes []queue.Lane, flying []*flight) (offer, error) {
 		if outage := p.outages[lane.Route]; outage != nil && !outage.Cleared {
 			items, err = p.check(outage, lane, g, backend.Backend)
 		} else {
-			items, err = p.pick(lane, g)
+			items, err = p.pick(lane, g, p.room(g, lane.Kind))
 		}
 		if err != nil {
 			return o, err
@@ -105,90 +124,24 @@ func (p *pass) offer(lanes []queue.Lane, flying []*flight) (offer, error) {
 		o.items = append(o.items, items...)
 	}
 	slices.SortFunc(o.items, g.compare)
-	o.items = o.items[:p.pace(backend.Backend, min(len(o.items), g.room))]
+	if g.trial {
+		o.items = o.items[:min(len(o.items), 1)]
+	}
+
+	requests := 0
+	for _, it := range o.items {
+		if it.Kind == queue.KindRequest {
+			requests++
+		}
+	}
+	allowed := p.pace(backend.Backend, min(requests, g.slots))
+	o.items = slices.DeleteFunc(o.items, func(it queue.Item) bool {
+		if it.Kind == queue.KindRequest {
+			allowed--
+		}
+		return it.Kind == queue.KindRequest && allowed < 0
+	})
 	return o, nil
-}
-
-// gate is what a backend lets through at one moment.
-type gate struct {
-	room      int
-	trial     bool // its breaker is open, and the item with the fewest attempts goes
-	urgedOnly bool // it is under a Retry-After, which only the user overrides
-	shuns     func(queue.Item) bool
-}
-
-func (p *pass) gate(b *trackedBackend, flying []*flight) gate {
-	// Holds are short, unless the clock was set back while Outbox was off.
-	for _, end := range []*time.Time{&b.HoldUntil, &b.Breaker.TrialAt} {
-		if limit := p.now.Add(retry.MaxHold); end.After(limit) {
-			*end, b.changed = limit, true
-		}
-		if end.After(p.now) {
-			p.wakeAt(*end)
-		}
-	}
-	g := gate{room: b.Slots(), trial: b.Breaker.Open(), urgedOnly: b.HoldUntil.After(p.now)}
-	g.shuns = func(it queue.Item) bool {
-		return slices.ContainsFunc(flying, func(f *flight) bool { return f.collides(it) })
-	}
-	cooling := b.Breaker.TrialAt.After(p.now)
-	for _, f := range flying {
-		if f.work.Item.Origin == b.Origin {
-			g.room--
-			cooling = cooling || f.trial
-		}
-	}
-	if g.room = max(g.room, 0); g.trial && cooling {
-		g.room = 0
-	} else if g.trial {
-		g.room = min(g.room, 1)
-	}
-	return g
-}
-
-// collides reports whether an item must wait for the flight to end, although its record is ready.
-// That happens just after a cancel or an edit.
-func (f *flight) collides(it queue.Item) bool {
-	flying := &f.work.Item
-	return it.ID == flying.ID || it.Group != "" && it.Group == flying.Group || it.Resource != "" && it.Resource == flying.Resource
-}
-
-// compare orders items by which should start first.
-func (g gate) compare(a, b queue.Item) int {
-	switch {
-	case a.Urged && !b.Urged:
-		return -1
-	case b.Urged && !a.Urged:
-		return 1
-	case g.trial && a.Attempts != b.Attempts:
-		return cmp.Compare(a.Attempts, b.Attempts)
-	}
-	return cmp.Compare(a.ID, b.ID)
-}
-
-// pick reads a lane's ready items until it has the ones that the gate would let through.
-func (p *pass) pick(lane queue.Lane, g gate) ([]queue.Item, error) {
-	if g.room == 0 {
-		return nil, nil
-	}
-	var picked []queue.Item
-	for it, err := range p.tx.Ready(lane) {
-		switch {
-		case err != nil || g.urgedOnly && !it.Urged:
-			return picked, err
-		case g.shuns(it):
-			continue
-		case !g.trial || len(picked) == 0:
-			picked = append(picked, it)
-		case it.Attempts < picked[0].Attempts:
-			picked[0] = it
-		}
-		// Those that have failed are the oldest, so the search for a fresh one is short.
-		if len(picked) == g.room && (!g.trial || it.Attempts == 0) {
-			break
-		}
-	}
-	return picked, nil
 }
 
 // pace returns how many of a backend's wanted items its rate allows now.
@@ -206,7 +159,7 @@ func (p *pass) pace(b queue.Backend, wanted int) int {
 	tokens := limiter.Tokens()
 	allowed := min(wanted, int(tokens))
 	if allowed < wanted {
-		p.paced = true
+		p.busy = true
 		missing := max(0, 1-(tokens-float64(allowed)))
 		p.wakeAt(p.now.Add(time.Duration(missing/b.Rate*float64(time.Second)) + time.Millisecond))
 	}

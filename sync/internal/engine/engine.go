@@ -26,6 +26,13 @@ type World struct {
 	Now     func() time.Time // the wall clock
 	Random  func() float64   // in [0, 1)
 	Network Network
+	Machine Machine
+}
+
+// Machine knows whether the network is metered and the battery in use.
+type Machine interface {
+	// Watch reports the conditions that do not hold, at once and after each change, until ctx ends.
+	Watch(ctx context.Context, report func(unmet queue.Conditions))
 }
 
 // Network is the machine's network.
@@ -48,7 +55,9 @@ type Config struct {
 	Handlers map[queue.Kind]work.Handler // work of any other kind waits
 	Observer Observer
 	Log      *slog.Logger
-	Resident bool // its start gives each paused request one more try
+	Resident bool // it stays: its start gives each paused request one more try, and it runs the handlers' keepers
+	// Spares picks the items to leave for a sender that will stay longer. It may be nil.
+	Spares func(queue.Item) bool
 }
 
 // Engine runs once. The caller makes sure that a store has only one at a time.
@@ -59,6 +68,7 @@ type Engine struct {
 	rewired   bell.Bell
 	landings  chan *flight
 	reports   chan *probe
+	readings  chan queue.Conditions
 	idleAsks  chan chan struct{}
 	pruned    chan error
 	stopped   chan struct{}
@@ -71,6 +81,9 @@ type Engine struct {
 	probes    map[queue.Route]*probe
 	limiters  map[queue.Origin]*rate.Limiter
 	turn      queue.Origin // the backend that was served last
+	keepers   []work.News
+	sensing   bool              // the machine is being watched
+	unmet     *queue.Conditions // nil until it has answered
 	drift     alarm.Drift
 	faults    int // failed passes in a row
 	pruning   bool
@@ -82,6 +95,7 @@ type news struct {
 	started bool
 	poked   bool          // someone else has changed the records
 	rewired bool          // the network may be another one
+	sensed  bool          // the unmet conditions have changed
 	jump    time.Duration // how far the wall clock has jumped
 }
 
@@ -90,7 +104,7 @@ func New(config Config) *Engine {
 	return &Engine{
 		Config: config,
 		poked:  bell.New(), rewired: bell.New(),
-		landings: make(chan *flight, maxFlights), reports: make(chan *probe),
+		landings: make(chan *flight, maxFlights), reports: make(chan *probe), readings: make(chan queue.Conditions),
 		idleAsks: make(chan chan struct{}), pruned: make(chan error, 1), stopped: make(chan struct{}),
 		news:    news{started: true},
 		flights: map[queue.ID]*flight{}, probes: map[queue.Route]*probe{}, limiters: map[queue.Origin]*rate.Limiter{},

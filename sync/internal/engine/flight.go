@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -42,6 +43,9 @@ func (e *Engine) takeOff(ctx context.Context, f *flight) {
 		if last, tick := reported.Load(), int64(time.Since(start)/progressEvery); tick > last && reported.CompareAndSwap(last, tick) {
 			e.Observer.Progress(queue.Progress{ID: id, Sent: sent, Total: total})
 		}
+	}
+	f.work.Save = func(checkpoint []byte) error {
+		return e.DB.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return tx.PutCheckpoint(f.work.Item, checkpoint) })
 	}
 	e.goroutine.Go(func() {
 		defer f.cancel()

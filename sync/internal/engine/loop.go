@@ -4,7 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/outbox/outbox/internal/bell"
 	"github.com/outbox/outbox/sync/internal/alarm"
+	"github.com/outbox/outbox/sync/internal/work"
 )
 
 // Run works until ctx ends, then puts back what is under way. It calls ready
@@ -24,6 +26,7 @@ func (e *Engine) Run(ctx context.Context, ready func() error) error {
 		}
 	})
 
+	e.startKeepers(ctx)
 	e.pass(ctx)
 	if err = ready(); err == nil {
 		l := loop{Engine: e, alarm: wakeUp, clockCheck: time.NewTimer(alarm.CheckEvery)}
@@ -42,6 +45,16 @@ func (e *Engine) Run(ctx context.Context, ready func() error) error {
 	}
 	e.dropConnections()
 	return err
+}
+
+func (e *Engine) startKeepers(ctx context.Context) {
+	for _, handler := range e.Handlers {
+		if keeper, ok := handler.(work.Keeper); ok && e.Resident {
+			news := work.News{Changed: bell.New(), Woke: bell.New()}
+			e.keepers = append(e.keepers, news)
+			e.goroutine.Go(func() { keeper.Keep(ctx, news) })
+		}
+	}
 }
 
 // loop is the part of the engine that waits between passes.
@@ -82,6 +95,8 @@ func (l *loop) sleep(ctx context.Context, after agenda) {
 			l.collectLandings()
 		case p := <-l.reports:
 			p.reported = true
+		case unmet := <-l.readings:
+			l.unmet, l.news.sensed = &unmet, true
 		case err := <-l.pruned:
 			l.endPruning(err)
 		case <-ctx.Done():
@@ -117,6 +132,9 @@ func (e *Engine) noticeJump() bool {
 	e.news.jump += jump
 	for _, f := range e.flights {
 		f.slept = f.slept || jump > 0
+	}
+	for _, keeper := range e.keepers {
+		keeper.Woke.Ring()
 	}
 	e.rewire()
 	return true

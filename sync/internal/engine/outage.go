@@ -110,8 +110,8 @@ func (p *pass) check(outage *queue.Outage, lane queue.Lane, g gate, backend queu
 
 	if tryItem {
 		collides := g.shuns
-		g.room, g.shuns = min(g.room, 1), func(it queue.Item) bool { return collides(it) || wouldRepeat(it, outage) }
-		if items, err := p.pick(lane, g); err != nil || len(items) > 0 {
+		g.shuns = func(it queue.Item) bool { return collides(it) || wouldRepeat(it, outage) }
+		if items, err := p.pick(lane, g, min(p.room(g, lane.Kind), 1)); err != nil || len(items) > 0 {
 			return items, err
 		}
 	}
@@ -131,7 +131,7 @@ func (p *pass) planProbe(lane queue.Lane, backend queue.Backend) error {
 	if under := p.probes[lane.Route]; under != nil && !under.reported {
 		return nil
 	}
-	samples, err := p.pick(lane, gate{room: 1, shuns: func(queue.Item) bool { return false }})
+	samples, err := p.pick(lane, gate{shuns: func(queue.Item) bool { return false }}, 1)
 	if len(samples) == 0 {
 		return err
 	}

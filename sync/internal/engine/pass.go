@@ -28,11 +28,13 @@ type pass struct {
 	backends map[queue.Origin]*trackedBackend
 	outages  map[queue.Route]*queue.Outage
 
-	paced    bool // only a rate limit keeps something back
-	settled  []queue.Item
-	takeOffs []*flight
-	aborts   []*flight
-	launches []*probe
+	busy       bool               // something will start or end in a moment
+	wantsSense bool               // work with conditions has come up
+	running    map[queue.Kind]int // the jobs under way, of each kind
+	settled    []queue.Item
+	takeOffs   []*flight
+	aborts     []*flight
+	launches   []*probe
 }
 
 type trackedBackend struct {
@@ -64,7 +66,7 @@ func (p *pass) run(tx *store.Tx) (err error) {
 	}
 	for _, step := range []func() error{
 		p.recover, p.followClock, p.readOutages, p.settleFlights, p.settleProbes,
-		p.findAborts, p.expire, p.dispatch, p.saveBackends, p.plan,
+		p.recordConditions, p.findAborts, p.expire, p.fireSlots, p.dispatch, p.saveBackends, p.plan,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -80,6 +82,12 @@ func (p *pass) act(ctx context.Context) {
 	}
 	if p.news.started {
 		p.startPruning(ctx, p.settings)
+	}
+	if p.wantsSense {
+		p.sense(ctx)
+	}
+	for i := 0; i < len(p.keepers) && p.news.poked; i++ {
+		p.keepers[i].Changed.Ring()
 	}
 	p.news, p.faults = news{}, 0
 	for _, it := range p.settled {
@@ -110,7 +118,23 @@ func (p *pass) act(ctx context.Context) {
 	if p.pruning {
 		p.prune = time.Time{}
 	}
-	p.idle = len(p.flights) == 0 && len(p.probes) == 0 && !p.paced
+	p.idle = !p.busy && len(p.probes) == 0 && !p.awaitsFlights()
+}
+
+// awaitsFlights reports whether a flush should wait for what is under way.
+// Beside a resident it does not sit through a long job, which goes on without it.
+func (p *pass) awaitsFlights() (awaits bool) {
+	for _, f := range p.flights {
+		it := &f.work.Item
+		if it.Kind == queue.KindRequest || !p.Resident {
+			return true
+		}
+		if patience := it.TriedAt.Add(drainGrace); patience.After(p.now) {
+			p.wakeAt(patience)
+			awaits = true
+		}
+	}
+	return awaits
 }
 
 func (p *pass) moment() retry.Moment {
@@ -148,12 +172,20 @@ func (p *pass) followClock() error {
 			return err
 		}
 	}
-	if p.news.rewired || p.news.started {
-		if err := p.tx.CheckAllOutages(p.now, p.news.jump); err != nil {
+	if p.news.jump != 0 || p.news.started {
+		if err := p.catchUpJobs(); err != nil {
 			return err
 		}
 	}
-	return nil
+	if !p.news.rewired && !p.news.started {
+		return nil
+	}
+	if p.Network.Up() {
+		if err := p.tx.EndWaits(queue.Unreachable, p.now); err != nil {
+			return err
+		}
+	}
+	return p.tx.CheckAllOutages(p.now, p.news.jump)
 }
 
 // plan arms the next wake-up from the records.
@@ -164,10 +196,11 @@ func (p *pass) plan() error {
 		}
 	}
 	times, err := p.tx.Timetable()
-	if !p.settings.Held && !p.draining.Load() {
+	if !p.draining.Load() {
 		p.wakeAt(times.Wake)
 	}
 	p.wakeAt(times.Expiry)
+	p.wakeAt(times.Job)
 	p.prune = p.pruneTime(times.Finish, p.settings)
 	return err
 }

@@ -76,7 +76,10 @@ func (p *pass) record(running, settled queue.Item, o work.Outcome, took time.Dur
 		return err
 	}
 	p.settled = append(p.settled, settled)
-	return p.save(settled)
+	if err := p.save(settled); err != nil || !settled.IsRun() {
+		return err
+	}
+	return p.noteRun(settled, o.Verdict)
 }
 
 func (p *pass) save(it queue.Item) error {
@@ -87,10 +90,10 @@ func (p *pass) save(it queue.Item) error {
 }
 
 // findAborts picks the flights that should stop: those whose claim the user has
-// voided, and those that keep a draining engine too long and can be sent again.
+// voided, those whose conditions have ended, and those that keep a draining engine too long and can be sent again.
 func (p *pass) findAborts() error {
 	flying := p.flying()
-	if len(flying) == 0 || !p.news.poked && !p.draining.Load() {
+	if len(flying) == 0 || !p.news.poked && !p.news.sensed && !p.draining.Load() {
 		return nil
 	}
 	running, err := p.tx.RunningIDs()
@@ -101,7 +104,7 @@ func (p *pass) findAborts() error {
 				p.wakeAt(deadline)
 			}
 		}
-		if !current {
+		if !current || !p.met(f.work.Item.Conditions) {
 			p.aborts = append(p.aborts, f)
 		}
 	}
@@ -152,7 +155,7 @@ func (p *pass) putBack(it queue.Item) error {
 	if err != nil {
 		return err
 	}
-	return p.record(it, p.moment().Recover(it, backend.Backend), retry.Crash, 0)
+	return p.record(it, p.moment().Recover(it, backend.Backend), retry.Crash(it.Kind), 0)
 }
 
 func (p *pass) each(state queue.State, visit func(queue.Item) error) error {

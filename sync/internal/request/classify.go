@@ -32,7 +32,7 @@ func (a attempt) decide(now time.Time) work.Outcome {
 	answered := fmt.Sprintf("%s answered %d", a.backend, a.status)
 	gone := a.status == http.StatusNotFound || a.status == http.StatusGone
 	unmet := a.status/100 == 2 && !bytes.Contains(a.body, []byte(a.request.Expect))
-	cutShort := a.status == 0 || unmet && a.err != nil
+	cutShort := a.status == 0 || (unmet || a.needsBody) && a.err != nil
 
 	switch {
 	case a.interrupted && (cutShort || a.interceptor() != ""):

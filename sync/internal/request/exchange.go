@@ -28,8 +28,7 @@ const (
 
 // outgoing is a request ready for the wire.
 type outgoing struct {
-	queue.Request
-	body     queue.Body
+	Call
 	fresh    bool
 	progress func(sent, total int64)
 }
@@ -41,10 +40,11 @@ type exchange struct {
 	interrupted bool  // by Outbox, before an answer was in
 	err         error // why there is no answer, or why its body broke off
 
-	status   int
-	header   http.Header
-	body     []byte
-	location *url.URL
+	status    int
+	header    http.Header
+	body      []byte
+	location  *url.URL
+	needsBody bool // the caller reads it, and must have all of it
 }
 
 // timeoutError is a wait that went on too long.
@@ -86,7 +86,7 @@ func (h *Handler) exchange(parent context.Context, out outgoing, target *url.URL
 	if err == nil {
 		defer response.Body.Close()
 		watchdog.Reset(stall)
-		err = result.receive(response, out.Expect, watchdog, stall)
+		err = result.receive(response, out.Call, watchdog, stall)
 	}
 	if result.connected = connected.Load(); err != nil {
 		result.err, result.interrupted = cmp.Or(context.Cause(ctx), err), parent.Err() != nil
@@ -99,28 +99,28 @@ func (out outgoing) build(ctx context.Context, target *url.URL, moved func()) (*
 	if _, set := req.Header["User-Agent"]; !set {
 		req.Header.Set("User-Agent", userAgent)
 	}
-	req.ContentLength = out.body.Size
-	if int64(len(out.body.Inline)) == out.body.Size {
-		if out.body.Size > 0 {
-			req.Body = io.NopCloser(bytes.NewReader(out.body.Inline))
+	req.ContentLength = out.Body.Size
+	if int64(len(out.Body.Inline)) == out.Body.Size {
+		if out.Body.Size > 0 {
+			req.Body = io.NopCloser(bytes.NewReader(out.Body.Inline))
 		}
 		return req, nil
 	}
 
-	if info, err := os.Stat(out.body.File); err != nil || info.Size() != out.body.Size {
+	if info, err := os.Stat(out.Body.File); err != nil || info.Size() != out.Body.Size {
 		return nil, errors.New("its stored body is missing or damaged")
 	}
-	file, err := os.Open(out.body.File)
+	file, err := os.Open(out.Body.File)
 	if err != nil {
 		return nil, fmt.Errorf("its stored body is unreadable: %w", err)
 	}
-	req.Body = &meter{ReadCloser: file, moved: func(sent int64) { moved(); out.progress(sent, out.body.Size) }}
+	req.Body = &meter{ReadCloser: file, moved: func(sent int64) { moved(); out.progress(sent, out.Body.Size) }}
 	return req, nil
 }
 
 // receive reads as much of an answer as is needed. A body that is only kept for
 // the history gets one stall's time in all; one that decides the outcome gets ten while it keeps coming.
-func (e *exchange) receive(response *http.Response, expect string, watchdog *time.Timer, stall time.Duration) error {
+func (e *exchange) receive(response *http.Response, call Call, watchdog *time.Timer, stall time.Duration) error {
 	e.status, e.header = response.StatusCode, response.Header
 	if location, err := response.Location(); err == nil && e.status/100 == 3 {
 		location.User, location.Fragment = nil, ""
@@ -128,7 +128,10 @@ func (e *exchange) receive(response *http.Response, expect string, watchdog *tim
 	}
 
 	body, limit := io.Reader(response.Body), int64(queue.MaxOutput+1)
-	if expect != "" {
+	if e.needsBody = e.status/100 == 2 && call.Read != nil; e.needsBody {
+		return call.Read(&meter{ReadCloser: response.Body, moved: func(int64) { watchdog.Reset(stall) }})
+	}
+	if call.Expect != "" {
 		start := time.Now()
 		limit, body = maxSearched, &meter{ReadCloser: response.Body, moved: func(int64) {
 			if time.Since(start) < 9*stall {

@@ -3,7 +3,7 @@ package request
 
 import (
 	"context"
-	"net/url"
+	"io"
 	"sync"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -16,39 +16,54 @@ type Handler struct {
 	transports transports
 }
 
-// Attempt sends the request once, following only the redirects that are safe.
-func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
-	req, target, err := load(w)
-	if err != nil {
-		return unsendable(err)
-	}
+// Call is one request, sent on behalf of some work.
+type Call struct {
+	queue.Request
+	Body queue.Body
+	// Read, if it is set, is given the body of a 2xx. The call counts as broken off if it fails.
+	Read func(io.Reader) error
+}
+
+// Load reads the call that a request item stands for.
+func Load(w work.Work) (Call, error) {
+	req, err := queue.RequestOf(w.Item, w.Payload)
 	req.AddKey(w.Backend)
-	out := outgoing{Request: req, body: w.Payload.Body, fresh: w.Item.AtMostOnce, progress: w.Progress}
-	facts := attempt{request: req, backend: w.Backend.Title(), triedBefore: w.Item.MayHaveArrived}
+	return Call{Request: req, Body: w.Payload.Body}, err
+}
+
+// Attempt sends a request item.
+func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
+	call, err := Load(w)
+	if err != nil {
+		return Unsendable(err)
+	}
+	return h.Do(ctx, w, call)
+}
+
+// Do sends a call to the work's backend once, following only the redirects that are safe.
+func (h *Handler) Do(ctx context.Context, w work.Work, call Call) work.Outcome {
+	target, err := queue.ParseURL(call.URL)
+	if err != nil {
+		return Unsendable(err)
+	}
+	out := outgoing{Call: call, fresh: w.Item.AtMostOnce, progress: w.Progress}
+	facts := attempt{request: call.Request, backend: w.Backend.Title(), triedBefore: w.Item.MayHaveArrived}
 	for range maxRedirects + 1 {
 		if facts.exchange, err = h.exchange(ctx, out, target); err != nil {
-			return unsendable(err)
+			return Unsendable(err)
 		}
 		if target = facts.location; !facts.follows() {
 			break
 		}
 	}
 	if facts.interceptor() != "" && !facts.accepted() {
-		facts.portal = h.Probe(ctx, w).Portal
+		facts.portal = h.probe(ctx, w.Backend, call.TLS).Portal
 		facts.interrupted = ctx.Err() != nil
 	}
 	return classify(facts, w.Now())
 }
 
-func load(w work.Work) (queue.Request, *url.URL, error) {
-	req, err := queue.RequestOf(w.Item, w.Payload)
-	if err != nil {
-		return req, nil, err
-	}
-	target, err := queue.ParseURL(req.URL)
-	return req, target, err
-}
-
-func unsendable(err error) work.Outcome {
-	return work.Outcome{Verdict: work.Rejected, What: "It cannot be sent: " + err.Error(), Cure: "edit the request, or cancel it"}
+// Unsendable is the outcome of a request that could not even be started.
+func Unsendable(err error) work.Outcome {
+	return work.Reject("It cannot be sent: "+err.Error(), "edit the request, or cancel it")
 }

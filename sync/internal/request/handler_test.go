@@ -34,7 +34,7 @@ func workFor(t *testing.T, r queue.Request, body string) work.Work {
 		t.Fatal(err)
 	}
 	return work.Work{
-		Item:    queue.Item{Method: d.Method, URL: d.URL},
+		Item:    queue.Item{Lane: queue.Lane{Kind: queue.KindRequest}, Method: d.Method, URL: d.URL},
 		Payload: queue.Payload{Spec: spec, Body: queue.Body{Inline: []byte(body), Size: int64(len(body))}},
 		Backend: queue.Backend{Origin: origin},
 		Now:     time.Now, Progress: func(_, _ int64) {},

@@ -6,7 +6,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -16,24 +18,41 @@ import (
 
 const probeTimeout = 4 * time.Second
 
-// Probe sends a HEAD to the backend with the request's TLS options, and nothing else of it.
+// Probe checks the backend of any kind of work. Of a request, it uses the TLS options and nothing else.
 func (h *Handler) Probe(ctx context.Context, w work.Work) work.Probe {
-	req, _, err := load(w)
-	if err != nil {
-		return work.Probe{} // let the attempt report it
+	var call Call
+	if w.Item.Kind == queue.KindRequest {
+		call, _ = Load(w) // if it is damaged, its attempt will say so
 	}
-	target, err := queue.ParseURL(cmp.Or(w.Backend.Probe, string(w.Backend.Origin)+"/"))
-	if err != nil {
-		return work.Probe{Cause: err.Error()}
-	}
-	probe := queue.Request{Method: http.MethodHead, Header: http.Header{"Cache-Control": {"no-cache"}}, TLS: req.TLS}
+	return h.probe(ctx, w.Backend, call.TLS)
+}
+
+func (h *Handler) probe(ctx context.Context, backend queue.Backend, options queue.TLS) work.Probe {
 	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, timeoutError("no answer within "+text.About(probeTimeout)))
 	defer cancel()
-	result, err := h.exchange(ctx, outgoing{Request: probe, fresh: true}, target)
+	if backend.Probe == "" && !strings.HasPrefix(string(backend.Origin), "http") {
+		return connect(ctx, backend.Origin)
+	}
+	target, err := queue.ParseURL(cmp.Or(backend.Probe, string(backend.Origin)+"/"))
 	if err != nil {
 		return work.Probe{Cause: err.Error()}
 	}
-	return judgeProbe(attempt{exchange: result}, w.Backend.Probe != "")
+	head := queue.Request{Method: http.MethodHead, Header: http.Header{"Cache-Control": {"no-cache"}}, TLS: options}
+	result, err := h.exchange(ctx, outgoing{Call: Call{Request: head}, fresh: true}, target)
+	if err != nil {
+		return work.Probe{Cause: err.Error()}
+	}
+	return judgeProbe(attempt{exchange: result}, backend.Probe != "")
+}
+
+// connect probes an ssh or tcp backend.
+func connect(ctx context.Context, origin queue.Origin) work.Probe {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", origin.Host())
+	if err != nil {
+		return work.Probe{Cause: attempt{exchange: exchange{err: cmp.Or(context.Cause(ctx), err)}}.cause()}
+	}
+	_ = conn.Close()
+	return work.Probe{}
 }
 
 // judgeProbe takes any answer but a portal's, unless the user named the URL: that one must succeed.

@@ -17,7 +17,10 @@ type Moment struct {
 
 // Item returns a running item as an outcome leaves it. backend is as it was before that outcome.
 func (m Moment) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.Item {
-	pacing := o.Pacing && backend.Accepted > it.AcceptedSeen
+	free := o.Pacing && backend.Accepted > it.AcceptedSeen || o.Offline && it.Offline
+	if it.Offline = o.Offline; o.Progressed {
+		it.Attempts = 0
+	}
 	it.TriedAt, it.AcceptedSeen, it.Portal = m.Now, backend.Accepted, o.Portal
 	it.MayHaveArrived = it.MayHaveArrived || o.MayHaveArrived
 	if o.Verdict == work.Unreachable && o.Portal == "" {
@@ -43,7 +46,7 @@ func (m Moment) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue
 		it.Attempts++
 		it.Stop(queue.Failed, queue.Uncertain, sentence(o.What, o.Cure))
 	case work.Retry:
-		m.backOff(&it, o, pacing)
+		m.backOff(&it, o, free)
 	}
 	if it.ReplacedBy != 0 && it.State != queue.Done {
 		it.Replace(it.ReplacedBy, m.Now)
@@ -51,9 +54,9 @@ func (m Moment) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue
 	return it
 }
 
-func (m Moment) backOff(it *queue.Item, o work.Outcome, pacing bool) {
+func (m Moment) backOff(it *queue.Item, o work.Outcome, free bool) {
 	policy := m.Settings.PolicyFor(it.Kind)
-	if !pacing {
+	if !free {
 		it.Attempts++
 	}
 	var askedUntil time.Time
@@ -62,10 +65,13 @@ func (m Moment) backOff(it *queue.Item, o work.Outcome, pacing bool) {
 	}
 	it.Detail = sentence(o.What, o.Cure)
 	switch {
-	case it.Attempts >= policy.Attempts && !pacing:
+	case it.Attempts >= policy.Attempts && !free:
 		it.Stop(queue.Paused, queue.OutOfAttempts,
 			sentence(o.What, "paused after "+text.Count(it.Attempts, "failure", "failures")+", so retry when it is working again"))
 		it.NextAt = askedUntil // for Revive
+	case o.Offline:
+		it.Detail = sentence(o.What, "there is no network, so it waits for one")
+		it.SleepUntil(m.Now.Add(max(policy.Longest(), time.Hour)), queue.Unreachable)
 	case o.RetryAfter > 0:
 		it.SleepUntil(askedUntil, queue.RetryAfter)
 	default:
@@ -75,14 +81,17 @@ func (m Moment) backOff(it *queue.Item, o work.Outcome, pacing bool) {
 
 // Crash is the outcome of an attempt that its process did not live to record.
 // It spends an attempt, so that an item which kills Outbox cannot do so for ever.
-var Crash = work.Outcome{
-	Verdict: work.Retry, MayHaveArrived: true,
-	What: "Outbox ended in the middle of a try, which may have arrived",
+func Crash(kind queue.Kind) work.Outcome {
+	o := work.Outcome{Verdict: work.Retry, MayHaveArrived: true, What: "Outbox ended in the middle of a try"}
+	if kind == queue.KindRequest {
+		o.What += ", which may have arrived"
+	}
+	return o
 }
 
 // Recover returns an item that a crash left running. It has waited already, so it is due at once.
 func (m Moment) Recover(it queue.Item, backend queue.Backend) queue.Item {
-	if it = m.Item(it, Crash, backend); it.State == queue.Pending {
+	if it = m.Item(it, Crash(it.Kind), backend); it.State == queue.Pending {
 		it.MakeDue(m.Now)
 	}
 	return it

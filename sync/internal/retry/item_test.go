@@ -27,7 +27,7 @@ func TestWhatEachVerdictCosts(t *testing.T) {
 		"rejected":                 {outcome: work.Outcome{Verdict: work.Rejected}, state: queue.Failed, reason: queue.Rejected, attempts: 4},
 		"uncertain":                {outcome: work.Outcome{Verdict: work.Uncertain}, state: queue.Failed, reason: queue.Uncertain, attempts: 4},
 		"at most once, unsent":     {queue.Item{AtMostOnce: true}, work.Outcome{Verdict: work.Retry}, queue.Pending, queue.Backoff, 4},
-		"at most once, maybe sent": {queue.Item{AtMostOnce: true}, Crash, queue.Failed, queue.Uncertain, 4},
+		"at most once, maybe sent": {queue.Item{AtMostOnce: true}, Crash(queue.KindRequest), queue.Failed, queue.Uncertain, 4},
 		"replaced, and failing":    {queue.Item{ReplacedBy: 9}, work.Outcome{Verdict: work.Retry}, queue.Cancelled, "", 4},
 		"replaced, but delivered":  {queue.Item{ReplacedBy: 9}, work.Outcome{Verdict: work.Done}, queue.Done, "", 0},
 	} {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/outbox/outbox/internal/bell"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -12,6 +13,11 @@ import (
 type Handler interface {
 	// Attempt tries the work once. It returns soon after ctx ends.
 	Attempt(ctx context.Context, w Work) Outcome
+	Prober
+}
+
+// Prober checks backends.
+type Prober interface {
 	// Probe asks whether the work's backend can be reached, without doing the work.
 	Probe(ctx context.Context, w Work) Probe
 }
@@ -22,11 +28,31 @@ type Pool interface {
 	DropConnections()
 }
 
+// Keeper is implemented by a [Handler] that has more to look after than its attempts.
+type Keeper interface {
+	// Keep runs beside a resident's engine until ctx ends.
+	Keep(ctx context.Context, news News)
+}
+
+// News is how the engine tells a [Keeper] to look again.
+type News struct {
+	Changed bell.Bell // someone has changed the records
+	Woke    bell.Bell // the machine has slept
+}
+
 // Work is an item with all that is needed to try it.
 type Work struct {
 	Item    queue.Item
 	Payload queue.Payload
 	Backend queue.Backend
+
+	// Insist means that this try stands in for a probe, so no probe may forbid it.
+	Insist bool
+
+	// Checkpoint is how far the work had come: over all runs for a job, or else over this item's tries.
+	Checkpoint []byte
+	// Save makes a new checkpoint durable. It fails if the item's claim no longer stands.
+	Save func(checkpoint []byte) error
 
 	Now      func() time.Time
 	Progress func(sent, total int64) // may be called as often as is handy
@@ -59,9 +85,17 @@ type Outcome struct {
 	RetryAfter     time.Duration // how long the backend asked to wait
 	HoldsBackend   bool          // RetryAfter is for all its work
 	Pacing         bool          // it said "too fast", which is no failure if it takes other work
+	Progressed     bool          // it got part of the way, so its failures are no longer in a row
 	MayHaveArrived bool
+	Offline        bool   // it failed with no network up, and names no backend to wait for
 	Portal         string // what answered in the backend's place
 }
+
+// Reject is the outcome of work that cannot be done as it is.
+func Reject(what, cure string) Outcome { return Outcome{Verdict: Rejected, What: what, Cure: cure} }
+
+// Stopped is the outcome of work whose context ended.
+var Stopped = Outcome{Verdict: Interrupted, What: "Outbox stopped it before its end"}
 
 // Probe is what a check of a backend found. The zero value means that it answered.
 type Probe struct {

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/schedule"
+	"github.com/outbox/outbox/internal/text"
+)
+
+func (c *cli) jobCommand() *cobra.Command {
+	onJob := func(verb, short string, act func(ctx context.Context, name string) error) *cobra.Command {
+		return &cobra.Command{
+			Use: verb + " NAME", Short: short, Example: "  outbox job " + verb + " backup",
+			Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeJobs,
+			RunE: c.withOutbox(func(ctx context.Context, args []string) error { return act(ctx, args[0]) }),
+		}
+	}
+	var wait bool
+	run := onJob("run", "Run a job now, and print its item's id", func(ctx context.Context, name string) error {
+		id, err := c.outbox.RunJob(ctx, name)
+		if err != nil {
+			return err
+		}
+		return c.queued(ctx, id, wait)
+	})
+	run.Flags().BoolVar(&wait, "wait", false, "wait, and print the end of its output in place of the id")
+
+	return parent(&cobra.Command{
+		Use:     "job",
+		Short:   "Keep named jobs: scheduled commands, exports and drop folders",
+		Example: "  outbox job add backup --cron '30 2 * * *' -- restic backup ~/work\n  outbox job list",
+	},
+		c.jobAddCommand(), c.jobEditCommand(), c.jobListCommand(), c.jobShowCommand(), run,
+		onJob("enable", "Start a job's schedule again", func(ctx context.Context, name string) error { return c.outbox.EnableJob(ctx, name, true) }),
+		onJob("disable", "Stop a job's schedule, and cancel a run that is waiting", func(ctx context.Context, name string) error {
+			return c.outbox.EnableJob(ctx, name, false)
+		}),
+		onJob("remove", "Delete a job; the uploads that it has queued stay", func(ctx context.Context, name string) error { return c.outbox.RemoveJob(ctx, name) }),
+	)
+}
+
+// jobFlags defines the flags of job add and job edit.
+func jobFlags(cmd *cobra.Command) *taskFlags {
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.String("every", "", "run at this `INTERVAL`")
+	set.String("cron", "", "run at the times of this cron `EXPRESSION`")
+	set.String("tz", "", "the time `ZONE` of --cron (default: this computer's)")
+	flags := newTaskFlags(set)
+	set.String("export", "", "send the new records of this JSON Lines or SQLite `FILE`")
+	set.String("query", "", "the `SQL` to export, which uses :cursor")
+	set.String("cursor", "", "the `COLUMN` whose last value is :cursor")
+	set.String("chunk", "", "send `N` records at a time (default 100)")
+	set.String("folder", "", "upload each new or changed file under this `FOLDER`")
+	set.StringArrayVar(&flags.ignore, "ignore", nil, "leave out the files and folders that match this `GLOB`")
+	set.String("to", "", "the `URL` that an export or a folder goes to")
+	cmd.MarkFlagsMutuallyExclusive("every", "cron")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
+			return queue.Invalidf("give the job's name, then its flags, then -- before any command")
+		}
+		return nil
+	}
+	return flags
+}
+
+func (f *taskFlags) applyToJob(job *queue.Job, command []string) error {
+	if f.set.Changed("every") {
+		job.Schedule = schedule.Schedule{}
+	} else if f.set.Changed("cron") {
+		job.Schedule.Every = 0
+	}
+	if err := setFields(job.ScheduleFields(), f.set); err != nil {
+		return err
+	}
+	return f.apply(&job.Task, command)
+}
+
+func (c *cli) jobAddCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "add NAME [flags] [-- COMMAND…]",
+		Short: "Add a job",
+		Long:  "Add a job: a command, an export or a folder. A schedule's first run is its first slot after now.",
+		Example: `  outbox job add backup --cron '30 2 * * *' --on-power -- restic backup ~/work
+  outbox job add events --every 15m --export events.jsonl --to https://api.example.com/v1/events
+  outbox job add notes --every 1h --export app.db --cursor id --to https://api.example.com/v1/notes \
+    --query 'SELECT * FROM notes WHERE id > :cursor'
+  outbox job add photos --folder ~/Field --to https://dav.example.com/photos`,
+	}
+	flags := jobFlags(cmd)
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) (err error) {
+		job := queue.Job{Name: args[0]}
+		switch {
+		case cmd.Flags().Changed("export"):
+			job.Export = &queue.Export{}
+		case cmd.Flags().Changed("folder"):
+			job.Folder = &queue.Folder{}
+		default:
+			if job.Command, err = newCommand(); err != nil {
+				return err
+			}
+		}
+		if err := flags.applyToJob(&job, args[1:]); err != nil {
+			return err
+		}
+		if err := c.outbox.AddJob(ctx, job); err != nil {
+			return err
+		}
+		if job.Folder == nil {
+			c.say("to see that it works, try it now: outbox job run %s --wait", queue.Command{Args: []queue.Bytes{queue.Bytes(job.Name)}})
+		}
+		return c.savedJob(ctx, "Added", job.Name)
+	})
+	return cmd
+}
+
+func (c *cli) jobEditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "edit NAME [flags] [-- COMMAND…]",
+		Short:             "Change a job",
+		Long:              "Change a job. What you do not mention stays, and an empty value puts back the default.",
+		Example:           "  outbox job edit backup --every 12h --on-power=false\n  outbox job edit backup -- restic backup ~/work ~/mail",
+		ValidArgsFunction: c.completeJobs,
+	}
+	flags := jobFlags(cmd)
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
+		job, _, err := c.outbox.Job(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if err := flags.applyToJob(&job.Job, args[1:]); err != nil {
+			return err
+		}
+		if err := c.outbox.EditJob(ctx, job.Job); err != nil {
+			return err
+		}
+		return c.savedJob(ctx, "Changed", job.Name)
+	})
+	return cmd
+}
+
+// savedJob says when a job will run, and what might keep it from that.
+func (c *cli) savedJob(ctx context.Context, verb, name string) error {
+	job, _, err := c.outbox.Job(ctx, name)
+	if err != nil {
+		return err
+	}
+	c.sayCaveats(ctx, job.Task)
+	if !c.outbox.Sender(ctx).Resident {
+		c.say("jobs run only while Outbox does: start 'outbox' or 'outbox serve'")
+	}
+	next := ""
+	if !job.NextSlot.IsZero() {
+		next = " Its next slot is " + text.Until(job.NextSlot, time.Now()) + "."
+	}
+	_, err = fmt.Fprintf(c.out, "%s %s.%s\n", verb, job.Name, next)
+	return err
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+func (c *cli) jobListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the jobs, with how they are going", Example: "  outbox job list", Args: cobra.NoArgs}
+	asJSON, reveal := jsonFlag(cmd), revealFlag(cmd)
+	cmd.RunE = c.withOutbox(func(ctx context.Context, _ []string) error {
+		jobs, err := c.outbox.Jobs(ctx)
+		if err != nil {
+			return err
+		}
+		now, listed, rows := time.Now(), []wire.Job{}, newTable(c.out)
+		rows.row("NAME", "KIND", "SCHEDULE", "LAST SUCCESS", "NEXT RUN", "LAST RESULT")
+		for _, job := range jobs {
+			if !*reveal {
+				job.Task = job.Masked()
+			}
+			listed = append(listed, wire.NewJob(job))
+			rows.row(job.Name, string(job.Kind()), job.When(), dash(timeOf(job.LastSuccess)), dash(job.Next(now)), dash(text.Shorten(job.LastResult, 80)))
+		}
+		if *asJSON {
+			return printJSON(c.out, listed)
+		}
+		if len(jobs) == 0 {
+			c.say("no jobs: add one with 'outbox job add'")
+			return nil
+		}
+		return rows.Flush()
+	})
+	return cmd
+}
+
+func (c *cli) jobShowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "show NAME", Short: "Show a job with its latest runs", Example: "  outbox job show backup",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: c.completeJobs,
+	}
+	asJSON, reveal := jsonFlag(cmd), revealFlag(cmd)
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
+		job, runs, err := c.outbox.Job(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if !*reveal {
+			job.Task = job.Masked()
+		}
+		if *asJSON {
+			return printJSON(c.out, wire.NewJob(job))
+		}
+		facts := newTable(c.out)
+		facts.fact("Name", job.Name)
+		facts.fact("Schedule", job.When())
+		printTask(facts, job.Task)
+		facts.fact("Last success", timeOf(job.LastSuccess))
+		facts.fact("Last result", job.LastResult)
+		facts.fact("Next run", job.Next(time.Now()))
+		if err := facts.Flush(); err != nil || len(runs) == 0 {
+			return err
+		}
+		fmt.Fprintln(c.out)
+		for _, run := range runs {
+			facts.row(run.ID.String(), timeOf(run.CreatedAt), string(run.State), run.Detail)
+		}
+		return facts.Flush()
+	})
+	return cmd
+}
+
+func printTask(facts table, task queue.Task) {
+	if task.Command != nil {
+		facts.fact("Command", task.String())
+		facts.fact("Env", strings.Join(queue.Convert[string](task.Command.Env), " "))
+	}
+	for _, field := range task.Fields() {
+		facts.fact(strings.ToUpper(field.Key[:1])+field.Key[1:], field.String())
+	}
+	if task.Folder != nil {
+		facts.fact("Ignore", strings.Join(task.Folder.Ignore, " "))
+	}
+	facts.fact("Only when", task.Conditions.String())
+}
+
+func (c *cli) completeJobs(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return c.complete(cmd, func(ctx context.Context) (offers []string, err error) {
+		jobs, err := c.outbox.Jobs(ctx)
+		for _, job := range jobs {
+			offers = append(offers, job.Name)
+		}
+		return offers, err
+	})
+}

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+const (
+	jobColumns = "name, task, every_ns, cron, zone, disabled, next_slot, again, " +
+		"last_success, last_run, last_state, last_result, overdue_at, overdue"
+	selectJobs = "SELECT " + jobColumns + " FROM jobs "
+)
+
+var putJob = "REPLACE INTO jobs (" + jobColumns + ") VALUES " + placeholders(jobColumns)
+
+func jobFields(j *queue.Job) args {
+	return args{
+		&j.Name, (*storedTask)(&j.Task), (*int64)(&j.Schedule.Every), &j.Schedule.Cron, &j.Schedule.Zone, &j.Disabled,
+		(*millis)(&j.NextSlot), &j.Again, (*millis)(&j.LastSuccess), (*millis)(&j.LastRun), (*string)(&j.LastState), &j.LastResult,
+		(*millis)(&j.OverdueAt), &j.Overdue,
+	}
+}
+
+// Job finds a job by its name in either letter case, or returns nil.
+func (s Snapshot) Job(name string) (*queue.Job, error) {
+	return first(rows(s.session, jobFields, selectJobs+"WHERE name = ?", name))
+}
+
+// Jobs lists all jobs by name.
+func (s Snapshot) Jobs() ([]queue.Job, error) {
+	return collect(rows(s.session, jobFields, selectJobs+"ORDER BY name"), 0)
+}
+
+// DueJobs lists the jobs whose slot has come, or whose time to succeed has run out.
+func (s Snapshot) DueJobs(now time.Time) ([]queue.Job, error) {
+	return collect(rows(s.session, jobFields, selectJobs+"WHERE next_slot <= ?1 OR overdue_at <= ?1", millis(now)), 0)
+}
+
+// OverdueJobs lists the jobs that have stopped succeeding.
+func (s Snapshot) OverdueJobs() ([]queue.Job, error) {
+	return collect(rows(s.session, jobFields, selectJobs+"WHERE overdue ORDER BY name"), 0)
+}
+
+// Run finds a job's unfinished run, or returns nil.
+func (s Snapshot) Run(job string) (*queue.Item, error) {
+	return first(rows(s.session, itemFields,
+		selectItems+"INDEXED BY items_run WHERE job = ? AND job <> '' AND kind <> 'request' AND finished_at IS NULL", job))
+}
+
+// LatestRuns lists a job's runs, newest first.
+func (s Snapshot) LatestRuns(job string, limit int) ([]queue.Item, error) {
+	return collect(rows(s.session, itemFields,
+		selectItems+"INDEXED BY items_runs WHERE job = ? AND job <> '' AND kind <> 'request' ORDER BY id DESC", job), limit)
+}
+
+// SetConditions gives the unfinished uploads of a folder job its conditions.
+func (tx *Tx) SetConditions(job string, conditions queue.Conditions) error {
+	return tx.exec(`UPDATE items INDEXED BY items_state SET conditions = ?1
+		WHERE state IN ('pending', 'running', 'paused', 'failed') AND job = ?2 AND kind = 'request' AND conditions <> ?1`, conditions, job)
+}
+
+// PutJob saves a job.
+func (tx *Tx) PutJob(j queue.Job) error { return tx.exec(putJob, jobFields(&j)...) }
+
+// NewRun adds a due run of a job that has none.
+func (tx *Tx) NewRun(j queue.Job, now time.Time) (queue.Item, error) {
+	it := queue.Item{Job: j.Name}
+	err := tx.InsertTask(&it, j.Task, now)
+	return it, err
+}
+
+// InsertTask adds a due item that does a task.
+func (tx *Tx) InsertTask(it *queue.Item, task queue.Task, now time.Time) error {
+	spec, err := task.Spec()
+	if err != nil {
+		return err
+	}
+	it.CreatedAt = now
+	it.Assign(task)
+	it.MakeDue(now)
+	if err := tx.Insert(it, queue.Payload{Spec: spec}); err != nil {
+		return err
+	}
+	return tx.CheckOutage(it.Origin, now, false)
+}
+
+// DeleteJob removes a job with all that it remembers.
+func (tx *Tx) DeleteJob(name string) error {
+	for _, statement := range []string{"DELETE FROM jobs WHERE name = ?", "DELETE FROM files WHERE job = ?"} {
+		if err := tx.exec(statement, name); err != nil {
+			return err
+		}
+	}
+	return tx.ForgetCheckpoint(name)
+}
+
+func checkpointOwner(it queue.Item) args {
+	if it.IsRun() {
+		return args{it.Job, 0}
+	}
+	return args{"", it.ID}
+}
+
+// Checkpoint reads how far an item's work has come, or nil.
+func (s Snapshot) Checkpoint(it queue.Item) (value []byte, err error) {
+	err = s.scan("SELECT (SELECT value FROM checkpoints WHERE job = ? AND item = ?)", checkpointOwner(it), &value)
+	return value, err
+}
+
+// CheckClaim fails if the claim under which an item is being tried no longer stands.
+func (s Snapshot) CheckClaim(claimed queue.Item) error {
+	it, err := s.Item(claimed.ID)
+	if err == nil && (it.State != queue.Running || it.Claim != claimed.Claim) {
+		err = errors.New("it has been cancelled or edited")
+	}
+	return err
+}
+
+// PutCheckpoint saves how far an item's work has come, if its claim still stands.
+func (tx *Tx) PutCheckpoint(it queue.Item, value []byte) error {
+	if err := tx.CheckClaim(it); err != nil {
+		return err
+	}
+	return tx.exec("REPLACE INTO checkpoints (job, item, value) VALUES (?, ?, ?)", append(checkpointOwner(it), value)...)
+}
+
+// ForgetCheckpoint makes a job start from its beginning.
+func (tx *Tx) ForgetCheckpoint(job string) error {
+	return tx.exec("DELETE FROM checkpoints WHERE job = ? AND item = 0", job)
+}
+
+type storedTask queue.Task
+
+func (t storedTask) Value() (driver.Value, error) { return queue.Task(t).Spec() }
+
+func (t *storedTask) Scan(value any) error {
+	spec, _ := value.([]byte)
+	task, err := queue.TaskOf(spec)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	*t = storedTask(task)
+	return nil
+}

@@ -1,0 +1,152 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/engine"
+	"github.com/outbox/outbox/sync/internal/folder"
+)
+
+// folderRecords is the outbox as folder jobs use it.
+type folderRecords struct{ *Control }
+
+func (c folderRecords) Files(ctx context.Context, job string) ([]queue.File, error) {
+	return read(ctx, c.Control, func(r *reader) ([]queue.File, error) { return r.Files(job) })
+}
+
+func (c folderRecords) MarkGone(ctx context.Context, job string, urls []string) error {
+	return c.db.Write(ctx, func(tx *store.Tx) error {
+		for _, url := range urls {
+			if err := tx.MarkGone(job, url); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (c folderRecords) Look(ctx context.Context, name string) error {
+	return c.changeJob(ctx, name, func(tx *store.Tx, job *queue.Job, now time.Time) (err error) {
+		if !job.Disabled {
+			_, err = engine.MakeDue(tx, job, now)
+		}
+		return err
+	})
+}
+
+func (c folderRecords) Upload(ctx context.Context, run queue.Item, found folder.Found, content io.Reader) (isNew bool, err error) {
+	spool := c.db.Spool()
+	defer spool.Close()
+	body, err := spool.Add(ctx, content)
+	if err != nil {
+		return false, err
+	}
+	err = c.changeJob(ctx, run.Job, func(tx *store.Tx, job *queue.Job, now time.Time) error {
+		if err := tx.CheckClaim(run); err != nil {
+			return err
+		}
+		known, err := tx.File(job.Name, folder.Key(found.URL))
+		if err != nil {
+			return err
+		}
+		file := queue.File{URL: folder.Key(found.URL), Size: found.Size, ModTime: found.ModTime.UnixNano(), Sum: body.Sum}
+		isNew = known == nil || !bytes.Equal(known.Sum, file.Sum)
+		// A later version has a later time. One with an earlier time has been copied in from elsewhere.
+		if known != nil && (!isNew || !known.Gone && file.ModTime >= known.ModTime) {
+			file.Owned, file.FirstItem, file.LastItem = known.Owned, known.FirstItem, known.LastItem
+		}
+		if isNew {
+			if err := queueUpload(tx, *job, &file, found, body, now); err != nil {
+				return err
+			}
+		}
+		return tx.PutFile(job.Name, file)
+	})
+	return isNew && err == nil, err
+}
+
+func queueUpload(tx *store.Tx, job queue.Job, file *queue.File, found folder.Found, body queue.Body, now time.Time) error {
+	d := checkedDraft{body: body}
+	d.Method, d.URL, d.Label = http.MethodPut, job.Folder.To, text.Shorten(found.Relative, 250)
+	d.Header = http.Header{"Content-Type": {cmp.Or(mime.TypeByExtension(path.Ext(found.Relative)), "application/octet-stream")}}
+	if !file.Owned {
+		d.Header.Set(folder.GuardHeader, "*")
+	}
+	var err error
+	if d.origin, err = d.Normalize(now); err != nil { // which turns the credentials in the job's URL into a header
+		return err
+	}
+	d.URL = found.URL
+
+	backend, err := tx.Backend(d.origin)
+	if err != nil {
+		return err
+	}
+	it := queue.Item{Job: job.Name, CreatedAt: now, AcceptedSeen: backend.Accepted}
+	it.MakeDue(now)
+	payload, err := d.apply(&it, now)
+	if err != nil {
+		return err
+	}
+	it.Conditions = job.Conditions
+	if err := tx.Insert(&it, payload); err != nil {
+		return err
+	}
+
+	// An older version that the user has sent elsewhere is theirs to keep.
+	if older, err := tx.Item(file.LastItem); err == nil && !older.State.Finished() && folder.Key(older.URL) == file.URL {
+		if err := replace(tx, older, it.ID, now); err != nil {
+			return err
+		}
+	} else if err != nil && !errors.Is(err, queue.ErrNoItem) {
+		return err
+	}
+	file.FirstItem, file.LastItem = cmp.Or(file.FirstItem, it.ID), it.ID
+	return tx.CheckOutage(it.Origin, now, false)
+}
+
+// replace cancels an item in favour of a newer one. One that is running may yet succeed; if not, it goes then.
+func replace(tx *store.Tx, old queue.Item, by queue.ID, now time.Time) error {
+	if old.State == queue.Running {
+		old.ReplacedBy = by
+	} else {
+		old.Replace(by, now)
+	}
+	return tx.Update(old)
+}
+
+// fileOf finds the file of which an upload is a version, or nil if another has taken its name.
+func fileOf(s store.Snapshot, upload queue.Item) (*queue.File, error) {
+	file, err := s.File(upload.Job, folder.Key(upload.URL))
+	if file == nil || upload.ID < file.FirstItem || upload.ID > file.LastItem {
+		return nil, err
+	}
+	return file, nil
+}
+
+func (c folderRecords) Owns(ctx context.Context, upload queue.Item) (bool, error) {
+	file, err := read(ctx, c.Control, func(r *reader) (*queue.File, error) { return fileOf(r.Snapshot, upload) })
+	return file != nil && file.Owned, err
+}
+
+func (c folderRecords) SetOwned(ctx context.Context, upload queue.Item, owned bool) error {
+	return c.db.Write(ctx, func(tx *store.Tx) error {
+		file, err := fileOf(tx.Snapshot, upload)
+		if file == nil {
+			return err
+		}
+		file.Owned = owned
+		return tx.PutFile(upload.Job, *file)
+	})
+}

@@ -1,0 +1,172 @@
+// Package export is the handler that sends new records from a file or a database, a chunk at a time.
+package export
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"net/http"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/request"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// maxRecord bounds one record, and ends a chunk early so that memory stays bounded.
+const maxRecord = 16 << 20
+
+// blipPauses come before a chunk's second and third try. After those, the job's own backoff takes over.
+var blipPauses = []time.Duration{200 * time.Millisecond, 800 * time.Millisecond}
+
+// Handler runs exports.
+type Handler struct {
+	work.Prober
+	Requests *request.Handler
+}
+
+// record is one JSON value, with the cursor that stands just after it.
+type record[Cursor any] struct {
+	json  []byte
+	after Cursor
+}
+
+// records yields what follows a cursor. A record's bytes are valid only until the next is asked for.
+type records[Cursor any] func(context.Context, queue.Export, Cursor) iter.Seq2[record[Cursor], error]
+
+// Check tries an export's source, without reading its records.
+func Check(ctx context.Context, e queue.Export) error {
+	if err := checkFile(e); err != nil || e.Query == "" {
+		return err
+	}
+	source, err := store.OpenSource(ctx, string(e.From), e.Query, e.Cursor)
+	if err != nil {
+		return fmt.Errorf("the query cannot be run: %w", err)
+	}
+	return source.Close()
+}
+
+// Attempt sends all that is new.
+func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
+	task, err := queue.TaskOf(w.Payload.Spec)
+	if err != nil {
+		return unreadable(err)
+	}
+	r := &run{Handler: h, work: w, export: *task.Export}
+	var o work.Outcome
+	if r.export.Query == "" {
+		o = sendAll(ctx, r, lines)
+	} else {
+		o = sendAll(ctx, r, rows)
+	}
+	if o.Progressed = r.sent > 0; ctx.Err() != nil && o.Verdict != work.Done {
+		return work.Stopped
+	}
+	if o.Verdict == work.Rejected && o.Status != 0 {
+		o.Cure = "mend the cause, then retry"
+	}
+	return o
+}
+
+// run is one attempt at an export.
+type run struct {
+	*Handler
+	work   work.Work
+	export queue.Export
+	sent   int
+	sentAt time.Time
+}
+
+func sendAll[Cursor any](ctx context.Context, r *run, read records[Cursor]) work.Outcome {
+	var cursor Cursor
+	if r.work.Checkpoint != nil {
+		if err := json.Unmarshal(r.work.Checkpoint, &cursor); err != nil {
+			return unreadable(fmt.Errorf("its cursor is damaged: %w", err))
+		}
+	}
+	var chunk bytes.Buffer
+	count := 0
+	// The cursor moves only after its chunk is accepted, so a crash repeats one chunk at most.
+	flush := func() work.Outcome {
+		if count == 0 {
+			return work.Outcome{Verdict: work.Done}
+		}
+		checkpoint, err := json.Marshal(cursor)
+		o := r.send(ctx, fmt.Appendf(nil, `{"items":[%s]}`, chunk.Bytes()[1:]), checkpoint)
+		if o.Verdict != work.Done {
+			return o
+		}
+		if err := errors.Join(err, r.work.Save(checkpoint)); err != nil {
+			return work.Outcome{Verdict: work.Retry, What: "Its cursor could not be saved: " + err.Error()}
+		}
+		r.sent, count = r.sent+count, 0
+		chunk.Reset()
+		return o
+	}
+
+	var failure error
+	for rec, err := range read(ctx, r.export, cursor) {
+		if failure = err; err != nil {
+			break
+		}
+		chunk.WriteByte(',')
+		chunk.Write(rec.json)
+		if cursor, count = rec.after, count+1; count == cmp.Or(r.export.Chunk, queue.DefaultChunk) || chunk.Len() >= maxRecord {
+			if o := flush(); o.Verdict != work.Done {
+				return o
+			}
+		}
+	}
+	switch o := flush(); {
+	case o.Verdict != work.Done:
+		return o
+	case failure != nil:
+		return unreadable(failure)
+	}
+	return work.Outcome{Verdict: work.Done, What: "Sent " + text.Count(r.sent, "new record", "new records")}
+}
+
+func (r *run) send(ctx context.Context, body, position []byte) work.Outcome {
+	d := queue.Draft{Request: queue.Request{Method: http.MethodPut, URL: r.export.To, Header: http.Header{"Content-Type": {"application/json"}}}}
+	if _, err := d.Normalize(r.work.Now()); err != nil {
+		return request.Unsendable(err)
+	}
+	key := sha256.Sum256(bytes.Join([][]byte{[]byte(r.work.Item.Job), position, body}, []byte{0}))
+	d.Key = fmt.Sprintf("%x", key[:16])
+	d.AddKey(r.work.Backend)
+	call := request.Call{Request: d.Request, Body: queue.Body{Inline: body, Size: int64(len(body))}}
+
+	for pause, tries := time.Duration(0), 0; ; pause, tries = blipPauses[tries], tries+1 {
+		if rate := r.work.Backend.Rate; rate > 0 && !r.sentAt.IsZero() {
+			pause = max(pause, time.Until(r.sentAt.Add(time.Duration(float64(time.Second)/rate))))
+		}
+		select {
+		case <-ctx.Done():
+			return work.Stopped
+		case <-time.After(pause):
+		}
+		r.sentAt = time.Now()
+		if o := r.Requests.Do(ctx, r.work, call); o.Verdict != work.Retry || o.RetryAfter > 0 || tries == len(blipPauses) {
+			return o
+		}
+	}
+}
+
+func unreadable(err error) work.Outcome {
+	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fmt.Errorf("%s: %w", onPath.Path, onPath.Err)
+	}
+	o := work.Reject("Export failed: "+text.Line(err.Error()), "mend that, then retry")
+	if errors.Is(err, store.ErrSourceBusy) {
+		o.Verdict, o.Cure = work.Retry, ""
+	}
+	return o
+}

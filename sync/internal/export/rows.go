@@ -1,0 +1,147 @@
+package export
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"iter"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
+)
+
+// pageBytes is about how much is read in one go. The database is let go before any of it is sent.
+const pageBytes = 2 << 20
+
+// rowCursor is how far a query has been sent. Rows may share a cursor value, and more
+// may come with the latest one, so the rows of that value are counted and not yet passed.
+type rowCursor struct {
+	Passed sqlValue // every row up to this value has been sent
+	Count  int      // and so many of those above it
+	Sum    uint32   // whose checksum shows whether they are still the first
+}
+
+// sqlValue keeps a value's type through JSON.
+type sqlValue struct {
+	Integer *int64       `json:",omitempty"`
+	Real    *float64     `json:",omitempty"`
+	Text    *queue.Bytes `json:",omitempty"`
+	Blob    *[]byte      `json:",omitempty"`
+}
+
+func newSQLValue(value store.Value) (v sqlValue) {
+	switch value := value.(type) {
+	case int64:
+		v.Integer = &value
+	case float64:
+		v.Real = &value
+	case string:
+		v.Text = new(queue.Bytes(value))
+	case []byte:
+		v.Blob = &value
+	}
+	return v
+}
+
+func (v sqlValue) value() store.Value {
+	switch {
+	case v.Integer != nil:
+		return *v.Integer
+	case v.Real != nil:
+		return *v.Real
+	case v.Text != nil:
+		return string(*v.Text)
+	case v.Blob != nil:
+		return *v.Blob
+	}
+	return nil
+}
+
+// rows reads the rows of a query as JSON objects.
+func rows(ctx context.Context, e queue.Export, at rowCursor) iter.Seq2[record[rowCursor], error] {
+	return func(yield func(record[rowCursor], error) bool) {
+		err := checkFile(e)
+		var source *store.Source
+		if err == nil {
+			source, err = store.OpenSource(ctx, string(e.From), e.Query, e.Cursor)
+		}
+		if err != nil {
+			yield(record[rowCursor]{}, err)
+			return
+		}
+		defer source.Close()
+		for more := true; more && err == nil; {
+			var page []record[rowCursor]
+			page, more, err = readPage(ctx, source, at)
+			for _, rec := range page {
+				if at = rec.after; !yield(rec, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(record[rowCursor]{}, err)
+		}
+	}
+}
+
+// readPage reads what follows a cursor. With an error, it also returns the rows before it.
+func readPage(ctx context.Context, source *store.Source, from rowCursor) (page []record[rowCursor], more bool, err error) {
+	at, size, caughtUp := rowCursor{Passed: from.Passed}, 0, from.Count == 0
+	var latest store.Value
+	for row, err := range source.Rows(ctx, from.Passed.value()) {
+		var object []byte
+		if err == nil {
+			object, err = encodeRow(source, row)
+		}
+		if err != nil {
+			return page, false, err
+		}
+		if at.Count > 0 && !reflect.DeepEqual(row[source.Cursor], latest) {
+			if !caughtUp {
+				break
+			}
+			at = rowCursor{Passed: newSQLValue(latest)}
+		}
+		latest, at.Count, at.Sum = row[source.Cursor], at.Count+1, crc32.Update(at.Sum, crc32.IEEETable, object)
+		if !caughtUp {
+			caughtUp = at.Count == from.Count && at.Sum == from.Sum
+			continue
+		}
+		page = append(page, record[rowCursor]{object, at})
+		if size += len(object) + 100; size > pageBytes {
+			return page, true, nil
+		}
+	}
+	if !caughtUp { // the counted rows have changed, so none of them can be skipped
+		return readPage(ctx, source, rowCursor{Passed: from.Passed})
+	}
+	return page, false, nil
+}
+
+func encodeRow(source *store.Source, row []store.Value) ([]byte, error) {
+	var object bytes.Buffer
+	encoder := json.NewEncoder(&object)
+	encoder.SetEscapeHTML(false)
+	refuse := func(why string) ([]byte, error) {
+		return nil, fmt.Errorf("the row whose %s is %v %s", source.Columns[source.Cursor], row[source.Cursor], why)
+	}
+	for i, name := range source.Columns {
+		object.WriteByte(',')
+		_ = encoder.Encode(name)
+		object.Bytes()[object.Len()-1] = ':' // in place of the encoder's line break
+		if s, isText := row[i].(string); isText && !utf8.ValidString(s) || encoder.Encode(row[i]) != nil {
+			return refuse("has a " + name + " that JSON cannot hold")
+		}
+		object.Truncate(object.Len() - 1)
+	}
+	if object.Len() > maxRecord {
+		return refuse("is larger than the limit of 16 MiB")
+	}
+	object.Bytes()[0] = '{'
+	return append(object.Bytes(), '}'), nil
+}

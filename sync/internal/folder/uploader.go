@@ -1,0 +1,163 @@
+package folder
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/request"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// GuardHeader, set to "*", marks an upload that must not overwrite anything. Removing it is how the user says that it may.
+const GuardHeader = "If-None-Match"
+
+// Uploader is the handler for requests. To those that a folder has queued it adds what a file server needs.
+type Uploader struct {
+	*request.Handler
+	Records Records
+
+	making sync.Mutex // servers lock a collection while they make it
+}
+
+// Attempt sends a request. A file goes only where it overwrites no other, and its collections are made.
+func (u *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
+	if w.Item.Job == "" {
+		return u.Handler.Attempt(ctx, w)
+	}
+	call, err := request.Load(w)
+	if err != nil {
+		return request.Unsendable(err)
+	}
+	owned, err := u.Records.Owns(ctx, w.Item)
+	if err != nil {
+		return unrecorded(ctx, err)
+	}
+	if owned {
+		call.Header.Del(GuardHeader)
+		return u.put(ctx, w, call)
+	}
+
+	var o work.Outcome
+	if call.Header.Get(GuardHeader) == "*" { // many servers ignore it, so look as well
+		if o = u.inspect(ctx, w, call); o.Verdict != 0 && o.Verdict != work.Done {
+			return o
+		}
+	}
+	// This is recorded first, so that what a lost answer leaves on the server is not taken for another file.
+	if err := u.Records.SetOwned(ctx, w.Item, true); err != nil {
+		return unrecorded(ctx, err)
+	}
+	if o.Verdict == work.Done {
+		return o
+	}
+	if o = u.put(ctx, w, call); o.Verdict != work.Done && !o.MayHaveArrived {
+		if err := u.Records.SetOwned(context.WithoutCancel(ctx), w.Item, false); err != nil {
+			return unrecorded(ctx, err)
+		}
+	}
+	if o.Status == http.StatusPreconditionFailed {
+		return conflict(w, o.Status)
+	}
+	return o
+}
+
+// inspect looks at what the server has under the file's name. The zero outcome means that nothing is in the way.
+func (u *Uploader) inspect(ctx context.Context, w work.Work, upload request.Call) work.Outcome {
+	sum, size := sha256.New(), int64(0)
+	get := sibling(upload, http.MethodGet, upload.URL)
+	get.Read = func(content io.Reader) (err error) {
+		size, err = io.Copy(sum, io.LimitReader(content, upload.Body.Size+1))
+		return err
+	}
+	o := u.Do(ctx, w, sibling(upload, http.MethodHead, upload.URL))
+	if o.Verdict == work.Done {
+		o = u.Do(ctx, w, get)
+	}
+	o.MayHaveArrived = false
+	switch {
+	case o.Verdict == work.Rejected, o.Status == http.StatusNotImplemented: // it has none, or only takes files
+		return work.Outcome{}
+	case o.Verdict != work.Done:
+		return o
+	case size == 0:
+		return work.Outcome{}
+	case bytes.Equal(sum.Sum(nil), upload.Body.Sum):
+		return work.Outcome{Verdict: work.Done, Status: o.Status, What: w.Backend.Title() + " has this very file already"}
+	}
+	return conflict(w, o.Status)
+}
+
+func conflict(w work.Work, status int) work.Outcome {
+	return work.Outcome{
+		Verdict: work.Rejected, Status: status,
+		What: "There is a conflict: " + w.Backend.Title() + " has another file of this name",
+		Cure: "edit the URL to keep both, remove the " + GuardHeader + " header to overwrite it, or cancel",
+	}
+}
+
+func (u *Uploader) put(ctx context.Context, w work.Work, call request.Call) work.Outcome {
+	o := u.Do(ctx, w, call)
+	if !lacksParent(o) {
+		return o
+	}
+	u.making.Lock()
+	made := u.makeParent(ctx, w, call, call.URL)
+	u.making.Unlock()
+	switch made.Verdict {
+	case work.Done:
+		return u.Do(ctx, w, call)
+	case work.Rejected, work.Uncertain: // it is no WebDAV server, so its first answer says most
+		return o
+	default:
+		made.MayHaveArrived = false
+		return made
+	}
+}
+
+// WebDAV says 409 where a parent is missing, and some servers say 404.
+func lacksParent(o work.Outcome) bool {
+	return o.Verdict == work.Rejected && (o.Status == http.StatusConflict || o.Status == http.StatusNotFound)
+}
+
+// makeParent makes the collection that holds a URL, and those above it that are missing.
+func (u *Uploader) makeParent(ctx context.Context, w work.Work, upload request.Call, of string) work.Outcome {
+	address, query := Key(of), strings.TrimPrefix(of, Key(of))
+	address = strings.TrimSuffix(address, "/")
+	parent := address[:strings.LastIndexByte(address, '/')+1]
+	if len(parent) <= len(w.Backend.Origin)+1 {
+		return work.Outcome{Verdict: work.Rejected}
+	}
+	mkcol := sibling(upload, "MKCOL", parent+query)
+	mkcol.OKOn = []int{http.StatusMethodNotAllowed} // it is there already
+	o := u.Do(ctx, w, mkcol)
+	if lacksParent(o) {
+		if o = u.makeParent(ctx, w, upload, mkcol.URL); o.Verdict == work.Done {
+			o = u.Do(ctx, w, mkcol)
+		}
+	}
+	if o.Status == http.StatusNotImplemented {
+		o.Verdict = work.Rejected
+	}
+	return o
+}
+
+// sibling is a request with no body, signed in as the upload is.
+func sibling(upload request.Call, method, url string) request.Call {
+	header := upload.Header.Clone()
+	header.Del(GuardHeader)
+	header.Del("Content-Type")
+	return request.Call{Request: queue.Request{Method: method, URL: url, Header: header, TLS: upload.TLS, Timeout: upload.Timeout}}
+}
+
+func unrecorded(ctx context.Context, err error) work.Outcome {
+	if ctx.Err() != nil {
+		return work.Stopped
+	}
+	return work.Outcome{Verdict: work.Retry, What: "It could not be sent: " + err.Error()}
+}
