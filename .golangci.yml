@@ -28,6 +28,8 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    gocritic:
+      disabled-checks: [mapKey] # tables of untidy input have white space in their keys
     gocognit:
       min-complexity: 30
     lll:

@@ -4,6 +4,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,9 +40,9 @@ func TestACommandKeepsItsOwnWorldOverTheResidents(t *testing.T) {
 		t.Fatal(err)
 	}
 	plain := o.env
-	o.env = append(plain[:len(plain):len(plain)], "PATH="+filepath.Join(o.dir, "bin"), "KEPT=SECRET-1", "AGENT=old", "PASSING=x")
+	o.env = slices.Concat(plain, []string{"PATH=" + filepath.Join(o.dir, "bin"), "KEPT=SECRET-1", "AGENT=old", "PASSING=x"})
 	id := o.run("run", "--dir", "bin", "--env", "KEPT", "--env", "GIVEN=a=b", "--", "report", "$HOME; x", "", "--wait", "\xe9")
-	o.env = append(plain[:len(plain):len(plain)], "AGENT=today")
+	o.env = slices.Concat(plain, []string{"AGENT=today"})
 	o.serve()
 
 	it := o.await(id, "done")

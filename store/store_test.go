@@ -60,17 +60,16 @@ func pending(t *testing.T, db *DB) (counted, listed int) {
 // A mistyped pragma is ignored in silence.
 func TestEveryConnectionIsDurable(t *testing.T) {
 	db := open(t, newDir(t))
-	pragmas := func(s Snapshot) error {
+	pragmas := func(s Snapshot) {
 		for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "fullfsync": "1", "busy_timeout": "15000", "auto_vacuum": "2"} {
 			var got string
 			if check(s.scan("PRAGMA "+pragma, nil, &got)); got != want {
 				t.Errorf("%s is %s, want %s", pragma, got, want)
 			}
 		}
-		return nil
 	}
-	check(db.Read(t.Context(), pragmas))
-	check(db.Write(t.Context(), func(tx *Tx) error { return pragmas(tx.Snapshot) }))
+	check(db.Read(t.Context(), func(s Snapshot) error { pragmas(s); return nil }))
+	check(db.Write(t.Context(), func(tx *Tx) error { pragmas(tx.Snapshot); return nil }))
 }
 
 func TestFilesArePrivate(t *testing.T) {

@@ -32,7 +32,7 @@ func TestOneSpellingForAURL(t *testing.T) {
 		"http://me:pw@[::1]:80//x?":         "http://[::1]//x?",
 	} {
 		d := Draft{Request: Request{Method: "post", URL: given}}
-		if origin, err := d.Normalize(time.Now()); err != nil || d.URL != want || d.Method != "POST" || !strings.HasPrefix(want, string(origin)+"/") {
+		if origin, err := d.Normalize(time.Now()); err != nil || d.URL != want || d.Method != http.MethodPost || !strings.HasPrefix(want, string(origin)+"/") {
 			t.Errorf("%q: %s %s at %s, %v", given, d.Method, d.URL, origin, err)
 		}
 	}

@@ -155,10 +155,11 @@ func ignored(f queue.Folder, relative string) bool {
 
 // fileURL is where a file goes, spelled as its item will spell it: the credentials in base are not part of it.
 func fileURL(base url.URL, relative string) string {
-	address := string(queue.OriginOf(&base)) + strings.TrimSuffix(base.EscapedPath(), "/")
-	for segment := range strings.SplitSeq(relative, "/") {
-		address += "/" + url.PathEscape(segment)
+	segments := strings.Split(relative, "/")
+	for i, segment := range segments {
+		segments[i] = url.PathEscape(segment)
 	}
+	address := string(queue.OriginOf(&base)) + strings.TrimSuffix(base.EscapedPath(), "/") + "/" + strings.Join(segments, "/")
 	if base.RawQuery != "" {
 		address += "?" + base.RawQuery
 	}

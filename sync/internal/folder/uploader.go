@@ -14,7 +14,7 @@ import (
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// GuardHeader, set to "*", marks an upload that must not overwrite anything. Removing it is how the user says that it may.
+// GuardHeader with the value "*" marks an upload that must not overwrite anything. Removing it is how the user says that it may.
 const GuardHeader = "If-None-Match"
 
 // Uploader is the handler for requests. To those that a folder has queued it adds what a file server needs.

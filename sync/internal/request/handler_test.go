@@ -275,7 +275,9 @@ func TestSecretsStayOutOfTheWords(t *testing.T) {
 			cookie, _ := r.Cookie("sid")
 			http.Error(w, strings.Join([]string{password, r.RequestURI, r.FormValue("api_key"), r.Header.Get("X-Api-Key"), cookie.Value}, " "), 400)
 		},
-		func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.RequestURI+"&state=SECRET6", 302) },
+		func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, r.RequestURI+"&state=SECRET6", http.StatusFound)
+		},
 	} {
 		server.Answer(answer)
 		if got := newHandler(t).Attempt(t.Context(), workFor(t, request, "")); got.Status == 0 || strings.Contains(got.What, "SECRET") {
