@@ -61,19 +61,25 @@ func (r interruptible) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
-func (s *Spool) addFile(r io.Reader) (queue.Body, error) {
+// NewFile makes a private file, which lasts beyond the spool only if an item comes to refer to it.
+func (s *Spool) NewFile() (file *os.File, err error) {
 	if s.unlock == nil {
-		var err error
 		if s.unlock, err = s.db.dir.ShareLock(home.BodiesLock); err != nil {
-			return queue.Body{}, err
+			return nil, err
 		}
 	}
-	file, err := os.CreateTemp(s.db.dir.Bodies(), "body-")
+	if file, err = os.CreateTemp(s.db.dir.Bodies(), "body-"); err == nil {
+		s.files = append(s.files, filepath.Base(file.Name()))
+	}
+	return file, err
+}
+
+func (s *Spool) addFile(r io.Reader) (queue.Body, error) {
+	file, err := s.NewFile()
 	if err != nil {
 		return queue.Body{}, err
 	}
 	defer file.Close()
-	s.files = append(s.files, filepath.Base(file.Name()))
 
 	sum := sha256.New()
 	size, err := io.Copy(io.MultiWriter(file, sum), io.LimitReader(r, queue.MaxBody+1))

@@ -35,6 +35,19 @@ type Draft struct {
 	Replace            bool // cancel the older items of its group
 	AtMostOnce         bool
 	NotBefore, Expires time.Time
+
+	Place Place // where it stands among many, for errors
+}
+
+// Place is where something stands in its input: "line 3". It is empty for what comes alone.
+type Place string
+
+// Blame puts the place in front of an error, if there is one of each.
+func (p Place) Blame(err error) error {
+	if p == "" || err == nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p, err)
 }
 
 // TLS holds a request's TLS options, with the PEM files' contents as they were when it was queued.

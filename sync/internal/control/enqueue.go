@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"iter"
 	"net/http"
 	"time"
 
@@ -15,31 +16,36 @@ import (
 
 // Enqueue queues requests, all or none. When it returns their ids, they are on the disk.
 func (c *Control) Enqueue(ctx context.Context, drafts ...queue.Draft) ([]queue.ID, error) {
-	checked := make([]checkedDraft, len(drafts))
-	for i, draft := range drafts {
-		origin, err := draft.Normalize(c.now())
-		if err != nil {
+	return c.EnqueueAll(ctx, func(yield func(queue.Draft, error) bool) {
+		for _, draft := range drafts {
+			if !yield(draft, nil) {
+				return
+			}
+		}
+	})
+}
+
+// EnqueueAll is [Control.Enqueue] for more requests than memory would hold. It reads them all
+// before it locks the database, so a slow source holds nobody up. An error from drafts queues none.
+func (c *Control) EnqueueAll(ctx context.Context, drafts iter.Seq2[queue.Draft, error]) ([]queue.ID, error) {
+	batch := batch{spool: c.db.Spool()}
+	defer batch.close()
+	for draft, err := range drafts {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		checked[i] = checkedDraft{Draft: draft, origin: origin}
-	}
-	spool := c.db.Spool()
-	defer spool.Close()
-	for i := range checked {
-		var err error
-		if checked[i].body, err = spool.Add(ctx, checked[i].Body); err != nil {
-			return nil, err
+		if err := batch.add(ctx, draft, c.now()); err != nil {
+			return nil, draft.Place.Blame(err)
 		}
 	}
 
-	ids := make([]queue.ID, len(drafts))
-	err := c.change(ctx, func(tx *store.Tx, now time.Time) (err error) {
-		for i, draft := range checked {
-			if ids[i], err = insertRequest(tx, draft, now); err != nil {
-				return err
-			}
-		}
-		return nil
+	ids := make([]queue.ID, 0, batch.count)
+	err := c.change(ctx, func(tx *store.Tx, now time.Time) error {
+		return batch.each(func(draft checkedDraft) error {
+			id, err := insertRequest(tx, draft, now)
+			ids = append(ids, id)
+			return draft.Place.Blame(err)
+		})
 	})
 	if err != nil {
 		return nil, err

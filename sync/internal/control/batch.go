@@ -1,0 +1,98 @@
+package control
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
+)
+
+// maxHeld is how many drafts a batch keeps in memory. Each is at most a few hundred KiB.
+const maxHeld = 16
+
+// batch is the drafts that wait for one transaction: the first few in memory, and the rest in a file.
+type batch struct {
+	spool *store.Spool
+	count int
+	held  []checkedDraft
+
+	file    *os.File
+	buffer  *bufio.Writer
+	encoder *gob.Encoder
+}
+
+// filedDraft is a [checkedDraft] whose fields gob can see.
+type filedDraft struct {
+	Draft  queue.Draft
+	Origin queue.Origin
+	Body   queue.Body
+}
+
+// add checks a draft, and stores its body.
+func (b *batch) add(ctx context.Context, draft queue.Draft, now time.Time) error {
+	if b.count == queue.MaxUnfinished {
+		return queue.Invalidf("there are more requests than the limit of 5,000,000 unfinished items")
+	}
+	origin, err := draft.Normalize(now)
+	if err != nil {
+		return err
+	}
+	body, err := b.spool.Add(ctx, draft.Body)
+	if err != nil {
+		return err
+	}
+	draft.Body = nil
+	if b.count++; b.count <= maxHeld {
+		b.held = append(b.held, checkedDraft{Draft: draft, origin: origin, body: body})
+		return nil
+	}
+	if b.file == nil {
+		if b.file, err = b.spool.NewFile(); err != nil {
+			return err
+		}
+		b.buffer = bufio.NewWriter(b.file)
+		b.encoder = gob.NewEncoder(b.buffer)
+	}
+	return b.encoder.Encode(filedDraft{draft, origin, body})
+}
+
+// each visits the drafts in the order in which they were added.
+func (b *batch) each(visit func(checkedDraft) error) error {
+	for _, draft := range b.held {
+		if err := visit(draft); err != nil {
+			return err
+		}
+	}
+	if b.file == nil {
+		return nil
+	}
+	flushErr := b.buffer.Flush()
+	if _, err := b.file.Seek(0, io.SeekStart); err != nil || flushErr != nil {
+		return errors.Join(flushErr, err)
+	}
+	decoder := gob.NewDecoder(b.file)
+	for range b.count - len(b.held) {
+		var filed filedDraft
+		if err := decoder.Decode(&filed); err != nil {
+			return fmt.Errorf("read back %s: %w", b.file.Name(), err)
+		}
+		if err := visit(checkedDraft{Draft: filed.Draft, origin: filed.Origin, body: filed.Body}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) close() {
+	if b.file != nil {
+		_ = b.file.Close()
+	}
+	b.spool.Close()
+}
