@@ -67,7 +67,7 @@ func (c *Command) Edit() queue.Edit {
 	return edit
 }
 
-// Files lists the local files that the command reads.
+// Files lists the full paths of the local files that the command reads.
 func (c *Command) Files() []string { return c.files.named }
 
 func (c *Command) apply(d *queue.Draft) (err error) {
@@ -111,10 +111,8 @@ func (c *Command) applyMaxTime(d *queue.Draft) (err error) {
 	case !c.flags.set.Changed("max-time"):
 	case notBare != nil:
 		d.Timeout, err = text.ParseDuration(given)
-	case seconds == 0:
-		d.Timeout = 0
 	default:
-		d.Timeout, err = text.ParseDuration(given + "s")
+		d.Timeout, err = queue.Seconds(seconds)
 	}
 	if err != nil {
 		return queue.Invalidf("--max-time: %w", err)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
@@ -14,6 +15,11 @@ import (
 type files struct {
 	stdin io.Reader
 	named []string
+}
+
+// Open opens a file as curl names it: "-" is stdin. It closes at its end, and its errors are [queue.InputError]s.
+func Open(name string, stdin io.Reader) (content io.Reader, leastSize int64, err error) {
+	return (&files{stdin: stdin}).open(name)
 }
 
 // open checks a file now, and reads it later. Its size is zero if it is not known.
@@ -32,7 +38,11 @@ func (f *files) open(name string) (io.Reader, int64, error) {
 	if err != nil {
 		return nil, 0, unreadable(name, err)
 	}
-	f.named = append(f.named, name)
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return nil, 0, unreadable(name, err)
+	}
+	f.named = append(f.named, path)
 	return &file{name: name}, info.Size(), nil
 }
 

@@ -22,21 +22,25 @@ var fileTypes = map[string]string{
 type field struct {
 	name, filename, contentType string
 	value                       string // its text, or the name of the file that holds it
-	fromFile                    bool
+	fromFile, hasFilename       bool
 }
 
 func (c *Command) readForm(key string) error {
 	// A request that is queued again under its key must come out the same, boundary and all.
 	seed := sha256.Sum256([]byte(cmp.Or(key, c.header.Get(queue.DefaultKeyHeader), rand.Text())))
 	boundary := fmt.Sprintf("------------------------%x", seed[:12])
-	c.header.Set("Content-Type", cmp.Or(c.header.Get("Content-Type"), "multipart/form-data")+"; boundary="+boundary)
+	contentType, disposition := cmp.Or(c.header.Get("Content-Type"), "multipart/form-data"), "form-data"
+	if !strings.HasPrefix(strings.ToLower(contentType), "multipart/form-data") {
+		disposition = "attachment"
+	}
+	c.header.Set("Content-Type", contentType+"; boundary="+boundary)
 
 	for _, given := range c.flags.form {
 		f, err := parseField(given)
 		if err != nil {
 			return err
 		}
-		c.body.addText("--" + boundary + "\r\n" + f.header() + "\r\n")
+		c.body.addText("--" + boundary + "\r\n" + f.header(disposition) + "\r\n")
 		if f.fromFile {
 			content, size, err := c.files.open(f.value)
 			if err != nil {
@@ -54,13 +58,21 @@ func (c *Command) readForm(key string) error {
 
 var escapeName = strings.NewReplacer(`"`, "%22", "\r", "%0D", "\n", "%0A").Replace
 
-func (f field) header() string {
-	header := "Content-Disposition: form-data"
-	if f.name != "" {
-		header += `; name="` + escapeName(f.name) + `"`
+// FieldNames is what follows "form-data" in a field's Content-Disposition, as curl and browsers write it.
+func FieldNames(name, filename string) (parameters string) {
+	if name != "" {
+		parameters += `; name="` + escapeName(name) + `"`
 	}
-	if f.filename != "" {
-		header += `; filename="` + escapeName(f.filename) + `"`
+	if filename != "" {
+		parameters += `; filename="` + escapeName(filename) + `"`
+	}
+	return parameters
+}
+
+func (f field) header(disposition string) string {
+	header := "Content-Disposition: " + disposition + FieldNames(f.name, f.filename)
+	if f.hasFilename && f.filename == "" {
+		header += `; filename=""`
 	}
 	if f.contentType != "" {
 		header += "\r\nContent-Type: " + f.contentType
@@ -77,38 +89,62 @@ func parseField(given argument) (field, error) {
 	if given.flag == "form-string" {
 		return f, nil
 	}
+	if strings.HasPrefix(rest, "(") {
+		return f, queue.Invalidf("--form %s: nested parts are not supported; for text that starts with (, use --form-string", name)
+	}
 	attached := strings.HasPrefix(rest, "@")
 	if f.fromFile = attached || strings.HasPrefix(rest, "<"); f.fromFile {
 		rest = rest[1:]
 	}
+	inQuotes := quotedWord.MatchString(rest)
 	if f.value, rest = cutWord(rest); attached {
-		f.filename = filepath.Base(f.value)
+		f.filename, f.hasFilename = filepath.Base(f.value), true
 	}
+	if attached && !inQuotes && strings.Contains(f.value, ",") {
+		return f, queue.Invalidf(`--form %s: a field takes one file; write a name that holds a comma as @"a,b"`, name)
+	}
+	if err := f.readSettings(rest); err != nil {
+		return f, err
+	}
+	f.contentType = cmp.Or(f.contentType, f.guessType())
+	return f, nil
+}
+
+func (f *field) readSettings(rest string) error {
 	for rest != "" {
 		var setting, value string
-		setting, rest, _ = strings.Cut(strings.TrimLeft(rest, "; \t"), "=")
+		setting, rest, _ = strings.Cut(strings.TrimLeft(rest, ";"), "=")
 		value, rest = cutWord(rest)
-		switch lower := strings.ToLower(setting); {
+		switch lower := strings.ToLower(strings.TrimSpace(setting)); {
 		case lower == "":
 		case lower == "filename":
-			f.filename = value
+			f.filename, f.hasFilename = value, true
 		case lower == "type":
 			f.contentType = value
 		case f.contentType != "" && lower != "headers" && lower != "encoder":
 			f.contentType += ";" + setting + "=" + value
 		default:
-			return f, queue.Invalidf("--form %s: only type= and filename= may follow a semicolon; for text that holds one, use --form-string", name)
+			return queue.Invalidf("--form %s: only type= and filename= may follow a semicolon; for text that holds one, use --form-string", f.name)
 		}
 	}
 	if strings.ContainsAny(f.contentType, "\r\n") {
-		return f, queue.Invalidf("--form %s: its type holds a line break", name)
+		return queue.Invalidf("--form %s: its type holds a line break", f.name)
 	}
-	if guess := func(name string) string { return fileTypes[strings.ToLower(filepath.Ext(name))] }; attached {
-		f.contentType = cmp.Or(f.contentType, guess(f.filename), guess(f.value), "application/octet-stream")
-	} else {
-		f.contentType = cmp.Or(f.contentType, guess(f.filename))
+	return nil
+}
+
+func (f field) guessType() string {
+	guess := fileTypes[strings.ToLower(filepath.Ext(f.filename))]
+	if f.fromFile && f.value != "-" {
+		guess = cmp.Or(guess, fileTypes[strings.ToLower(filepath.Ext(f.value))])
+		if guess == "" && f.hasFilename {
+			return "application/octet-stream"
+		}
 	}
-	return f, nil
+	if guess == "text/plain" && !f.hasFilename { // it goes without saying
+		return ""
+	}
+	return guess
 }
 
 var (

@@ -17,7 +17,7 @@ import (
 // argument is read from its stored file or, with none, from bodyFile; needsFile says so.
 func Format(r queue.Request, body queue.Body, bodyFile string) (command string, needsFile bool) {
 	lines := []string{"curl -X " + quote(r.Method) + " " + quote(r.URL)}
-	if r.Method == http.MethodHead {
+	if r.Method == http.MethodHead && body.Size == 0 {
 		lines[0] = "curl -I " + quote(r.URL)
 	}
 	add := func(words ...string) { lines = append(lines, strings.Join(words, " ")) }
@@ -30,9 +30,12 @@ func Format(r queue.Request, body queue.Body, bodyFile string) (command string, 
 
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
 		for _, value := range r.Header[name] {
-			if value == "" {
+			switch {
+			case value == "" && name == "User-Agent": // an empty one stands for none
+				add("-H", quote(name+":"))
+			case value == "":
 				add("-H", quote(name+";"))
-			} else {
+			default:
 				add("-H", quote(name+": "+value))
 			}
 		}
@@ -66,6 +69,9 @@ func Format(r queue.Request, body queue.Body, bodyFile string) (command string, 
 
 // quote also escapes control characters, so the result is safe on a terminal.
 func quote(s string) string {
-	quoted, _ := syntax.Quote(s, syntax.LangBash) // fails only on NUL, which no caller passes
+	quoted, _ := syntax.Quote(s, syntax.LangBash)                   // fails only on NUL, which no caller passes
+	if strings.HasPrefix(quoted, `"`) && strings.Contains(s, "!") { // at a prompt, bash would put history there
+		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	}
 	return quoted
 }

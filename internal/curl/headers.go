@@ -37,8 +37,8 @@ func AddHeader(header http.Header, line string) error {
 		header.Add(name, value)
 	case hasColon && strings.EqualFold(name, "User-Agent"): // an empty one keeps out the default
 		header.Set(name, "")
-	case hasColon:
-		header[http.CanonicalHeaderKey(name)] = nil
+	case hasColon: // values that the same command gave stay
+		header[http.CanonicalHeaderKey(name)] = header.Values(name)
 	case strings.HasSuffix(line, ";"):
 		header.Add(strings.TrimSuffix(line, ";"), "")
 	default:
