@@ -16,7 +16,7 @@ func (c *cli) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Queue work:", []*cobra.Command{c.sendCommand(), c.runCommand(), c.jobCommand()}},
+		{"Queue work:", []*cobra.Command{c.sendCommand(), c.importCommand(), c.runCommand(), c.jobCommand()}},
 		{"See how it is going:", []*cobra.Command{c.statusCommand(), c.listCommand(), c.showCommand(), c.waitCommand()}},
 		{"Step in:", []*cobra.Command{
 			c.retryCommand(), c.cancelCommand(), c.editCommand(), c.flushCommand(), c.holdCommand(), c.releaseCommand(),

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/intake"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+func (c *cli) importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import FILE|-",
+		Short: "Queue the requests in curl commands, a HAR file or JSON Lines",
+		Long: `Queue the requests in a file, all or none, and print one id a line.
+
+The file holds curl commands for bash or cmd, as a browser or a manual gives
+them; or a browser's HAR recording; or one POST /v1/items object a line.
+Commands are parsed and never run.`,
+		Example: `  outbox import --dry-run copied.txt
+  outbox import --match /api/ session.har
+  pbpaste | outbox import -`,
+		Args: cobra.ExactArgs(1),
+	}
+	var source intake.Source
+	cmd.Flags().StringVar(&source.Match, "match", "", "take only the requests whose URL holds this `TEXT`")
+	cmd.Flags().BoolVar(&source.All, "all", false, "take also a HAR file's GET, HEAD and OPTIONS requests")
+	dryRun := cmd.Flags().Bool("dry-run", false, "show what would be queued and which files would be read")
+	asJSON := cmd.Flags().Bool("json", false, "with --dry-run, print POST /v1/items objects, secrets included")
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) (err error) {
+		if *asJSON && !*dryRun {
+			return queue.Invalidf("--json goes with --dry-run")
+		}
+		if source.Text, source.Size, err = curl.Open(args[0], c.in); err != nil {
+			return err
+		}
+		switch source.Now = time.Now(); {
+		case *asJSON:
+			err = c.printRecords(&source)
+		case *dryRun:
+			err = c.preview(&source)
+		default:
+			err = c.queueAll(ctx, &source)
+		}
+		if leftOut := source.LeftOut(); err == nil && leftOut != "" {
+			c.say("%s", leftOut)
+		}
+		return err
+	})
+	return cmd
+}
+
+func (c *cli) queueAll(ctx context.Context, source *intake.Source) error {
+	ids, err := c.outbox.EnqueueAll(ctx, source.Drafts())
+	if err != nil {
+		return fmt.Errorf("nothing was queued: %w", err)
+	}
+	out := bufio.NewWriter(c.out)
+	for _, id := range ids {
+		fmt.Fprintln(out, id)
+	}
+	if err := out.Flush(); err != nil {
+		return fmt.Errorf("queued %s, but could not print the ids: %w", text.Count(len(ids), "request", "requests"), err)
+	}
+	c.warnIfIdle(ctx)
+	return nil
+}
+
+func (c *cli) preview(source *intake.Source) error {
+	out, count := bufio.NewWriter(c.out), 0
+	for entry, err := range source.Entries() {
+		if err != nil {
+			return err
+		}
+		size, err := entry.Measure()
+		if err != nil {
+			return err
+		}
+		count++
+		fmt.Fprint(out, entry.Method, " ", text.Line(queue.MaskURL(entry.URL)))
+		if size > 0 {
+			fmt.Fprintf(out, " (%s)", humanize.IBytes(uint64(size)))
+		}
+		fmt.Fprintln(out)
+		for _, file := range entry.Files {
+			fmt.Fprintln(out, "  reads", text.Line(file))
+		}
+	}
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	c.say("%s would be queued", text.Count(count, "request", "requests"))
+	return nil
+}
+
+func (c *cli) printRecords(source *intake.Source) error {
+	out, separator := bufio.NewWriter(c.out), "["
+	for entry, err := range source.Entries() {
+		if err != nil {
+			return err
+		}
+		record, err := entry.Record()
+		if err != nil {
+			return err
+		}
+		encoded, err := wire.Encode(record, "  ")
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s\n  %s", separator, encoded)
+		separator = ","
+		for _, file := range entry.Files {
+			c.say("%s reads %s", entry.Place, file)
+		}
+	}
+	fmt.Fprintln(out, "\n]")
+	return out.Flush()
+}

@@ -1,0 +1,229 @@
+package intake
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"net/textproto"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+type harRequest struct {
+	Method   string
+	URL      string
+	Headers  []harPair
+	Cookies  []harPair
+	BodySize float64
+	PostData struct {
+		MimeType string
+		Text     string
+		Encoding string
+		Params   []harParam
+	}
+}
+
+type harPair struct{ Name, Value string }
+
+type harParam struct{ Name, Value, FileName, ContentType string }
+
+var readOnlyMethods = []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodConnect}
+
+// pageURL is what a browser records beside its HTTP requests.
+var pageURL = regexp.MustCompile(`^(wss?|data|blob|about|file|[a-z]+-extension):`)
+
+func (s *Source) readHAR(in *input, yield found) error {
+	d := newDecoder(in)
+	entry := func(n int) error {
+		place, requests := queue.Place("entry "+strconv.Itoa(n)), 0
+		err := d.member("request", func() error {
+			requests++
+			return s.readHARRequest(d, place, yield)
+		})
+		if err == nil && requests == 0 {
+			return place.Blame(queue.Invalidf("it has no request"))
+		}
+		return err
+	}
+	err := d.member("log", func() error {
+		return d.member("entries", func() error { return d.array("log.entries", entry) })
+	})
+	if err != nil {
+		return err
+	}
+	return d.end()
+}
+
+func (s *Source) readHARRequest(d decoder, place queue.Place, yield found) error {
+	// What is left out cannot be a reason to refuse the file, so it is picked before it is parsed strictly.
+	var raw jsontext.Value
+	if err := d.value(&raw, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
+		return place.Blame(err)
+	}
+	var head struct{ Method, URL string }
+	if err := d.parse(raw, &head, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return place.Blame(err)
+	}
+	switch {
+	case !s.wants(head.URL):
+		return nil
+	case pageURL.MatchString(head.URL):
+		s.NotHTTP++
+		return nil
+	case !s.All && slices.Contains(readOnlyMethods, strings.ToUpper(head.Method)):
+		s.ReadOnly++
+		return nil
+	}
+
+	place += queue.Place(" (" + text.Shorten(text.Line(head.Method+" "+queue.MaskURL(head.URL)), 120) + ")")
+	var request harRequest
+	if err := d.parse(raw, &request); err != nil {
+		return place.Blame(err)
+	}
+	draft, err := request.draft()
+	if err != nil {
+		return place.Blame(err)
+	}
+	draft.Place = place
+	return yield(Entry{Draft: draft})
+}
+
+func (r harRequest) draft() (queue.Draft, error) {
+	header := r.header()
+	body, err := r.body(header)
+	d := queue.Draft{Request: queue.Request{Method: r.Method, URL: r.URL, Header: header}}
+	if len(body) > 0 {
+		d.Body, d.BodySize = bytes.NewReader(body), int64(len(body))
+	}
+	return d, err
+}
+
+func (r harRequest) header() http.Header {
+	header := http.Header{}
+	for _, h := range r.Headers {
+		if !strings.HasPrefix(h.Name, ":") { // HTTP/2's way to give the method and URL
+			header.Add(h.Name, h.Value)
+		}
+	}
+	queue.DropHopHeaders(header)
+	if u, err := url.Parse(r.URL); err == nil && strings.EqualFold(header.Get("Host"), u.Host) {
+		header.Del("Host") // or it would outlast an edit of the URL
+	}
+	cookies := header.Values("Cookie") // HTTP/2 may split them
+	if cookies == nil {
+		for _, cookie := range r.Cookies {
+			cookies = append(cookies, cookie.Name+"="+cookie.Value)
+		}
+	}
+	if cookies != nil {
+		header.Set("Cookie", strings.Join(cookies, "; "))
+	}
+	if r.PostData.MimeType != "" && header["Content-Type"] == nil {
+		header.Set("Content-Type", r.PostData.MimeType)
+	}
+	return header
+}
+
+func (r harRequest) body(header http.Header) (body []byte, err error) {
+	post := r.PostData
+	switch {
+	case post.Text == "" && len(post.Params) > 0:
+		return rebuild(post.Params, header)
+	case post.Encoding == "":
+		body = []byte(post.Text)
+	case strings.EqualFold(post.Encoding, "base64"):
+		if body, err = base64.StdEncoding.DecodeString(post.Text); err != nil {
+			return nil, queue.Invalidf("its body is not the base64 that it is said to be")
+		}
+	default:
+		return nil, queue.Invalidf("its body's encoding is %q, and only base64 is known", text.Shorten(post.Encoding, 40))
+	}
+	return body, r.checkWhole(body, header)
+}
+
+// emptyFile is a part of a multipart form that has a file's name and no content.
+var emptyFile = regexp.MustCompile(`(?i); filename="([^"\r\n]+)"\r?\n(?:[^\r\n]+\r?\n)*\r?\n\r?\n--`)
+
+// checkWhole refuses a body that the browser did not record as it was sent. Browsers leave files out, cut long bodies and garble binary ones.
+func (r harRequest) checkWhole(body []byte, header http.Header) error {
+	sent, unknown := strconv.Atoi(header.Get("Content-Length"))
+	if unknown == nil && sent == len(body) {
+		return nil
+	}
+	if file := emptyFile.FindSubmatch(body); file != nil {
+		return missingFile(string(file[1]))
+	}
+	switch {
+	case len(body) == 0 && (sent > 0 || r.BodySize > 0 || strings.HasPrefix(header.Get("Content-Type"), "multipart/")):
+		return notRecorded("its body")
+	case unknown == nil && !jsontext.Value(body).IsValid(): // JSON that parses was edited, not damaged
+		return notRecorded(fmt.Sprintf("its body as it was sent (%d bytes, where Content-Length says %d)", len(body), sent))
+	}
+	return nil
+}
+
+func missingFile(name string) error {
+	return notRecorded(fmt.Sprintf("the content of its file %q", text.Shorten(name, 80)))
+}
+
+func notRecorded(what string) error {
+	return queue.Invalidf("the HAR file does not hold %s: pick the other entries with --match, and queue this one with 'outbox send'", what)
+}
+
+// rebuild makes a form's body from its fields.
+func rebuild(params []harParam, header http.Header) ([]byte, error) {
+	if at := slices.IndexFunc(params, func(p harParam) bool { return p.Value == "(binary)" || p.FileName != "" && p.Value == "" }); at >= 0 {
+		return nil, missingFile(cmp.Or(params[at].FileName, params[at].Name))
+	}
+	const formType = "application/x-www-form-urlencoded"
+	contentType := cmp.Or(header.Get("Content-Type"), formType)
+	switch kind, options, _ := mime.ParseMediaType(contentType); kind {
+	case "multipart/form-data":
+		return rebuildMultipart(params, options["boundary"], header)
+	case formType:
+		pairs := make([]string, len(params))
+		for i, p := range params {
+			pairs[i] = url.QueryEscape(p.Name) + "=" + url.QueryEscape(p.Value)
+		}
+		header.Set("Content-Type", contentType)
+		return []byte(strings.Join(pairs, "&")), nil
+	}
+	return nil, notRecorded("the text of its body, which is not a form")
+}
+
+func rebuildMultipart(params []harParam, boundary string, header http.Header) ([]byte, error) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	if form.SetBoundary(boundary) != nil {
+		header.Set("Content-Type", form.FormDataContentType())
+	}
+	for _, p := range params {
+		if strings.ContainsAny(p.ContentType, "\r\n") {
+			return nil, queue.Invalidf("the type of its field %q holds a line break", text.Shorten(p.Name, 80))
+		}
+		head := textproto.MIMEHeader{"Content-Disposition": {"form-data" + curl.FieldNames(p.Name, p.FileName)}}
+		if p.ContentType != "" {
+			head.Set("Content-Type", p.ContentType)
+		}
+		part, err := form.CreatePart(head)
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprint(part, p.Value)
+	}
+	err := form.Close()
+	return body.Bytes(), err
+}

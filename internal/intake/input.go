@@ -1,0 +1,95 @@
+package intake
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// The limits past which input is refused.
+const (
+	maxInput    = 256 << 20
+	maxJSONBody = 16 << 20
+	maxPiece    = 2 * maxJSONBody // room for such a body in base64 or with escapes
+)
+
+// TooLargeError refuses input that is past a limit. It comes inside a [queue.InputError].
+type TooLargeError string
+
+func (e TooLargeError) Error() string { return string(e) }
+
+func tooLarge(message TooLargeError) error { return queue.Invalidf("%w", message) }
+
+var (
+	errInputTooLarge = tooLarge("the input is larger than the limit of 256 MiB")
+	errPieceTooLarge = tooLarge("it is longer than the limit of 32 MiB of text for one request, which leaves room for a body of 16 MiB")
+	errBodyTooLarge  = tooLarge("the body is larger than the limit of 16 MiB inside JSON: use the relay, or 'outbox send'")
+)
+
+// capped fails with err once more than left bytes have been read.
+type capped struct {
+	io.Reader
+	left int64
+	err  error
+}
+
+func (c *capped) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	if c.left -= int64(n); c.left < 0 {
+		return 0, c.err
+	}
+	return n, err
+}
+
+// input is decoded text. It keeps a parser from gathering more than one piece's worth, and counts the lines that it has given.
+type input struct {
+	text   *bufio.Reader
+	piece  capped
+	breaks int
+	err    error // why reading failed, which parsers do not always pass on
+}
+
+func open(r io.Reader, leastSize int64) (*input, error) {
+	if leastSize > maxInput {
+		return nil, errInputTooLarge
+	}
+	in := &input{text: bufio.NewReaderSize(text.Decode(&capped{r, maxInput, errInputTooLarge}), 16<<10)}
+	in.nextPiece()
+	return in, nil
+}
+
+// start is the first of the text, which is left to be read.
+func (in *input) start() []byte {
+	start, err := in.text.Peek(in.text.Size())
+	in.note(err)
+	return start
+}
+
+// nextPiece is called between one request and the next.
+func (in *input) nextPiece() { in.piece = capped{in.text, maxPiece, errPieceTooLarge} }
+
+// Read gives little at a time, so that a parser is never far behind the count of lines.
+func (in *input) Read(p []byte) (int, error) {
+	if in.err != nil {
+		return 0, in.err
+	}
+	n, err := in.piece.Read(p[:min(len(p), 4<<10)])
+	in.breaks += countBreaks(p[:n])
+	in.note(err)
+	return n, err
+}
+
+func (in *input) note(err error) {
+	if !errors.Is(err, io.EOF) {
+		in.err = err
+	}
+}
+
+func countBreaks(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
+
+func line(n int) queue.Place { return queue.Place("line " + strconv.Itoa(n)) }
