@@ -45,6 +45,9 @@ func (d Dir) Bodies() string { return filepath.Join(d.path, "bodies") }
 // Log is the sender's log file.
 func (d Dir) Log() string { return filepath.Join(d.path, "outbox.log") }
 
+// API is the file that tells programs the local API's address and token.
+func (d Dir) API() string { return filepath.Join(d.path, "api.json") }
+
 // Runtime is the folder of locks and sockets. It is watched for changes, so the
 // database stays out of it: on macOS a watcher opens every file in the folder,
 // and closing one would drop SQLite's locks.

@@ -31,6 +31,7 @@ type Settings struct {
 	Requests, Jobs Policy
 	KeepHistory    time.Duration
 	Notices        bool
+	API            API
 	Held           bool // nothing is sent until the user releases it
 }
 
@@ -41,6 +42,7 @@ func DefaultSettings() Settings {
 		Jobs:        Policy{Base: time.Minute, Cap: 6 * time.Hour, Floor: 30 * time.Second, Attempts: 8},
 		KeepHistory: 7 * 24 * time.Hour,
 		Notices:     true,
+		API:         autoAPI,
 	}
 }
 
@@ -57,6 +59,7 @@ func (s *Settings) All() []Setting {
 	return slices.Concat(s.Requests.settings("requests."), s.Jobs.settings("jobs."), []Setting{
 		bind("history.keep", &s.KeepHistory, text.ParseDuration, text.Duration),
 		bind("notices", &s.Notices, parseSwitch, formatSwitch),
+		bind(APIKey, &s.API, parseAPI, API.String),
 	})
 }
 

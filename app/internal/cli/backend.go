@@ -83,7 +83,7 @@ func (c *cli) backendListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the backends that have settings or unfinished work",
-		Example: "  outbox backend list",
+		Example: "  outbox backend list\n  outbox backend list --json --reveal | jq -r '.[].relay_url'",
 		Args:    cobra.NoArgs,
 	}
 	asJSON, reveal := jsonFlag(cmd), revealFlag(cmd)
@@ -92,15 +92,25 @@ func (c *cli) backendListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		var api queue.API
+		if *reveal {
+			if api, err = c.outbox.API(ctx); err != nil {
+				return err
+			}
+		}
 		now, listed, rows := time.Now(), []wire.Backend{}, newTable(c.out)
-		rows.row("NAME", "URL", "WAITING", "ATTENTION", "CONCURRENCY", "RATE", "HEALTH")
+		titles := []string{"NAME", "URL", "WAITING", "ATTENTION", "CONCURRENCY", "RATE", "HEALTH"}
+		if !api.Off() {
+			titles = append(titles, "RELAY")
+		}
+		rows.row(titles...)
 		for _, b := range status.Backends {
 			if !*reveal {
 				b.Probe = queue.MaskURL(b.Probe)
 			}
-			listed = append(listed, wire.NewBackend(b, now))
+			listed = append(listed, wire.NewBackend(b, api, now))
 			rows.row(dash(b.Name), string(b.Origin), strconv.Itoa(b.Counts.Waiting()), strconv.Itoa(b.Counts.Attention()),
-				strconv.Itoa(b.Slots()), queue.FormatRate(b.Rate), b.Health(now))
+				strconv.Itoa(b.Slots()), queue.FormatRate(b.Rate), b.Health(now), api.RelayURL(b.Backend))
 		}
 		if *asJSON {
 			return printJSON(c.out, listed)

@@ -47,7 +47,10 @@ func (c *cli) configCommand() *cobra.Command {
 		Long: `Read and change settings. A change applies at once.
 
 After the n-th failure in a row, an item waits max(floor, random(0, min(cap,
-base × 2ⁿ))), and it pauses when its attempts are spent.`,
+base × 2ⁿ))), and it pauses when its attempts are spent.
+
+api.listen is a loopback address with a port, off, or auto, which becomes a free
+port when one is first needed.`,
 		Example: "  outbox config get\n  outbox config set requests.cap 10m",
 	}, get, set, reset)
 }

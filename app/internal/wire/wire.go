@@ -98,15 +98,16 @@ type Backend struct {
 	Reason            *queue.Reason `json:"reason"`
 	Detail            *string       `json:"detail"`
 	NextAt            *string       `json:"next_at"`
+	RelayURL          *string       `json:"relay_url"`
 }
 
-// NewBackend converts a backend.
-func NewBackend(b queue.BackendStatus, now time.Time) Backend {
+// NewBackend converts a backend. Its relay URL is a secret, which the zero API leaves out.
+func NewBackend(b queue.BackendStatus, api queue.API, now time.Time) Backend {
 	wait, _ := b.Wait(now)
 	return Backend{
 		URL: b.Origin, Name: orNull(b.Name), Probe: orNull(b.Probe), Concurrency: b.Slots(), Rate: orNull(b.Rate),
 		IdempotencyHeader: b.IdempotencyHeader(), Waiting: b.Counts.Waiting(), Attention: b.Counts.Attention(),
-		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until),
+		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until), RelayURL: orNull(api.RelayURL(b.Backend)),
 	}
 }
 

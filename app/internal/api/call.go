@@ -1,0 +1,103 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/intake"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// call is one request to the API. Reading it gives the request's body.
+type call struct {
+	*handler
+	ctx  context.Context
+	w    http.ResponseWriter
+	r    *http.Request
+	conn *http.ResponseController
+}
+
+func (h *handler) answer(serve func(*call) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		// What has arrived whole is queued, even if its sender does not stay for the answer.
+		c := &call{h, context.WithoutCancel(r.Context()), w, r, http.NewResponseController(w)}
+		c.awaitBody() // net/http reads what a route leaves unread
+		if err := serve(c); err != nil {
+			c.refuse(problemOf(err))
+		}
+	}
+}
+
+// awaitBody bounds a stall and not the whole, so that a large, slow body can arrive.
+func (c *call) awaitBody() { _ = c.conn.SetReadDeadline(time.Now().Add(c.patience)) }
+
+func (c *call) Read(p []byte) (int, error) {
+	c.awaitBody()
+	n, err := c.r.Body.Read(p)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		err = problem{http.StatusRequestTimeout, "no more of the body came for " + text.About(c.patience)}
+	case err != nil && !errors.Is(err, io.EOF):
+		err = problem{http.StatusBadRequest, "the body broke off before its end"}
+	}
+	return n, err
+}
+
+func (c *call) start(status int, contentType string) {
+	c.w.Header().Set("Content-Type", contentType)
+	c.w.WriteHeader(status)
+}
+
+func (c *call) write(content []byte) {
+	_ = c.conn.SetWriteDeadline(time.Now().Add(c.patience))
+	_, _ = c.w.Write(content) // there is nobody to tell that a client has gone
+}
+
+func writeJSON[T any](c *call, value T, after string) {
+	encoded, _ := wire.Encode(value, "") // every type that is sent can be encoded
+	c.write(append(encoded, after...))
+}
+
+func reply[T any](c *call, status int, value T) {
+	c.start(status, "application/json")
+	writeJSON(c, value, "\n")
+}
+
+// problem is a refusal, sent as an RFC 9457 document.
+type problem struct {
+	status int
+	detail string
+}
+
+func (p problem) Error() string { return p.detail }
+
+func problemOf(err error) problem {
+	if p, ok := errors.AsType[problem](err); ok {
+		return p
+	}
+	status := http.StatusInternalServerError
+	if _, ok := errors.AsType[intake.TooLargeError](err); ok || errors.Is(err, queue.ErrBodyTooLarge) {
+		status = http.StatusRequestEntityTooLarge
+	} else if _, ok := errors.AsType[queue.InputError](err); ok {
+		status = http.StatusBadRequest
+	} else if errors.Is(err, queue.ErrNoItem) {
+		status = http.StatusNotFound
+	}
+	return problem{status, err.Error()}
+}
+
+func (c *call) refuse(p problem) {
+	c.start(p.status, "application/problem+json")
+	writeJSON(c, struct {
+		Type   string `json:"type"`
+		Title  string `json:"title"`
+		Status int    `json:"status"`
+		Detail string `json:"detail"`
+	}{"about:blank", http.StatusText(p.status), p.status, p.detail}, "\n")
+}

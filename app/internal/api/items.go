@@ -1,0 +1,130 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+const defaultPage, maxPage = 100, 1000
+
+func (c *call) getStatus() error { return c.replyStatus(http.StatusOK) }
+
+func (c *call) postFlush() error {
+	if err := c.outbox.SyncNow(c.ctx); err != nil {
+		return err
+	}
+	return c.replyStatus(http.StatusAccepted)
+}
+
+func (c *call) replyStatus(code int) error {
+	status, err := c.outbox.Status(c.ctx)
+	if err == nil {
+		reply(c, code, wire.NewStatus(status))
+	}
+	return err
+}
+
+func (c *call) getItems() error {
+	query, err := url.ParseQuery(c.r.URL.RawQuery)
+	if err != nil {
+		return queue.Invalidf("the query is malformed: %w", err)
+	}
+	filter, err := c.filter(query)
+	if err != nil {
+		return err
+	}
+	size := filter.Limit
+	filter.Limit++ // to learn whether there is a next page
+	items, err := c.outbox.List(c.ctx, filter)
+	if err != nil {
+		return err
+	}
+	if len(items) > size {
+		items = items[:size]
+		query.Set("after", items[size-1].ID.String())
+		c.w.Header().Set("Link", fmt.Sprintf(`<http://%s/v1/items?%s>; rel="next"`, c.r.Host, query.Encode()))
+	}
+	page := make([]wire.Item, len(items))
+	for i, it := range items {
+		page[i] = wire.NewItem(it.Masked())
+	}
+	reply(c, http.StatusOK, page)
+	return nil
+}
+
+func (c *call) filter(query url.Values) (filter queue.Filter, err error) {
+	filter = queue.Filter{States: queue.UnfinishedStates, Limit: defaultPage}
+	for name, values := range query {
+		switch value := strings.Join(values, ","); name {
+		case "state":
+			filter.States, err = queue.ParseStates(value)
+		case "backend":
+			filter.Origin, err = c.outbox.FindBackend(c.ctx, value)
+		case "job":
+			filter.Job = value
+		case "group":
+			filter.Group = value
+		case "after":
+			if filter.After, err = queue.ParseID(value); err != nil {
+				err = queue.Invalidf("after takes an item's id")
+			}
+		case "limit":
+			if filter.Limit, err = strconv.Atoi(value); err != nil || filter.Limit < 1 || filter.Limit > maxPage {
+				err = queue.Invalidf("limit takes a whole number from 1 to %d", maxPage)
+			}
+		default:
+			err = queue.Invalidf("%q is not a parameter: use state, backend, job, group, limit or after", text.Shorten(name, 40))
+		}
+		if err != nil {
+			return filter, err
+		}
+	}
+	return filter, nil
+}
+
+// item reads the item that the path names, with its secrets masked.
+func (c *call) item() (queue.Details, error) {
+	id, err := queue.ParseID(c.r.PathValue("id"))
+	if err != nil {
+		return queue.Details{}, err
+	}
+	details, err := c.outbox.Show(c.ctx, id)
+	return details.Masked(), err
+}
+
+func (c *call) getItem() error {
+	details, err := c.item()
+	if err == nil {
+		reply(c, http.StatusOK, wire.NewDetails(details))
+	}
+	return err
+}
+
+func (c *call) postRetry() error { return c.act(c.outbox.Retry) }
+
+func (c *call) postCancel() error { return c.act(c.outbox.Cancel) }
+
+func (c *call) act(on func(context.Context, queue.Selection) (int, error)) error {
+	details, err := c.item()
+	if err != nil {
+		return err
+	}
+	_, refusal := on(c.ctx, queue.Selection{IDs: []queue.ID{details.ID}})
+	switch details, err = c.item(); {
+	case err != nil:
+		return err
+	case refusal == nil:
+		reply(c, http.StatusOK, wire.NewItem(details.Item))
+	case details.State.Finished():
+		return problem{http.StatusConflict, refusal.Error()}
+	}
+	return refusal
+}

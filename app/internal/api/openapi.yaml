@@ -1,0 +1,224 @@
+openapi: 3.0.3
+info:
+  title: Outbox
+  version: "1"
+  description: >
+    Queues HTTP requests and tells how they stand. It listens on loopback only; api.json holds its URL and token.
+    Fields, reasons and kinds may be added. Secrets in answers are masked.
+security:
+  - token: []
+paths:
+  /v1/items:
+    post:
+      operationId: queueItems
+      summary: Queue one request or an array of them, all or none
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/Request"
+                - { type: array, items: { $ref: "#/components/schemas/Request" } }
+      responses:
+        "202":
+          description: On the disk. An array is answered with an array, in the same order.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Item"
+                  - $ref: "#/components/schemas/Items"
+        default: &problem { $ref: "#/components/responses/Problem" }
+    get:
+      operationId: listItems
+      summary: List items, oldest first
+      parameters:
+        - { name: state, in: query, schema: { type: string }, description: "States with commas between, or all. By default, the unfinished ones." }
+        - { name: backend, in: query, schema: { type: string }, description: A backend's name or URL }
+        - { name: job, in: query, schema: { type: string } }
+        - { name: group, in: query, schema: { type: string } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+        - { name: after, in: query, schema: { type: string }, description: Only items newer than this id }
+      responses:
+        "200":
+          description: One page
+          headers:
+            Link: { schema: { type: string }, description: 'The next page as rel="next", if there is one' }
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Items" } }
+        default: *problem
+  /v1/items/{id}:
+    parameters: &id
+      - { name: id, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: showItem
+      summary: Show an item with its attempts
+      responses:
+        "200":
+          description: The item
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Details" } }
+        default: *problem
+  /v1/items/{id}/retry:
+    parameters: *id
+    post:
+      operationId: retryItem
+      summary: Reset the count of failures, and try now
+      responses:
+        "200": { $ref: "#/components/responses/Item" }
+        default: *problem
+  /v1/items/{id}/cancel:
+    parameters: *id
+    post:
+      operationId: cancelItem
+      summary: Give up on an item
+      responses:
+        "200": { $ref: "#/components/responses/Item" }
+        default: *problem
+  /v1/status:
+    get:
+      operationId: showStatus
+      summary: Count the items
+      responses:
+        "200": { $ref: "#/components/responses/Status" }
+        default: *problem
+  /v1/flush:
+    post:
+      operationId: flush
+      summary: Try now what is in backoff or unreachable, without waiting for the results
+      responses:
+        "202": { $ref: "#/components/responses/Status" }
+        default: *problem
+  /v1/openapi.yaml:
+    get:
+      operationId: describe
+      summary: This description
+      responses:
+        "200":
+          description: OpenAPI 3.0
+          content:
+            application/yaml: { schema: { type: object } }
+        default: *problem
+  /relay/{key}/{path}:
+    description: Queues this very request for the backend that the key stands for. The path may hold slashes, and have a query.
+    parameters:
+      - { name: key, in: path, required: true, schema: { type: string } }
+      - { name: path, in: path, required: true, schema: { type: string } }
+    post: &relay
+      summary: Queue this request
+      security: []
+      responses:
+        "202": { $ref: "#/components/responses/Item" }
+        default: *problem
+    put: *relay
+    patch: *relay
+    delete: *relay
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+  responses:
+    Item:
+      description: The item as it now stands
+      content:
+        application/json: { schema: { $ref: "#/components/schemas/Item" } }
+    Status:
+      description: The outbox in numbers
+      content:
+        application/json: { schema: { $ref: "#/components/schemas/Status" } }
+    Problem:
+      description: A refusal or a failure, as in RFC 9457. Nothing was queued.
+      content:
+        application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
+  schemas:
+    Request:
+      type: object
+      required: [url]
+      additionalProperties: false
+      properties:
+        method: { type: string, description: "By default POST with a body, and GET without" }
+        url: { type: string }
+        headers:
+          type: object
+          additionalProperties:
+            oneOf:
+              - { type: string }
+              - { type: array, items: { type: string } }
+        body: { type: string, description: "At most one of body, body_base64 and json, of up to 16 MiB" }
+        body_base64: { type: string, format: byte }
+        json: { description: "Any JSON value, sent as application/json" }
+        label: { type: string }
+        idempotency_key: { type: string }
+        group: { type: string }
+        replace: { type: boolean }
+        at_most_once: { type: boolean }
+        ok_on:
+          oneOf:
+            - { type: integer }
+            - { type: array, items: { type: integer } }
+        expect: { type: string }
+        not_before: { type: string, description: "A duration, or a date and time" }
+        expires: { type: string, description: "A duration, or a date and time" }
+        max_time: { type: number, description: Seconds without progress before a try is given up }
+        insecure: { type: boolean }
+        cacert: { type: string, description: PEM text }
+        cert: { type: string, description: PEM text }
+        key: { type: string, description: PEM text }
+    Items: { type: array, items: { $ref: "#/components/schemas/Item" } }
+    Item:
+      type: object
+      required: [id, kind, state, attempts]
+      properties:
+        id: { type: string }
+        kind: { type: string }
+        job: &text { type: string, nullable: true }
+        label: *text
+        state: { type: string, enum: [pending, running, paused, failed, done, cancelled] }
+        reason: *text
+        detail: *text
+        attempts: { type: integer }
+        created_at: &time { type: string, format: date-time, nullable: true }
+        next_at: *time
+        expires_at: *time
+        finished_at: *time
+        backend: *text
+        group: *text
+        method: *text
+        url: *text
+    Details:
+      allOf:
+        - $ref: "#/components/schemas/Item"
+        - type: object
+          required: [history]
+          properties:
+            headers: { type: object, nullable: true, additionalProperties: { type: array, items: { type: string } } }
+            body_size: { type: integer }
+            history: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
+    Attempt:
+      type: object
+      properties:
+        started_at: *time
+        duration_ms: { type: integer }
+        status: { type: integer, nullable: true }
+        error: *text
+        output: *text
+        truncated: { type: boolean }
+    Status:
+      type: object
+      required: [summary, waiting, attention, engine, counts]
+      properties:
+        summary: { type: string }
+        waiting: { type: integer }
+        attention: { type: integer }
+        engine: { type: boolean }
+        held: { type: boolean }
+        fault: *text
+        counts: { type: object, additionalProperties: { type: integer } }
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }

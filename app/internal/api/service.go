@@ -1,0 +1,94 @@
+// Package api is the local HTTP API and the relay. It queues requests, and never a command.
+package api
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	gosync "sync"
+
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync"
+)
+
+// Service keeps the API listening where the settings say.
+type Service struct {
+	Outbox *sync.Control
+	Dir    home.Dir
+	Log    *slog.Logger
+	Say    func(message string) // tells the user of trouble
+
+	token   string
+	current *listening // nil while there is no API
+	trouble string     // what was last said, so that it is said once
+}
+
+// Start returns once the API is listening, or has said why it is not. Delivery goes on either way.
+func (s *Service) Start(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	s.token = keptToken(s.Dir)
+	s.follow(ctx)
+	var watching gosync.WaitGroup
+	watching.Go(func() { s.Outbox.Watch(ctx, func(queue.Status, error) { s.follow(ctx) }) })
+	return func() {
+		cancel()
+		watching.Wait()
+		s.close()
+	}
+}
+
+// follow is called after every change, so a port that was taken is tried again without a timer.
+func (s *Service) follow(ctx context.Context) {
+	err := s.apply(ctx)
+	switch {
+	case ctx.Err() != nil:
+	case err == nil && s.trouble != "":
+		if s.trouble = ""; s.current != nil {
+			s.Say("the local API is listening on " + s.current.api.String())
+		}
+	case err != nil && err.Error() != s.trouble:
+		s.trouble = err.Error()
+		s.Log.Warn("the local API has trouble", "error", err)
+		s.Say(s.trouble)
+	}
+}
+
+func (s *Service) apply(ctx context.Context) error {
+	api, err := s.Outbox.API(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot tell where the local API should listen: %w", err)
+	}
+	if s.current == nil || s.current.api != api {
+		s.close()
+		if err := s.open(ctx, api); s.current == nil {
+			withdraw(s.Dir) // or programs would give the token to whoever has the port
+			return err
+		}
+	}
+	if !s.current.published {
+		if err := publish(s.Dir, api, s.token); err != nil {
+			return fmt.Errorf("the local API is listening, but programs cannot find it: %w", err)
+		}
+		s.current.published = true
+	}
+	return nil
+}
+
+func (s *Service) open(ctx context.Context, api queue.API) (err error) {
+	if api.Off() {
+		return nil
+	}
+	if s.current, err = listen(ctx, api, newHandler(s.Outbox, s.token, defaultPatience), s.Log); err != nil {
+		return fmt.Errorf("the local API and the relay are off, though delivery goes on: %w. "+
+			"Free the port, or take another with 'outbox config reset %s'", err, queue.APIKey)
+	}
+	return nil
+}
+
+func (s *Service) close() {
+	if s.current != nil {
+		s.current.close()
+		s.current = nil
+	}
+}
