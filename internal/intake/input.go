@@ -73,12 +73,16 @@ func (in *input) start() []byte {
 // nextPiece is called between one request and the next.
 func (in *input) nextPiece() { in.piece = capped{in.text, maxPiece, errPieceTooLarge} }
 
-// Read gives little at a time, so that a parser is never far behind the count of lines.
-func (in *input) Read(p []byte) (int, error) {
+// Read gives enough to be quick, and so little that a parser is never far behind the count of lines.
+func (in *input) Read(p []byte) (n int, err error) {
 	if in.err != nil {
 		return 0, in.err
 	}
-	n, err := in.piece.Read(p[:min(len(p), 4<<10)])
+	for p = p[:min(len(p), 128<<10)]; n < len(p) && err == nil; {
+		var more int
+		more, err = in.piece.Read(p[n:])
+		n += more
+	}
 	in.breaks += countBreaks(p[:n])
 	in.note(err)
 	return n, err
