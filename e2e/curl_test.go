@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"math/rand/v2"
 	"mime"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -163,6 +167,36 @@ func meaningOf(r testserver.Request) string {
 		return strings.ReplaceAll(written.String(), options["boundary"], "BOUNDARY")
 	}
 	return written.String()
+}
+
+func TestCertificateFlagsAgreeWithCurl(t *testing.T) {
+	t.Parallel()
+	o := newOutbox(t)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, len(r.TLS.PeerCertificates), " certificates")
+	}))
+	server.TLS = &tls.Config{ClientAuth: tls.RequestClientCert}
+	server.StartTLS()
+	defer server.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	certPEM := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	keyPEM := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	o.write("cert.pem", certPEM)
+	o.write("key.pem", keyPEM)
+	o.write("both.pem", certPEM+keyPEM)
+	o.serve()
+
+	for _, line := range []string{"-k", "--cacert cert.pem", "--cacert cert.pem --cert cert.pem --key key.pem", "-k -E both.pem"} {
+		args := append(strings.Fields(line), server.URL)
+		want := o.startProgram("", "curl", args...).wait().want(t, 0, "certificates").stdout
+		wantEqual(t, "the answer to send "+line, o.send(append(args, "--wait")...), want)
+
+		records := o.pipe("curl "+strings.Join(args, " "), "import", "--dry-run", "--json", "-").want(t, 0).stdout
+		wantEqual(t, "the answer to its record", o.await(o.run("import", o.write("records.json", records)), "done").History[0].Output, want)
+	}
 }
 
 func TestSendRefusesWhatItCannotDoAsCurlWould(t *testing.T) {
