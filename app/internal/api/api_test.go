@@ -176,6 +176,14 @@ func TestItemsFromQueueingToDone(t *testing.T) {
 	f.call("GET /v1/items/%21", "").want(404, "no item")
 }
 
+func TestCommandIsShownWithoutItsSecrets(t *testing.T) {
+	f := newFixture(t, time.Minute)
+	command := &queue.Command{Args: []queue.Bytes{"true"}, Dir: queue.Bytes(t.TempDir()), Env: []queue.Bytes{"TOKEN=s3cret"}}
+	id, err := f.outbox.EnqueueCommand(t.Context(), queue.Errand{Task: queue.Task{Command: command}})
+	f.must(err)
+	f.call("GET /v1/items/"+id.String(), "").want(200, `"kind": "command"`, `"true"`, "TOKEN=***")
+}
+
 func TestArraysAreAllOrNoneAndListsPage(t *testing.T) {
 	f := newFixture(t, time.Minute)
 	const count = maxPage + 30

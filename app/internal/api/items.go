@@ -102,10 +102,15 @@ func (c *call) item() (queue.Details, error) {
 
 func (c *call) getItem() error {
 	details, err := c.item()
-	if err == nil {
+	switch {
+	case err != nil:
+		return err
+	case details.Kind == queue.KindRequest:
 		reply(c, http.StatusOK, wire.NewDetails(details))
+	default:
+		reply(c, http.StatusOK, wire.TaskDetails{Details: wire.NewDetails(details), Task: wire.NewTask(details.Task)})
 	}
-	return err
+	return nil
 }
 
 func (c *call) postRetry() error { return c.act(c.outbox.Retry) }

@@ -188,12 +188,33 @@ components:
     Details:
       allOf:
         - $ref: "#/components/schemas/Item"
+        - $ref: "#/components/schemas/Task"
         - type: object
           required: [history]
           properties:
             headers: { type: object, nullable: true, additionalProperties: { type: array, items: { type: string } } }
             body_size: { type: integer }
             history: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
+    Task:
+      type: object
+      description: What an item does, if it is not a request
+      properties:
+        command: &texts { type: array, nullable: true, items: { type: string } }
+        dir: *text
+        env: *texts
+        timeout: *text
+        ok_on: &codes { type: array, nullable: true, items: { type: integer } }
+        fail_on: *codes
+        needs: *text
+        export: *text
+        query: *text
+        cursor: *text
+        chunk: { type: integer, nullable: true }
+        folder: *text
+        ignore: *texts
+        to: *text
+        unmetered: { type: boolean }
+        on_power: { type: boolean }
     Attempt:
       type: object
       properties:

@@ -88,7 +88,7 @@ func TestDescriptionHasEveryRouteAndField(t *testing.T) {
 	wantSame(t, "routes", served, described)
 
 	for name, of := range map[string]reflect.Type{
-		"Request": reflect.TypeFor[intake.Record](), "Item": reflect.TypeFor[wire.Item](), "Details": reflect.TypeFor[wire.Details](),
+		"Request": reflect.TypeFor[intake.Record](), "Item": reflect.TypeFor[wire.Item](), "Details": reflect.TypeFor[wire.TaskDetails](),
 		"Attempt": reflect.TypeFor[wire.Attempt](), "Status": reflect.TypeFor[wire.Status](),
 	} {
 		var fields []string
