@@ -174,18 +174,23 @@ func TestAnExportKilledAtEveryChunkLosesNothing(t *testing.T) {
 	}
 }
 
+// startBus runs a private D-Bus that starts nothing by itself, and returns its address.
+func (o *outbox) startBus() string {
+	o.t.Helper()
+	address := "unix:path=" + filepath.Join(o.dir, "bus")
+	daemon := o.startProgram("", "dbus-daemon", "--nofork", "--print-address", "--config-file="+o.write("bus.conf", "<busconfig><listen>"+address+
+		`</listen><policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>`))
+	eventually(o.t, "the bus", func() bool { return daemon.stdout.String() != "" })
+	return address
+}
+
 // fakeSystemBus is a real D-Bus on which the test plays NetworkManager and UPower.
 func (o *outbox) fakeSystemBus() (set func(service, property string, value dbus.Variant)) {
 	o.t.Helper()
-	address := "unix:path=" + filepath.Join(o.dir, "bus")
-	o.startProgram("", "dbus-daemon", "--nofork", "--config-file="+o.write("bus.conf", "<busconfig><listen>"+address+
-		`</listen><policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>`))
+	address := o.startBus()
 	o.env = append(o.env, "DBUS_SYSTEM_BUS_ADDRESS="+address)
-	var bus *dbus.Conn
-	eventually(o.t, "the bus", func() bool {
-		bus, _ = dbus.Connect(address)
-		return bus != nil
-	})
+	bus, err := dbus.Connect(address)
+	o.must(err)
 	o.t.Cleanup(func() { _ = bus.Close() })
 
 	services := map[string]*prop.Properties{}

@@ -1,27 +1,26 @@
 package store
 
 import (
-	"database/sql/driver"
-	"fmt"
-	"strconv"
-	"strings"
-
 	"github.com/outbox/outbox/internal/queue"
 )
 
 const (
-	backendColumns = "origin, name, probe, concurrency, rate, key_header, relay_key, accepted, hold_until, failures, failing_items, trips, trial_at"
-	selectBackends = "SELECT " + backendColumns + " FROM backends "
-	isConfigured   = "relay_key <> ''"
+	backendColumns = "origin, name, probe, concurrency, rate, key_header, relay_key, credential, " +
+		"accepted, hold_until, failures, failing_items, trips, trial_at"
+	// A sign-out is over as soon as its item is no longer paused, however that came about.
+	selectBackends = "SELECT " + backendColumns +
+		", coalesce((SELECT id FROM items WHERE id = signed_out AND state = 'paused' AND reason = 'auth'), 0) FROM backends "
+	isConfigured = "relay_key <> ''"
 )
 
-var putBackend = "REPLACE INTO backends (" + backendColumns + ") VALUES " + placeholders(backendColumns)
+var putBackend = "REPLACE INTO backends (" + backendColumns + ", signed_out) VALUES " + placeholders(backendColumns+", signed_out")
 
 func backendFields(b *queue.Backend) args {
 	return args{
-		(*string)(&b.Origin), &b.Name, &b.Probe, &b.Concurrency, &b.Rate, &b.KeyHeader, &b.RelayKey,
+		(*string)(&b.Origin), &b.Name, &b.Probe, &b.Concurrency, &b.Rate, &b.KeyHeader, &b.RelayKey, asJSON(&b.Credential),
 		&b.Accepted, (*millis)(&b.HoldUntil),
-		&b.Breaker.Failures, (*idList)(&b.Breaker.Items), &b.Breaker.Trips, (*millis)(&b.Breaker.TrialAt),
+		&b.Breaker.Failures, asJSON(&b.Breaker.Items), &b.Breaker.Trips, (*millis)(&b.Breaker.TrialAt),
+		(*int64)(&b.SignedOut),
 	}
 }
 
@@ -73,27 +72,4 @@ func (s Snapshot) CountsByOrigin() (map[queue.Origin]queue.Counts, error) {
 		byOrigin[c.origin][c.state] += c.n
 	}
 	return byOrigin, nil
-}
-
-// idList stores a few ids as numbers separated by spaces.
-type idList []queue.ID
-
-func (l idList) Value() (driver.Value, error) {
-	var numbers []string
-	for _, id := range l {
-		numbers = append(numbers, strconv.FormatInt(int64(id), 10))
-	}
-	return strings.Join(numbers, " "), nil
-}
-
-func (l *idList) Scan(value any) error {
-	*l = nil
-	for number := range strings.FieldsSeq(fmt.Sprint(value)) {
-		id, err := strconv.ParseInt(number, 10, 64)
-		if err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err)
-		}
-		*l = append(*l, queue.ID(id))
-	}
-	return nil
 }

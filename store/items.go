@@ -10,7 +10,7 @@ import (
 
 // An item's columns come in two sets: what it is, which only an edit changes, and how it stands.
 const (
-	identityColumns = "kind, origin, tls, conditions, job, label, method, url, subject, grp, resource, key, at_most_once, created_at"
+	identityColumns = "kind, origin, tls, conditions, own_auth, job, label, method, url, subject, grp, resource, key, at_most_once, created_at"
 	recordColumns   = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
 		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by"
 
@@ -19,7 +19,8 @@ const (
 
 func identityFields(it *queue.Item) args {
 	return args{
-		(*string)(&it.Kind), (*string)(&it.Origin), &it.TLS, (*uint8)(&it.Conditions), &it.Job, &it.Label, &it.Method, &it.URL, &it.Subject,
+		(*string)(&it.Kind), (*string)(&it.Origin), &it.TLS, (*uint8)(&it.Conditions), &it.OwnAuth,
+		&it.Job, &it.Label, &it.Method, &it.URL, &it.Subject,
 		&it.Group, &it.Resource, &it.Key, &it.AtMostOnce, (*millis)(&it.CreatedAt),
 	}
 }

@@ -1,9 +1,7 @@
 package store
 
 import (
-	"database/sql/driver"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -19,7 +17,7 @@ var putJob = "REPLACE INTO jobs (" + jobColumns + ") VALUES " + placeholders(job
 
 func jobFields(j *queue.Job) args {
 	return args{
-		&j.Name, (*storedTask)(&j.Task), (*int64)(&j.Schedule.Every), &j.Schedule.Cron, &j.Schedule.Zone, &j.Disabled,
+		&j.Name, asJSON(&j.Task), (*int64)(&j.Schedule.Every), &j.Schedule.Cron, &j.Schedule.Zone, &j.Disabled,
 		(*millis)(&j.NextSlot), &j.Again, (*millis)(&j.LastSuccess), (*millis)(&j.LastRun), (*string)(&j.LastState), &j.LastResult,
 		(*millis)(&j.OverdueAt), &j.Overdue,
 	}
@@ -131,18 +129,4 @@ func (tx *Tx) PutCheckpoint(it queue.Item, value []byte) error {
 // ForgetCheckpoint makes a job start from its beginning.
 func (tx *Tx) ForgetCheckpoint(job string) error {
 	return tx.exec("DELETE FROM checkpoints WHERE job = ? AND item = 0", job)
-}
-
-type storedTask queue.Task
-
-func (t storedTask) Value() (driver.Value, error) { return queue.Task(t).Spec() }
-
-func (t *storedTask) Scan(value any) error {
-	spec, _ := value.([]byte)
-	task, err := queue.TaskOf(spec)
-	if err != nil {
-		return fmt.Errorf("%w: %w", errDamaged, err)
-	}
-	*t = storedTask(task)
-	return nil
 }

@@ -30,7 +30,7 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 		check(tx.Claim(it, now))
 		must(tx.Payload(it.ID))
 		must(tx.RunningIDs())
-		must(tx.Moving(it.ID))
+		must(collect(tx.MovingLanes(it.ID), 1))
 		must(tx.Item(it.ID))
 		must(tx.History(it.ID))
 		must(tx.usesFile("f"))

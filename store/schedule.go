@@ -10,20 +10,24 @@ import (
 // An item is ready when only its backend can still be keeping it.
 const (
 	isReady     = "INDEXED BY items_ready WHERE state = 'pending' AND asleep = 0 AND behind = 0"
-	readyInLane = isReady + " AND origin = ? AND tls = ? AND kind = ? AND conditions = ?"
+	readyInLane = isReady + " AND origin = ? AND tls = ? AND kind = ? AND conditions = ? AND own_auth = ?"
+	laneColumns = "origin, tls, kind, conditions, own_auth"
+	inLaneC     = " AND origin = c.origin AND tls = c.tls AND kind = c.kind AND conditions = c.conditions AND own_auth = c.own_auth"
 	inTurn      = " ORDER BY urged DESC, id"
 	isAsleep    = "INDEXED BY items_asleep WHERE asleep = 1"
 	isExpiring  = "INDEXED BY items_expiring WHERE expires_at IS NOT NULL AND state = 'pending'"
 )
 
-func laneValues(l queue.Lane) args { return args{l.Origin, l.TLS, l.Kind, l.Conditions} }
+func laneValues(l queue.Lane) args { return args{l.Origin, l.TLS, l.Kind, l.Conditions, l.OwnAuth} }
+
+func laneFields(l *queue.Lane) args {
+	return args{&l.Origin, &l.TLS, &l.Kind, &l.Conditions, &l.OwnAuth}
+}
 
 // ReadyLanes lists the lanes that have a ready item, each backend's together.
 func (s Snapshot) ReadyLanes() ([]queue.Lane, error) {
-	return collect(rows(s.session, func(l *queue.Lane) args { return args{&l.Origin, &l.TLS, &l.Kind, &l.Conditions} }, `
-		SELECT origin, tls, kind, conditions FROM counts AS c WHERE state = 'pending' AND n > 0
-		AND EXISTS (SELECT 1 FROM items `+isReady+` AND origin = c.origin AND tls = c.tls AND kind = c.kind AND conditions = c.conditions)
-		ORDER BY origin`), 0)
+	return collect(rows(s.session, laneFields, `SELECT `+laneColumns+` FROM counts AS c WHERE state = 'pending' AND n > 0
+		AND EXISTS (SELECT 1 FROM items `+isReady+inLaneC+`) ORDER BY origin`), 0)
 }
 
 // Ready yields a lane's ready items in turn: those that the user asked for, then the oldest.
@@ -43,12 +47,13 @@ func (s Snapshot) RunningIDs() ([]queue.ID, error) {
 	return collect(rows(s.session, column[queue.ID], "SELECT id FROM items INDEXED BY items_state WHERE state = 'running' ORDER BY id"), 0)
 }
 
-// Moving reports whether any item up to an id will make progress with no help.
-// Every other waiting item is behind one that is either moving or needs the user.
-func (s Snapshot) Moving(upTo queue.ID) (moving bool, err error) {
-	err = s.scan(`SELECT EXISTS (SELECT 1 FROM items INDEXED BY items_state
-		WHERE state IN ('pending', 'running') AND id <= ? AND behind = 0)`, args{upTo}, &moving)
-	return moving, err
+// MovingLanes yields the lanes with a waiting item, up to an id, that is behind no other.
+// Every other waiting item is behind one of those, or behind one that needs the user.
+func (s Snapshot) MovingLanes(upTo queue.ID) iter.Seq2[queue.Lane, error] {
+	return rows(s.session, laneFields, `
+		SELECT `+laneColumns+` FROM counts AS c WHERE state IN ('pending', 'running') AND n > 0 AND (
+			EXISTS (SELECT 1 FROM items `+isReady+inLaneC+` AND urged IN (0, 1) AND id <= ?1) OR
+			EXISTS (SELECT 1 FROM items INDEXED BY items_state WHERE state = c.state`+inLaneC+` AND behind = 0 AND id <= ?1))`, upTo)
 }
 
 // WakeDue wakes the items whose time has come.

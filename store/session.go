@@ -3,10 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
-	"fmt"
 	"iter"
-	"time"
 )
 
 // session is one connection with its prepared statements. Statements run without
@@ -139,25 +136,3 @@ func first[T any](rows iter.Seq2[T, error]) (*T, error) {
 }
 
 func column[T any](value *T) args { return args{value} }
-
-// millis stores a time as milliseconds since 1970, and the zero time as NULL.
-type millis time.Time
-
-func (m millis) Value() (driver.Value, error) {
-	if time.Time(m).IsZero() {
-		return nil, nil //nolint:nilnil // NULL
-	}
-	return time.Time(m).UnixMilli(), nil
-}
-
-func (m *millis) Scan(value any) error {
-	switch value := value.(type) {
-	case nil:
-		*m = millis{}
-	case int64:
-		*m = millis(time.UnixMilli(value))
-	default:
-		return fmt.Errorf("%w: a time is stored as %T", errDamaged, value)
-	}
-	return nil
-}

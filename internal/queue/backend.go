@@ -26,6 +26,9 @@ type Backend struct {
 	Origin Origin
 	BackendSettings
 
+	Credential Credential
+	SignedOut  ID // the item that is paused because the credential was refused, while it is
+
 	Accepted  int64     // how many items it has taken
 	HoldUntil time.Time // the end of a Retry-After that holds all its work
 	Breaker   Breaker
@@ -55,6 +58,9 @@ func (b Breaker) Open() bool { return b.Trips > 0 }
 
 // Title is what messages call the backend.
 func (b Backend) Title() string { return cmp.Or(b.Name, b.Origin.Host()) }
+
+// AwaitsSignIn reports whether the work of a lane waits for the user to mend the backend's credential.
+func (b Backend) AwaitsSignIn(l Lane) bool { return b.SignedOut != 0 && b.Credential.Signs(l) }
 
 // Slots is how many of the backend's items may run at once.
 func (b BackendSettings) Slots() int { return cmp.Or(b.Concurrency, defaultConcurrency) }

@@ -101,8 +101,6 @@ func (c Command) String() string {
 	return strings.Join(words, " ")
 }
 
-var urlInText = regexp.MustCompile(`[a-z]+://[^\s'"]+`)
-
 // Scrub hides the command's secrets in s, and those of any URL in it.
 func (c Command) Scrub(s string) string {
 	var secrets []string
@@ -110,7 +108,7 @@ func (c Command) Scrub(s string) string {
 		_, value, _ := strings.Cut(string(entry), "=")
 		secrets = append(secrets, value)
 	}
-	return urlInText.ReplaceAllStringFunc(scrub(s, secrets), MaskURL)
+	return MaskURLsIn(scrub(s, secrets))
 }
 
 func (c Command) masked() Command {
@@ -121,7 +119,7 @@ func (c Command) masked() Command {
 	}
 	for i, entry := range c.Env {
 		name, _, _ := strings.Cut(string(entry), "=")
-		masked.Env[i] = Bytes(name + "=" + mask)
+		masked.Env[i] = Bytes(name + "=" + Mask)
 	}
 	return masked
 }

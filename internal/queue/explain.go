@@ -85,6 +85,9 @@ func (v View) explainPending(it *Item, now time.Time) {
 		it.Reason, it.NextAt, it.Detail = Metered, time.Time{}, "Waiting for a network that is not metered."
 	case it.Conditions&v.Unmet&OnPower != 0:
 		it.Reason, it.NextAt, it.Detail = Battery, time.Time{}, "Waiting for the computer to be plugged in."
+	case v.Backend.AwaitsSignIn(it.Lane) && it.Reason != Scheduled:
+		it.Reason, it.NextAt = Auth, time.Time{}
+		it.Detail = fmt.Sprintf("Waiting for a sign-in to %s, which refused %s: give it a new token, or retry.", v.Backend.Title(), v.Backend.SignedOut)
 	case stalled && !ownTimeRules && !overridden:
 		it.Reason, it.NextAt = wait.Reason, latest(it.NextAt, wait.Until)
 		if it.Portal == "" || wait.Reason != Unreachable { // else its own detail says where it was redirected

@@ -120,6 +120,7 @@ type Lane struct {
 	Kind Kind
 	Route
 	Conditions Conditions
+	OwnAuth    string // see [OwnAuth]
 }
 
 // Item is one piece of work with its retry record.
@@ -162,6 +163,14 @@ func (it *Item) MakeDue(now time.Time) {
 // SleepUntil makes the item wait for a time.
 func (it *Item) SleepUntil(at time.Time, why Reason) {
 	it.State, it.Reason, it.NextAt, it.Asleep, it.Urged = Pending, why, at, true, false
+}
+
+// TakeOptions gives the item the options of a draft that are not about HTTP.
+func (it *Item) TakeOptions(d Draft, now time.Time) {
+	it.Label, it.Group, it.AtMostOnce, it.ExpiresAt = d.Label, d.Group, d.AtMostOnce, d.Expires
+	if d.NotBefore.After(now) {
+		it.SleepUntil(d.NotBefore, Scheduled)
+	}
 }
 
 // Stop takes the item out of line until the user acts.

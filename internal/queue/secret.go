@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// mask stands in for a secret.
-const mask = "***"
+// Mask stands in for a secret.
+const Mask = "***"
 
 var (
 	// Any header may carry a secret, so the ones that are shown are listed, not the ones that are hidden.
@@ -28,7 +28,7 @@ func maskHeader(header http.Header, idempotencyKey string) http.Header {
 	masked := header.Clone()
 	for name, values := range masked {
 		if !plainHeader.MatchString(name) && !slices.Equal(values, []string{idempotencyKey}) {
-			masked[name] = slices.Repeat([]string{mask}, len(values))
+			masked[name] = slices.Repeat([]string{Mask}, len(values))
 		}
 	}
 	return masked
@@ -41,8 +41,13 @@ func IsCredential(name string) bool {
 
 // MaskURL hides a URL's password, secret-looking query values and webhook tokens.
 func MaskURL(raw string) string {
-	return replaceURLSecrets(raw, func(string) string { return mask })
+	return replaceURLSecrets(raw, func(string) string { return Mask })
 }
+
+var urlInText = regexp.MustCompile(`[a-z]+://[^\s'"]+`)
+
+// MaskURLsIn applies [MaskURL] to each URL in a text.
+func MaskURLsIn(s string) string { return urlInText.ReplaceAllStringFunc(s, MaskURL) }
 
 func replaceURLSecrets(raw string, replace func(secret string) string) string {
 	address, query, hasQuery := strings.Cut(raw, "?")
@@ -75,7 +80,7 @@ func scrub(s string, secrets []string) string {
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, secret := range secrets {
 		if len(secret) >= 4 { // anything shorter would blot out ordinary words
-			s = strings.ReplaceAll(s, secret, mask)
+			s = strings.ReplaceAll(s, secret, Mask)
 		}
 	}
 	return s

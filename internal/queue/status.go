@@ -63,6 +63,9 @@ func (b BackendStatus) Wait(now time.Time) (Wait, bool) {
 
 // Health says in a sentence how the backend is doing.
 func (b BackendStatus) Health(now time.Time) string {
+	if b.SignedOut != 0 {
+		return "Its token does not work: give it a new one, or retry."
+	}
 	if wait, ok := b.Wait(now); ok {
 		return wait.Detail()
 	}

@@ -97,7 +97,9 @@ func (t Task) Lane() Lane {
 		lane.Conditions = 0
 	} else if t.Export != nil {
 		if to, err := ParseURL(t.Export.To); err == nil {
-			lane.Origin = OriginOf(to)
+			if lane.Origin = OriginOf(to); to.User != nil {
+				lane.OwnAuth = "Authorization"
+			}
 		}
 	}
 	return lane

@@ -47,22 +47,26 @@ var made atomic.Uint32
 // its own, so that no other test can take the port while a server is down.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	host := "127.0.0.1"
-	if n := made.Add(1); runtime.GOOS == "linux" {
-		host = fmt.Sprintf("127.%d.%d.%d", 1+os.Getpid()%250, n/250, 1+n%250)
+	if n, pid := made.Add(1), os.Getpid(); runtime.GOOS == "linux" {
+		return fmt.Sprintf("127.%d.%d.%d:%d", 1+pid%250, n/250%250, 1+n%250, 10000+pid%9973)
 	}
-	listener := listen(t, host+":0")
+	listener := listen(t, "127.0.0.1:0")
 	defer listener.Close()
 	return listener.Addr().String()
 }
 
+// listen allows for a process that another test is starting, which holds a copy of every socket for a moment.
 func listen(t testing.TB, address string) net.Listener {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
-	if err != nil {
-		t.Fatal(err)
+	for tries := 1; ; tries++ {
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+		if err == nil {
+			return listener
+		} else if tries == 100 {
+			t.Fatal(err)
+		}
+		time.Sleep(50 * time.Millisecond)
 	}
-	return listener
 }
 
 // New starts a server, which ends with the test.

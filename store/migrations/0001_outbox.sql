@@ -8,6 +8,7 @@ CREATE TABLE items (
     origin           TEXT    NOT NULL, -- '' for work with no backend
     tls              TEXT    NOT NULL, -- fingerprint of its TLS options
     conditions       INTEGER NOT NULL, -- 1 unmetered, 2 on power
+    own_auth         TEXT    NOT NULL, -- the names of its own credential headers
     job              TEXT    NOT NULL,
     label            TEXT    NOT NULL,
     method           TEXT    NOT NULL,
@@ -40,7 +41,7 @@ CREATE TABLE items (
 ) STRICT;
 
 CREATE INDEX items_state    ON items (state);
-CREATE INDEX items_ready    ON items (origin, tls, kind, conditions, urged DESC) WHERE state = 'pending' AND asleep = 0 AND behind = 0;
+CREATE INDEX items_ready    ON items (origin, tls, kind, conditions, own_auth, urged DESC) WHERE state = 'pending' AND asleep = 0 AND behind = 0;
 CREATE INDEX items_asleep   ON items (next_at)     WHERE asleep = 1;
 CREATE INDEX items_expiring ON items (expires_at)  WHERE expires_at IS NOT NULL AND state = 'pending';
 CREATE INDEX items_finished ON items (finished_at) WHERE finished_at IS NOT NULL;
@@ -81,21 +82,26 @@ CREATE TABLE counts (
     tls        TEXT    NOT NULL,
     kind       TEXT    NOT NULL,
     conditions INTEGER NOT NULL,
+    own_auth   TEXT    NOT NULL,
     n          INTEGER NOT NULL,
-    PRIMARY KEY (state, origin, tls, kind, conditions)
+    PRIMARY KEY (state, origin, tls, kind, conditions, own_auth)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TRIGGER item_added AFTER INSERT ON items BEGIN
-    INSERT INTO counts VALUES (new.state, new.origin, new.tls, new.kind, new.conditions, 1) ON CONFLICT DO UPDATE SET n = n + 1;
+    INSERT INTO counts VALUES (new.state, new.origin, new.tls, new.kind, new.conditions, new.own_auth, 1)
+        ON CONFLICT DO UPDATE SET n = n + 1;
 END;
 
-CREATE TRIGGER item_moved AFTER UPDATE OF state, origin, tls, conditions ON items BEGIN
-    UPDATE counts SET n = n - 1 WHERE (state, origin, tls, kind, conditions) = (old.state, old.origin, old.tls, old.kind, old.conditions);
-    INSERT INTO counts VALUES (new.state, new.origin, new.tls, new.kind, new.conditions, 1) ON CONFLICT DO UPDATE SET n = n + 1;
+CREATE TRIGGER item_moved AFTER UPDATE OF state, origin, tls, conditions, own_auth ON items BEGIN
+    UPDATE counts SET n = n - 1 WHERE (state, origin, tls, kind, conditions, own_auth) =
+        (old.state, old.origin, old.tls, old.kind, old.conditions, old.own_auth);
+    INSERT INTO counts VALUES (new.state, new.origin, new.tls, new.kind, new.conditions, new.own_auth, 1)
+        ON CONFLICT DO UPDATE SET n = n + 1;
 END;
 
 CREATE TRIGGER item_removed AFTER DELETE ON items BEGIN
-    UPDATE counts SET n = n - 1 WHERE (state, origin, tls, kind, conditions) = (old.state, old.origin, old.tls, old.kind, old.conditions);
+    UPDATE counts SET n = n - 1 WHERE (state, origin, tls, kind, conditions, own_auth) =
+        (old.state, old.origin, old.tls, old.kind, old.conditions, old.own_auth);
     DELETE FROM payloads WHERE item = old.id;
     DELETE FROM attempts WHERE item = old.id;
     DELETE FROM checkpoints WHERE job = '' AND item = old.id;
@@ -110,10 +116,12 @@ CREATE TABLE backends (
     rate          REAL    NOT NULL,
     key_header    TEXT    NOT NULL,
     relay_key     TEXT    NOT NULL, -- '' until the user sets the backend up
+    credential    BLOB    NOT NULL, -- JSON that says where the token is, never the token
+    signed_out    INTEGER NOT NULL,
     accepted      INTEGER NOT NULL,
     hold_until    INTEGER,
     failures      INTEGER NOT NULL,
-    failing_items TEXT    NOT NULL, -- ids, separated by spaces
+    failing_items BLOB    NOT NULL, -- a JSON array of ids
     trips         INTEGER NOT NULL,
     trial_at      INTEGER
 ) STRICT, WITHOUT ROWID;

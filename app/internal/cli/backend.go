@@ -29,7 +29,7 @@ func (c *cli) backendCommand() *cobra.Command {
 	}
 	return parent(&cobra.Command{
 		Use:     "backend",
-		Short:   "Set names and limits for servers",
+		Short:   "Set names, limits and credentials for servers",
 		Long:    "A backend is a scheme, host and port. It can have a name and settings, but needs neither.",
 		Example: "  outbox backend set https://api.example.com --name api --rate 20/s\n  outbox backend list",
 	}, c.backendSetCommand(), c.backendListCommand(), remove)
@@ -40,21 +40,30 @@ func (c *cli) backendSetCommand() *cobra.Command {
 		Use:   "set URL [flags]",
 		Short: "Change a backend's settings",
 		Example: `  outbox backend set https://api.example.com --name api --concurrency 2 --rate 20/s
-  outbox backend set api --probe https://api.example.com/health`,
+  outbox backend set api --probe https://api.example.com/health
+  outbox backend set https://api.github.com --token-command 'gh auth token'
+  outbox backend set https://dav.example.com --auth basic:me --token-stdin < password.txt`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeBackends,
 	}
 	for _, field := range new(queue.BackendSettings).All() {
 		cmd.Flags().String(field.Key, "", backendUsage[field.Key])
 	}
+	signIn := newSignInFlags(cmd)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
 		origin, err := c.outbox.FindBackend(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		return c.outbox.SetBackend(ctx, origin, func(settings *queue.BackendSettings) error {
-			return setFields(settings.All(), cmd.Flags())
-		})
+		change, err := signIn.read(c)
+		if err != nil {
+			return err
+		}
+		err = c.outbox.SetBackend(ctx, origin, func(settings *queue.BackendSettings) error { return setFields(settings.All(), cmd.Flags()) })
+		if err != nil || change == (queue.SignIn{}) {
+			return err
+		}
+		return c.outbox.SignIn(ctx, origin, change)
 	})
 	return cmd
 }
@@ -99,7 +108,7 @@ func (c *cli) backendListCommand() *cobra.Command {
 			}
 		}
 		now, listed, rows := time.Now(), []wire.Backend{}, newTable(c.out)
-		titles := []string{"NAME", "URL", "WAITING", "ATTENTION", "CONCURRENCY", "RATE", "HEALTH"}
+		titles := []string{"NAME", "URL", "WAITING", "ATTENTION", "CONCURRENCY", "RATE", "TOKEN", "HEALTH"}
 		if !api.Off() {
 			titles = append(titles, "RELAY")
 		}
@@ -110,7 +119,7 @@ func (c *cli) backendListCommand() *cobra.Command {
 			}
 			listed = append(listed, wire.NewBackend(b, api, now))
 			rows.row(dash(b.Name), string(b.Origin), strconv.Itoa(b.Counts.Waiting()), strconv.Itoa(b.Counts.Attention()),
-				strconv.Itoa(b.Slots()), queue.FormatRate(b.Rate), b.Health(now), api.RelayURL(b.Backend))
+				strconv.Itoa(b.Slots()), queue.FormatRate(b.Rate), dash(b.Credential.Source()), b.Health(now), api.RelayURL(b.Backend))
 		}
 		if *asJSON {
 			return printJSON(c.out, listed)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -55,10 +54,9 @@ func Run(args []string, about manifest.Manifest, desktop Desktop) int {
 
 // cli is what the commands share.
 type cli struct {
-	about    manifest.Manifest
-	desktop  Desktop
-	in       io.Reader
-	out, err *os.File
+	about        manifest.Manifest
+	desktop      Desktop
+	in, out, err *os.File
 
 	started bool // the command line was understood
 	dir     home.Dir

@@ -93,6 +93,8 @@ type Backend struct {
 	Concurrency       int           `json:"concurrency"`
 	Rate              *float64      `json:"rate"`
 	IdempotencyHeader string        `json:"idempotency_header"`
+	Auth              string        `json:"auth"`
+	TokenSource       *string       `json:"token_source"`
 	Waiting           int           `json:"waiting"`
 	Attention         int           `json:"attention"`
 	Reason            *queue.Reason `json:"reason"`
@@ -107,6 +109,7 @@ func NewBackend(b queue.BackendStatus, api queue.API, now time.Time) Backend {
 	return Backend{
 		URL: b.Origin, Name: orNull(b.Name), Probe: orNull(b.Probe), Concurrency: b.Slots(), Rate: orNull(b.Rate),
 		IdempotencyHeader: b.IdempotencyHeader(), Waiting: b.Counts.Waiting(), Attention: b.Counts.Attention(),
+		Auth: b.Credential.Scheme.String(), TokenSource: orNull(b.Credential.Source()),
 		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until), RelayURL: orNull(api.RelayURL(b.Backend)),
 	}
 }

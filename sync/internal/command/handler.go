@@ -2,9 +2,11 @@
 package command
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -23,16 +25,29 @@ var noPrompts = []string{"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTI
 // Handler runs commands.
 type Handler struct {
 	work.Prober // for --needs
-	Dir         home.Dir
-	NetworkUp   func() bool
+	dir         home.Dir
+	networkUp   func() bool
 
+	left   []tree
 	tidied sync.Once
+}
+
+// New makes a handler. Call it with the sender's lock held, before any command runs: those that it finds are leftovers.
+func New(dir home.Dir, prober work.Prober, networkUp func() bool) *Handler {
+	return &Handler{Prober: prober, dir: dir, networkUp: networkUp, left: recordedTrees(dir)}
 }
 
 // Keep ends what a killed Outbox left running, at the start.
 func (h *Handler) Keep(context.Context, work.News) { h.endLeftovers() }
 
-func (h *Handler) endLeftovers() { h.tidied.Do(func() { endRecordedTrees(h.Dir) }) }
+func (h *Handler) endLeftovers() {
+	h.tidied.Do(func() {
+		for _, t := range h.left {
+			endLeftover(t)
+			_ = os.Remove(recordPath(h.dir, t.Marker))
+		}
+	})
+}
 
 // Attempt runs the command once, if the backend that it needs answers.
 func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
@@ -46,15 +61,16 @@ func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 			return outage
 		}
 	}
-	o := h.run(ctx, *task.Command)
-	if o.Verdict != work.Retry {
+	var output tail
+	o := run(ctx, *task.Command, h.dir, &output, &output)
+	if o.Output, o.Truncated = output.bytes(), output.dropped; o.Verdict != work.Retry {
 		return o
 	}
 	if outage, out := h.outage(ctx, w); out {
 		outage.Output, outage.Truncated = o.Output, o.Truncated
 		return outage
 	}
-	o.Offline = w.Item.Origin == "" && !h.NetworkUp()
+	o.Offline = w.Item.Origin == "" && !h.networkUp()
 	return o
 }
 
@@ -69,7 +85,20 @@ func (h *Handler) outage(ctx context.Context, w work.Work) (_ work.Outcome, out 
 	return work.Outcome{Verdict: work.Unreachable, What: probe.Cause}, probe != work.Probe{}
 }
 
-func (h *Handler) run(parent context.Context, c queue.Command) work.Outcome {
+// Output runs a command that must succeed, and returns what it printed. Its errors quote only its standard error.
+func Output(ctx context.Context, c queue.Command, dir home.Dir) (string, error) {
+	if _, err := os.Stat(string(c.Dir)); err != nil {
+		c.Dir = queue.Bytes(dir.String()) // few such commands care where they run
+	}
+	var stdout, stderr tail
+	if o := run(ctx, c, dir, &stdout, &stderr); o.Verdict != work.Done {
+		return "", errors.New(o.What)
+	}
+	printed, err := io.ReadAll(text.Decode(bytes.NewReader(stdout.bytes())))
+	return string(printed), err
+}
+
+func run(parent context.Context, c queue.Command, dir home.Dir, stdout, stderr *tail) work.Outcome {
 	path, err := Find(c)
 	if err != nil {
 		return work.Reject("It cannot be run: "+err.Error(), "mend that, then retry")
@@ -78,29 +107,22 @@ func (h *Handler) run(parent context.Context, c queue.Command) work.Outcome {
 	ctx, cancel := context.WithTimeout(parent, timeout)
 	defer cancel()
 
-	var output tail
 	cmd := &exec.Cmd{
 		Path: path, Args: queue.Convert[string](c.Args), Dir: string(c.Dir), Env: environment(c),
-		Stdout: &output, Stderr: &output,
+		Stdout: stdout, Stderr: stderr,
 		WaitDelay: time.Second, // a daemon that it started may keep its output open
 	}
-	ended, err := runTree(ctx, cmd, h.Dir)
-
-	var o work.Outcome
-	switch {
-	case cmd.ProcessState == nil && errors.Is(err, errUnrecorded):
-		o = work.Outcome{Verdict: work.Retry, What: "It could not be started: " + err.Error()}
+	switch ended, err := runTree(ctx, cmd, dir); {
+	case errors.Is(err, errUnrecorded):
+		return work.Outcome{Verdict: work.Retry, What: "It could not be started: " + err.Error()}
 	case cmd.ProcessState == nil:
-		o = work.Reject("It could not be started: "+err.Error(), "mend that, then retry")
+		return work.Reject("It could not be started: "+err.Error(), "mend that, then retry")
 	case ended && parent.Err() != nil:
-		o = work.Stopped
+		return work.Stopped
 	case ended:
-		o = work.Outcome{Verdict: work.Retry, What: c.Program() + " timed out after " + text.About(timeout) + tellingLine(c, output.bytes())}
-	default:
-		o = judge(c, cmd.ProcessState.ExitCode(), cmd.ProcessState.String(), output.bytes())
+		return work.Outcome{Verdict: work.Retry, What: c.Program() + " timed out after " + text.About(timeout) + tellingLine(c, stderr.bytes())}
 	}
-	o.Output, o.Truncated = output.bytes(), output.dropped
-	return o
+	return judge(c, cmd.ProcessState.ExitCode(), cmd.ProcessState.String(), stderr.bytes())
 }
 
 // environment lays what was kept over the resident's own, so that today's SSH_AUTH_SOCK is used. The last of a name wins.

@@ -64,8 +64,8 @@ func runTree(ctx context.Context, cmd *exec.Cmd, dir home.Dir) (ended bool, err 
 	}
 }
 
-// endRecordedTrees ends the commands whose records nobody has removed. Only the sender may call it, before it runs any.
-func endRecordedTrees(dir home.Dir) {
+// recordedTrees lists the commands whose records nobody has removed.
+func recordedTrees(dir home.Dir) (trees []tree) {
 	entries, _ := os.ReadDir(dir.Runtime())
 	for _, entry := range entries {
 		marker, isRecord := strings.CutPrefix(entry.Name(), "command-")
@@ -76,7 +76,7 @@ func endRecordedTrees(dir home.Dir) {
 		if content, err := os.ReadFile(recordPath(dir, marker)); err == nil {
 			_ = json.Unmarshal(content, &t) // it may have been cut short
 		}
-		endLeftover(t)
-		_ = os.Remove(recordPath(dir, marker))
+		trees = append(trees, t)
 	}
+	return trees
 }

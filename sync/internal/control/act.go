@@ -119,15 +119,26 @@ func retry(tx *store.Tx, it queue.Item, now time.Time) error {
 	return urgeBackend(tx, it.Origin, now)
 }
 
-// urgeBackend lets one item through a backend's outage and breaker now.
+// urgeBackend lets one item through a backend's outage and breaker now, and has its token fetched afresh.
 func urgeBackend(tx *store.Tx, origin queue.Origin, now time.Time) error {
 	backend, err := tx.Backend(origin)
-	if err == nil && backend.Breaker.TrialAt.After(now) {
-		backend.Breaker.TrialAt = now
-		err = tx.PutBackend(backend)
-	}
 	if err != nil {
 		return err
+	}
+	if backend.SignedOut != 0 {
+		refused, err := tx.Item(backend.SignedOut)
+		if err != nil {
+			return err
+		}
+		return retry(tx, refused, now)
+	}
+	if cooling := backend.Breaker.TrialAt.After(now); cooling || backend.Credential.IsSet() {
+		if backend.Credential.Revise(now); cooling {
+			backend.Breaker.TrialAt = now
+		}
+		if err := tx.PutBackend(backend); err != nil {
+			return err
+		}
 	}
 	return tx.CheckOutage(origin, now, true)
 }

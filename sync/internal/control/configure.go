@@ -10,6 +10,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/credential"
 )
 
 // Settings reads the settings in force.
@@ -116,9 +117,10 @@ func (c *Control) SetBackend(ctx context.Context, origin queue.Origin, change fu
 	})
 }
 
-// RemoveBackend forgets a backend's settings. Its items stay, and go on with the defaults.
+// RemoveBackend forgets a backend's settings and token. Its items stay, and go on with the defaults.
 func (c *Control) RemoveBackend(ctx context.Context, origin queue.Origin) error {
-	return c.change(ctx, func(tx *store.Tx, _ time.Time) error {
+	var account string
+	err := c.change(ctx, func(tx *store.Tx, _ time.Time) error {
 		backend, err := tx.Backend(origin)
 		if err != nil {
 			return err
@@ -126,7 +128,11 @@ func (c *Control) RemoveBackend(ctx context.Context, origin queue.Origin) error 
 		if backend.RelayKey == "" {
 			return fmt.Errorf("%s has no settings to remove", origin)
 		}
-		backend.BackendSettings = queue.BackendSettings{}
+		account, backend.BackendSettings, backend.Credential = backend.Credential.Keyring, queue.BackendSettings{}, queue.Credential{}
 		return tx.PutBackend(backend)
 	})
+	if err == nil {
+		credential.Forget(ctx, account)
+	}
+	return err
 }

@@ -5,7 +5,9 @@ package control
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/command"
+	"github.com/outbox/outbox/sync/internal/credential"
 	"github.com/outbox/outbox/sync/internal/engine"
 	"github.com/outbox/outbox/sync/internal/export"
 	"github.com/outbox/outbox/sync/internal/folder"
@@ -31,6 +34,9 @@ type Control struct {
 	world engine.World
 
 	engine atomic.Pointer[engine.Engine] // set while this process is the sender
+
+	functionsMu sync.Mutex
+	functions   map[queue.Kind]work.Handler // the program's own
 }
 
 // Open opens the outbox in dir. log hears what the engine does, if this process comes to run it.
@@ -40,7 +46,7 @@ func Open(dir home.Dir, log *slog.Logger) (*Control, error) {
 		return nil, err
 	}
 	world := engine.World{Now: time.Now, Random: rand.Float64, Network: network.System{}, Machine: machine.System{}}
-	return &Control{dir: dir, db: db, log: log, world: world}, nil
+	return &Control{dir: dir, db: db, log: log, world: world, functions: map[queue.Kind]work.Handler{}}, nil
 }
 
 // Close closes the outbox. Call it after every other call has returned.
@@ -48,13 +54,17 @@ func (c *Control) Close() error { return c.db.Close() }
 
 // handlers is the registry: a new kind of work is one more line here.
 func (c *Control) handlers() map[queue.Kind]work.Handler {
-	requests, records := new(request.Handler), folderRecords{c}
-	return map[queue.Kind]work.Handler{
+	requests, records := &request.Handler{Tokens: credential.Tokens{Dir: c.dir}}, folderRecords{c}
+	handlers := map[queue.Kind]work.Handler{
 		queue.KindRequest: &folder.Uploader{Handler: requests, Records: records},
-		queue.KindCommand: &command.Handler{Prober: requests, Dir: c.dir, NetworkUp: c.world.Network.Up},
+		queue.KindCommand: command.New(c.dir, requests, c.world.Network.Up),
 		queue.KindExport:  &export.Handler{Prober: requests, Requests: requests},
 		queue.KindFolder:  &folder.Handler{Records: records, Dir: c.dir},
 	}
+	c.functionsMu.Lock()
+	defer c.functionsMu.Unlock()
+	maps.Copy(handlers, c.functions)
+	return handlers
 }
 
 // change commits fn, and tells the sender and all who watch.

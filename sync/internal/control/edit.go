@@ -96,7 +96,6 @@ func editOne(tx *store.Tx, id queue.ID, edit queue.Edit, newBody queue.Body, now
 	if err != nil {
 		return err
 	}
-	it.Conditions = old.Conditions
 	if err := tx.Rewrite(old, it, payload); err != nil {
 		return err
 	}

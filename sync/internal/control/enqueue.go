@@ -115,12 +115,9 @@ func (d checkedDraft) sameAs(it queue.Item, body queue.Body) bool {
 
 // apply writes the draft into its item, and returns its payload.
 func (d checkedDraft) apply(it *queue.Item, now time.Time) (queue.Payload, error) {
-	it.Lane = queue.Lane{Kind: queue.KindRequest, Route: queue.Route{Origin: d.origin, TLS: d.TLS.Fingerprint()}}
+	it.Kind, it.Route, it.OwnAuth = queue.KindRequest, queue.Route{Origin: d.origin, TLS: d.TLS.Fingerprint()}, queue.OwnAuth(d.Header)
 	it.Method, it.URL, it.Resource = d.Method, d.URL, d.Resource()
-	it.Label, it.Group, it.AtMostOnce, it.ExpiresAt = d.Label, d.Group, d.AtMostOnce, d.Expires
-	if d.NotBefore.After(now) {
-		it.SleepUntil(d.NotBefore, queue.Scheduled)
-	}
+	it.TakeOptions(d.Draft, now)
 	spec, err := d.Spec()
 	return queue.Payload{Spec: spec, Body: d.body}, err
 }
@@ -144,22 +141,27 @@ func keyTaken(by queue.Item) error {
 }
 
 // displace cancels the older items that it makes pointless.
-func displace(tx *store.Tx, it queue.Item, replace bool, now time.Time) error {
-	if replace {
+func displace(tx *store.Tx, it queue.Item, replaces bool, now time.Time) error {
+	if replaces {
 		older, err := tx.Older(it)
 		if err != nil {
 			return err
 		}
 		for _, old := range older {
-			if old.State == queue.Running {
-				old.ReplacedBy = it.ID // it may yet succeed; if not, it goes then
-			} else {
-				old.Replace(it.ID, now)
-			}
-			if err := tx.Update(old); err != nil {
+			if err := replace(tx, old, it.ID, now); err != nil {
 				return err
 			}
 		}
 	}
 	return tx.CancelCorrected(it.Resource, now)
+}
+
+// replace cancels an item in favour of a newer one. One that is running may yet succeed; if not, it goes then.
+func replace(tx *store.Tx, old queue.Item, by queue.ID, now time.Time) error {
+	if old.State == queue.Running {
+		old.ReplacedBy = by
+	} else {
+		old.Replace(by, now)
+	}
+	return tx.Update(old)
 }

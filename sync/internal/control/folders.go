@@ -93,13 +93,12 @@ func queueUpload(tx *store.Tx, job queue.Job, file *queue.File, found folder.Fou
 	if err != nil {
 		return err
 	}
-	it := queue.Item{Job: job.Name, CreatedAt: now, AcceptedSeen: backend.Accepted}
+	it := queue.Item{Lane: queue.Lane{Conditions: job.Conditions}, Job: job.Name, CreatedAt: now, AcceptedSeen: backend.Accepted}
 	it.MakeDue(now)
 	payload, err := d.apply(&it, now)
 	if err != nil {
 		return err
 	}
-	it.Conditions = job.Conditions
 	if err := tx.Insert(&it, payload); err != nil {
 		return err
 	}
@@ -114,16 +113,6 @@ func queueUpload(tx *store.Tx, job queue.Job, file *queue.File, found folder.Fou
 	}
 	file.FirstItem, file.LastItem = cmp.Or(file.FirstItem, it.ID), it.ID
 	return tx.CheckOutage(it.Origin, now, false)
-}
-
-// replace cancels an item in favour of a newer one. One that is running may yet succeed; if not, it goes then.
-func replace(tx *store.Tx, old queue.Item, by queue.ID, now time.Time) error {
-	if old.State == queue.Running {
-		old.ReplacedBy = by
-	} else {
-		old.Replace(by, now)
-	}
-	return tx.Update(old)
 }
 
 // fileOf finds the file of which an upload is a version, or nil if another has taken its name.

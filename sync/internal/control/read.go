@@ -163,8 +163,8 @@ func (c *Control) Show(ctx context.Context, id queue.ID) (queue.Details, error) 
 		if d.Body = payload.Body; err == nil && d.Kind == queue.KindRequest {
 			d.Request, err = queue.RequestOf(d.Item, payload)
 			d.Request.AddKey(r.backends[d.Origin])
-		} else if err == nil {
-			d.Task, _ = queue.TaskOf(payload.Spec) // a program's own kind of work has none
+		} else if err == nil && d.Kind.BuiltIn() {
+			d.Task, err = queue.TaskOf(payload.Spec)
 		}
 		return d, err
 	})

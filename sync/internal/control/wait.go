@@ -114,16 +114,30 @@ func (r *reader) waitedFor(ids []queue.ID) (queue.Waited, error) {
 			}
 			it = *ahead
 		}
-		waited.Trouble = waited.Trouble || it.State.NeedsUser() || it.State == queue.Cancelled
-		waited.Over = waited.Over && (it.State.NeedsUser() || it.State.Finished())
+		backend, err := r.backend(it.Origin)
+		if err != nil {
+			return waited, err
+		}
+		stuck := it.State.NeedsUser() || it.State == queue.Pending && backend.AwaitsSignIn(it.Lane)
+		waited.Trouble = waited.Trouble || stuck || it.State == queue.Cancelled
+		waited.Over = waited.Over && (stuck || it.State.Finished())
 	}
 	return waited, nil
 }
 
 func (r *reader) waitedForAll(last queue.ID, since time.Time) (waited queue.Waited, err error) {
-	moving, err := r.Moving(last)
-	if waited.Over = !moving; moving || err != nil {
-		return waited, err
+	signedOut := false
+	for lane, err := range r.MovingLanes(last) {
+		if err != nil {
+			return waited, err
+		}
+		backend, err := r.backend(lane.Origin)
+		if signedOut = backend.AwaitsSignIn(lane); err != nil || !signedOut {
+			return waited, err
+		}
+	}
+	if waited.Over, waited.Trouble = true, signedOut; signedOut {
+		return waited, nil
 	}
 	stuck, err := r.Items(queue.Filter{States: queue.AttentionStates, Limit: 1})
 	if waited.Trouble = len(stuck) > 0 && stuck[0].ID <= last; waited.Trouble || err != nil {

@@ -112,6 +112,9 @@ func (p *pass) offer(lanes []queue.Lane, flying []*flight) (offer, error) {
 	g := p.gate(backend, flying)
 	o := offer{backend: backend, trial: g.trial}
 	for _, lane := range lanes {
+		if backend.AwaitsSignIn(lane) {
+			continue
+		}
 		var items []queue.Item
 		if outage := p.outages[lane.Route]; outage != nil && !outage.Cleared {
 			items, err = p.check(outage, lane, g, backend.Backend)

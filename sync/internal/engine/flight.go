@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -62,7 +63,7 @@ func (e *Engine) takeOff(ctx context.Context, f *flight) {
 func (e *Engine) attempt(ctx context.Context, w work.Work) (outcome work.Outcome) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			outcome = work.Outcome{Verdict: work.Rejected, What: fmt.Sprintf("Its handler panicked (%v)", cause), MayHaveArrived: true}
+			outcome = work.Outcome{Verdict: work.Rejected, What: text.Line(fmt.Sprintf("Its handler panicked (%v)", cause)), MayHaveArrived: true}
 		}
 	}()
 	return e.Handlers[w.Item.Kind].Attempt(ctx, w)

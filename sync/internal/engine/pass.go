@@ -66,7 +66,7 @@ func (p *pass) run(tx *store.Tx) (err error) {
 	}
 	for _, step := range []func() error{
 		p.recover, p.followClock, p.readOutages, p.settleFlights, p.settleProbes,
-		p.recordConditions, p.findAborts, p.expire, p.fireSlots, p.dispatch, p.saveBackends, p.plan,
+		p.recordConditions, p.findAborts, p.expire, p.fireSlots, p.refreshSignOuts, p.dispatch, p.saveBackends, p.plan,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -153,6 +153,21 @@ func (p *pass) backend(origin queue.Origin) (*trackedBackend, error) {
 		p.backends[origin] = &trackedBackend{Backend: backend}
 	}
 	return p.backends[origin], nil
+}
+
+// refreshSignOuts ends those whose item this very pass has put back in line.
+func (p *pass) refreshSignOuts() error {
+	for _, backend := range p.backends {
+		if backend.SignedOut == 0 {
+			continue
+		}
+		if it, err := p.tx.Item(backend.SignedOut); err != nil {
+			return err
+		} else if it.State != queue.Paused {
+			backend.SignedOut = 0
+		}
+	}
+	return nil
 }
 
 func (p *pass) saveBackends() error {

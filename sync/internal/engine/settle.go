@@ -53,6 +53,12 @@ func (p *pass) settle(f *flight) error {
 	if f.slept && outcome.Verdict == work.Retry && outcome.Status == 0 {
 		outcome.Verdict, outcome.What = work.Interrupted, "The computer went to sleep in the middle of a try"
 	}
+	// One paused item speaks for all that share a credential, and one that has been replaced meanwhile deserves a try.
+	if outcome.SharedAuth && (backend.SignedOut != 0 || backend.Credential.Revision != f.work.Backend.Credential.Revision) {
+		outcome.Verdict, outcome.Cure = work.Interrupted, ""
+	} else if outcome.SharedAuth && it.ReplacedBy == 0 {
+		backend.SignedOut = it.ID
+	}
 	moment := p.moment()
 	if err := p.record(it, moment.Item(it, outcome, backend.Backend), outcome, f.duration); err != nil || it.Origin == "" {
 		return err
@@ -144,8 +150,9 @@ func (p *pass) recover() error {
 }
 
 func (p *pass) revive(it queue.Item) error {
-	if it.Kind != queue.KindRequest {
-		return nil
+	// A job's schedule gives it its next try, unless other work waits for it to sign in.
+	if backend, err := p.tx.Backend(it.Origin); err != nil || it.Kind != queue.KindRequest && backend.SignedOut != it.ID {
+		return err
 	}
 	return p.tx.Update(p.moment().Revive(it))
 }

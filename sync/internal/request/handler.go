@@ -2,16 +2,20 @@
 package request
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"sync"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/credential"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// Handler sends requests. The zero value is ready to use.
+// Handler sends requests.
 type Handler struct {
+	Tokens credential.Tokens
+
 	mu         sync.Mutex
 	transports transports
 }
@@ -22,6 +26,8 @@ type Call struct {
 	Body queue.Body
 	// Read, if it is set, is given the body of a 2xx. The call counts as broken off if it fails.
 	Read func(io.Reader) error
+
+	withheld []string // secrets that must not be stored, even if the answer quotes them
 }
 
 // Load reads the call that a request item stands for.
@@ -40,8 +46,8 @@ func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	return h.Do(ctx, w, call)
 }
 
-// Do sends a call to the work's backend once, following only the redirects that are safe.
-func (h *Handler) Do(ctx context.Context, w work.Work, call Call) work.Outcome {
+// send sends a call once, following only the redirects that are safe.
+func (h *Handler) send(ctx context.Context, w work.Work, call Call) work.Outcome {
 	target, err := queue.ParseURL(call.URL)
 	if err != nil {
 		return Unsendable(err)
@@ -55,6 +61,9 @@ func (h *Handler) Do(ctx context.Context, w work.Work, call Call) work.Outcome {
 		if target = facts.location; !facts.follows() {
 			break
 		}
+	}
+	for _, secret := range call.withheld {
+		facts.body = bytes.ReplaceAll(facts.body, []byte(secret), []byte(queue.Mask))
 	}
 	if facts.interceptor() != "" && !facts.accepted() {
 		facts.portal = h.probe(ctx, w.Backend, call.TLS).Portal

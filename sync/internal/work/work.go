@@ -86,6 +86,7 @@ type Outcome struct {
 	HoldsBackend   bool          // RetryAfter is for all its work
 	Pacing         bool          // it said "too fast", which is no failure if it takes other work
 	Progressed     bool          // it got part of the way, so its failures are no longer in a row
+	SharedAuth     bool          // what was refused is the backend's credential, and not the item's own
 	MayHaveArrived bool
 	Offline        bool   // it failed with no network up, and names no backend to wait for
 	Portal         string // what answered in the backend's place
@@ -95,7 +96,7 @@ type Outcome struct {
 func Reject(what, cure string) Outcome { return Outcome{Verdict: Rejected, What: what, Cure: cure} }
 
 // Stopped is the outcome of work whose context ended.
-var Stopped = Outcome{Verdict: Interrupted, What: "Outbox stopped it before its end"}
+var Stopped = Outcome{Verdict: Interrupted, What: "Outbox stopped it before its end", MayHaveArrived: true}
 
 // Probe is what a check of a backend found. The zero value means that it answered.
 type Probe struct {

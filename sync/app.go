@@ -1,5 +1,3 @@
-// Package sync is Outbox's engine: it stores HTTP requests and gets them
-// delivered through dead networks, failing servers, sleep and crashes.
 package sync
 
 import (

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// signInFlags are the flags of backend set that concern its credential.
+type signInFlags struct {
+	set             *pflag.FlagSet
+	scheme, command string
+	fromStdin       bool
+}
+
+func newSignInFlags(cmd *cobra.Command) *signInFlags {
+	f := &signInFlags{set: cmd.Flags()}
+	f.set.BoolVar(&f.fromStdin, "token-stdin", false, "read a token, and keep it in the system keyring")
+	f.set.StringVar(&f.command, "token-command", "", "a shell `LINE` that prints the token; empty for no token at all")
+	f.set.StringVar(&f.scheme, "auth", "", "`HOW` the token is sent: bearer (the default), basic:USER or header:NAME")
+	cmd.MarkFlagsMutuallyExclusive("token-stdin", "token-command")
+	return f
+}
+
+func (f *signInFlags) read(c *cli) (change queue.SignIn, err error) {
+	if f.set.Changed("auth") {
+		scheme, err := queue.ParseScheme(f.scheme)
+		if err != nil {
+			return change, queue.Invalidf("--auth: %w", err)
+		}
+		change.Scheme = &scheme
+	}
+	switch {
+	case f.fromStdin:
+		change.Token, err = c.readToken()
+	case strings.TrimSpace(f.command) != "":
+		dir, _ := os.Getwd() // with none, it runs in Outbox's own folder
+		change.Command = queue.ShellCommand(f.command, dir, os.LookupEnv)
+	default:
+		change.SignOut = f.set.Changed("token-command")
+	}
+	return change, err
+}
+
+func (c *cli) readToken() (string, error) {
+	var token []byte
+	var err error
+	if isTerminal(c.in) {
+		fmt.Fprint(c.err, "Token: ")
+		token, err = term.ReadPassword(int(c.in.Fd()))
+		fmt.Fprintln(c.err)
+	} else {
+		token, err = io.ReadAll(io.LimitReader(text.Decode(c.in), 2*queue.MaxToken))
+	}
+	if err != nil {
+		return "", fmt.Errorf("read the token: %w", err)
+	}
+	return queue.ParseToken(string(token))
+}

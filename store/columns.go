@@ -1,0 +1,45 @@
+package store
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// millis stores a time as milliseconds since 1970, and the zero time as NULL.
+type millis time.Time
+
+func (m millis) Value() (driver.Value, error) {
+	if time.Time(m).IsZero() {
+		return nil, nil
+	}
+	return time.Time(m).UnixMilli(), nil
+}
+
+func (m *millis) Scan(value any) error {
+	switch value := value.(type) {
+	case nil:
+		*m = millis{}
+	case int64:
+		*m = millis(time.UnixMilli(value))
+	default:
+		return fmt.Errorf("%w: a time is stored as %T", errDamaged, value)
+	}
+	return nil
+}
+
+// jsonColumn stores a field that no query looks into.
+type jsonColumn[T any] struct{ field *T }
+
+func asJSON[T any](field *T) jsonColumn[T] { return jsonColumn[T]{field} }
+
+func (c jsonColumn[T]) Value() (driver.Value, error) { return json.Marshal(c.field) }
+
+func (c jsonColumn[T]) Scan(value any) error {
+	encoded, _ := value.([]byte)
+	if err := json.Unmarshal(encoded, c.field); err != nil {
+		return fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	return nil
+}

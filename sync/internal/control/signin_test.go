@@ -1,0 +1,129 @@
+package control
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// login is a backend that takes one token, and a real command that prints one and counts its runs.
+type login struct {
+	script
+	valid *atomic.Value
+}
+
+func (w *world) newLogin(token string) login {
+	l := login{w.newScript(token), new(atomic.Value)}
+	l.valid.Store("Bearer good")
+	answer(w.server, func(to http.ResponseWriter, r *http.Request) {
+		if given := r.Header.Get("Authorization"); given != l.valid.Load() && r.Method != http.MethodHead {
+			http.Error(to, "not "+given, http.StatusUnauthorized)
+		}
+	})
+	l.signIn(queue.SignIn{Command: queue.ShellCommand("printf x >>runs; cat code", l.dir, os.LookupEnv)})
+	return l
+}
+
+func (l login) prints(token string) { l.exitWith(token) }
+
+func (w *world) signIn(change queue.SignIn) {
+	check(w.SignIn(w.ctx, queue.Origin(w.server.URL), change))
+	w.pass(0)
+}
+
+func TestAnExpiredTokenIsRenewedOnceForAll(t *testing.T) {
+	simulate(t, func(w *world) {
+		l := w.newLogin("\ufeffgood\r\n")
+		w.postMany(20)
+		l.wantRuns("for twenty requests", 1)
+
+		l.valid.Store("Bearer newer")
+		l.prints("newer")
+		w.postMany(20)
+		l.wantRuns("once it has expired", 2)
+		equal(w, "done", w.counts()[queue.Done], 40)
+		w.restart()
+		w.post("/")
+		l.wantRuns("after a start", 3)
+	})
+}
+
+func TestARefusedTokenHoldsEverythingUntil(t *testing.T) {
+	for name, release := range map[string]func(l login, paused, waiting queue.ID){
+		"Retry":                   func(l login, paused, _ queue.ID) { l.retry(paused) },
+		"Retry of one that waits": func(l login, _, waiting queue.ID) { l.retry(waiting) },
+		"a start":                 func(l login, _, _ queue.ID) { l.restart() },
+		"a new token": func(l login, _, _ queue.ID) {
+			l.signIn(queue.SignIn{Command: queue.ShellCommand("echo good", "/gone", os.LookupEnv)})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, func(w *world) {
+				l := w.newLogin("stale-token")
+				ids := w.postMany(20)
+				w.pass(24 * time.Hour)
+				l.wantRuns("before giving up", 2)
+				paused := must(w.List(w.ctx, queue.Filter{States: queue.AttentionStates}))
+				equal(w, "items that call for the user", len(paused), 1)
+				mentions(w, string(w.want(paused[0].ID, "paused/auth").History[0].Output), "not Bearer ***")
+				w.want(ids[19], "pending/auth")
+				for _, it := range must(w.List(w.ctx, queue.Filter{})) {
+					equal(w, "attempts", it.Attempts, 0)
+				}
+				w.want(w.post("/", func(d *queue.Draft) { d.Header = http.Header{"authorization": {"Bearer good"}} }), "done")
+
+				l.prints("good")
+				release(l, paused[0].ID, ids[19])
+				equal(w, "done", w.counts()[queue.Done], 21)
+			})
+		})
+	}
+}
+
+func TestCancellingThePausedItemPassesItsPlaceOn(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.newLogin("stale")
+		first, second := w.post("/"), w.post("/")
+		w.cancel(first)
+		w.want(second, "paused/auth")
+	})
+}
+
+func TestAFailingTokenCommandIsA401UnlessOffline(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.signIn(queue.SignIn{Command: queue.ShellCommand("echo SECRET; echo not logged in >&2; exit 1", "/", os.LookupEnv)})
+		w.down()
+		id := w.post("/")
+		w.pass(time.Hour)
+		w.want(id, "pending/unreachable")
+		w.up()
+		w.changeNetwork()
+		detail := w.want(id, "paused/auth").Detail
+		mentions(w, detail, "not logged in")
+		equal(w, "quoting what it printed", strings.Contains(detail, "SECRET"), false)
+		w.wantPaths("")
+	})
+}
+
+func TestAFirstTokenReleasesWhatWasSentWithNone(t *testing.T) {
+	simulate(t, func(w *world) {
+		l := w.newLogin("good")
+		w.signIn(queue.SignIn{SignOut: true})
+		w.postMany(3)
+		equal(w, "paused", w.counts()[queue.Paused], 3)
+
+		file := filepath.Join(l.dir, "records")
+		check(os.WriteFile(file, []byte("{}\n"), 0o600))
+		check(w.AddJob(w.ctx, queue.Job{Name: "job", Task: queue.Task{Export: &queue.Export{From: queue.Bytes(file), To: w.server.URL}}}))
+		w.want(w.runJob(), "paused/auth")
+		l.valid.Store(queue.BasicAuth("me:good"))
+		w.signIn(queue.SignIn{Scheme: new(must(queue.ParseScheme("Basic:me"))), Command: queue.ShellCommand("echo good", "/", os.LookupEnv)})
+		equal(w, "done", w.counts()[queue.Done], 4)
+	})
+}

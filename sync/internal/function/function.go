@@ -1,0 +1,63 @@
+// Package function is the handler for a program's own Go functions.
+package function
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// Handler is a function as a kind of work.
+type Handler func(context.Context, work.Work) error
+
+// Decision is an error that says what should follow it.
+type Decision struct {
+	Err   error
+	Retry bool
+	After time.Duration
+}
+
+func (d Decision) Error() string { return d.Err.Error() }
+func (d Decision) Unwrap() error { return d.Err }
+
+// Probe has nothing to check: a function has no backend.
+func (Handler) Probe(context.Context, work.Work) work.Probe { return work.Probe{} }
+
+// Attempt calls the function once.
+func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
+	err := h(ctx, w)
+	if err == nil {
+		return work.Outcome{Verdict: work.Done, What: string(w.Item.Kind) + " succeeded"}
+	}
+	if ctx.Err() != nil {
+		return work.Stopped
+	}
+	decision, decided := errors.AsType[Decision](err)
+	o := work.Outcome{Verdict: work.Retry, What: string(w.Item.Kind) + " failed: " + words(err), RetryAfter: min(decision.After, 24*time.Hour)}
+	switch {
+	case decided && decision.Retry:
+	case !decided && passing(err):
+		o.MayHaveArrived = true
+	default:
+		o.Verdict, o.Cure = work.Rejected, "mend the cause, then retry"
+	}
+	return o
+}
+
+// passing reports whether an error is a network's or a timeout's.
+func passing(err error) bool {
+	var timeout interface{ Timeout() bool }
+	_, onNetwork := errors.AsType[*net.OpError](err)
+	_, inLookup := errors.AsType[*net.DNSError](err)
+	request, inRequest := errors.AsType[*url.Error](err)
+	return onNetwork || inLookup || inRequest && request.Op != "parse" || errors.As(err, &timeout) && timeout.Timeout()
+}
+
+// words is an error as it may be shown. Those of net/http quote the URL.
+func words(err error) string { return text.Shorten(text.Line(queue.MaskURLsIn(err.Error())), 300) }

@@ -1,0 +1,134 @@
+// Package sync stores HTTP requests and a program's own jobs in SQLite, and gets
+// them done through dead networks, failing servers, sleep and crashes.
+//
+// [Open] an outbox in a folder of the program's own, [Outbox.Send] requests and
+// [Outbox.Submit] jobs to it, and keep [Outbox.Run] going. Work is done at least
+// once. The outbox command works on the same folder if OUTBOX_HOME names it.
+//
+// The package needs no cgo. Its name is also a standard package's, so import it under another:
+//
+//	import outbox "github.com/outbox/outbox/sync"
+package sync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/control"
+)
+
+// Outbox is an open outbox. It is safe for concurrent use, and many processes may open one folder.
+type Outbox struct{ control *control.Control }
+
+// Options are the choices for one item. The zero value suits most.
+type Options struct {
+	Label      string    // what lists and notices call it
+	Group      string    // items of one group run in order, one at a time
+	Replace    bool      // cancel the older items of its group
+	AtMostOnce bool      // never try it again once it may have taken effect
+	NotBefore  time.Time // when to start trying
+	Expires    time.Time // when to stop
+}
+
+func (o Options) draft() queue.Draft {
+	return queue.Draft{Label: o.Label, Group: o.Group, Replace: o.Replace, AtMostOnce: o.AtMostOnce, NotBefore: o.NotBefore, Expires: o.Expires}
+}
+
+// ErrStopped is what [Outbox.Wait] wraps for an item that will not be done
+// without help: it is paused, failed or cancelled, or behind one that is.
+var ErrStopped = errors.New("stopped")
+
+// Open opens the outbox in a folder, and makes both if they are missing.
+func Open(dir string) (*Outbox, error) {
+	if dir == "" {
+		return nil, errors.New("an outbox needs a folder")
+	}
+	folder, err := home.At(dir)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := control.Open(folder, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, err
+	}
+	return &Outbox{opened}, nil
+}
+
+// Close closes the outbox. Call it once Run has returned.
+func (o *Outbox) Close() error { return o.control.Close() }
+
+// Run does the outbox's work until ctx ends, puts back what is under way, and returns nil.
+// While another process is doing that work, Run stands by.
+func (o *Outbox) Run(ctx context.Context) error { return o.control.ServeInTurn(ctx) }
+
+// Send queues a request, and returns its id once it is safe on the disk. It reads and closes the body.
+// A POST or PATCH gets an Idempotency-Key unless it has one; one that is queued again with its key gets its first id.
+func (o *Outbox) Send(ctx context.Context, r *http.Request, options Options) (id string, err error) {
+	d := options.draft()
+	d.Method, d.URL, d.Header = cmp.Or(r.Method, http.MethodGet), r.URL.String(), http.Header{}
+	maps.Copy(d.Header, r.Header)
+	if r.Host != "" && r.Host != r.URL.Host {
+		d.Header.Set("Host", r.Host)
+	}
+	if r.Body != nil {
+		defer r.Body.Close()
+		d.Body, d.BodySize = r.Body, r.ContentLength
+	}
+	ids, err := o.control.Enqueue(ctx, d)
+	if err != nil {
+		return "", err
+	}
+	return ids[0].String(), nil
+}
+
+// Wait returns nil once an item is done, and an error that wraps [ErrStopped] and says why if it needs help.
+func (o *Outbox) Wait(ctx context.Context, id string) error {
+	which, err := pick(id)
+	if err != nil {
+		return err
+	}
+	waited, err := o.control.Wait(ctx, which.IDs, func(queue.Waited) {})
+	switch {
+	case err != nil || !waited.Over:
+		return cmp.Or(err, ctx.Err())
+	case waited.Trouble:
+		return fmt.Errorf("%s has %w: %s", id, ErrStopped, waited.Items[0].Detail)
+	}
+	return nil
+}
+
+// Retry resets an item's count of failures, and has it tried at once.
+func (o *Outbox) Retry(ctx context.Context, id string) error {
+	which, err := pick(id)
+	if err == nil {
+		_, err = o.control.Retry(ctx, which)
+	}
+	return err
+}
+
+// Cancel gives up on an item. If it is running, its context ends.
+func (o *Outbox) Cancel(ctx context.Context, id string) error {
+	which, err := pick(id)
+	if err == nil {
+		_, err = o.control.Cancel(ctx, which)
+	}
+	return err
+}
+
+// Set changes a setting for good, as "outbox config set" does: Set(ctx, "jobs.cap", "1h").
+func (o *Outbox) Set(ctx context.Context, key, value string) error {
+	return o.control.Configure(ctx, map[string]string{key: value})
+}
+
+func pick(id string) (queue.Selection, error) {
+	parsed, err := queue.ParseID(id)
+	return queue.Selection{IDs: []queue.ID{parsed}}, err
+}

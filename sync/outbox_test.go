@@ -1,0 +1,159 @@
+package sync_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	outbox "github.com/outbox/outbox/sync"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func submit(t *testing.T, box *outbox.Outbox, name string) string {
+	t.Helper()
+	id, err := box.Submit(t.Context(), name, nil, outbox.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return id
+}
+
+func TestWhichErrorsAreRetried(t *testing.T) {
+	refused := &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+	cases := map[string]struct {
+		first   func() error
+		retried bool
+	}{
+		"network":      {func() error { return fmt.Errorf("upload: %w", refused) }, true},
+		"timeout":      {func() error { return context.DeadlineExceeded }, true},
+		"asked":        {func() error { return outbox.RetryAfter(errors.New("429"), time.Millisecond) }, true},
+		"unknown":      {func() error { return errors.New("odd") }, false},
+		"full disk":    {func() error { return &fs.PathError{Op: "write", Err: syscall.ENOSPC} }, false},
+		"told":         {func() error { return outbox.Permanent(refused) }, false},
+		"panic":        {func() error { panic("boom") }, false},
+		"secret in it": {func() error { return outbox.Permanent(&url.Error{URL: "https://a.example/?key=SECRET", Err: refused}) }, false},
+	}
+	box, run, stop := open()
+	defer stop()
+	for name, c := range cases {
+		tries := 0
+		check(box.Handle(name, func(context.Context, *outbox.Job) error {
+			if tries++; tries == 1 {
+				return c.first()
+			}
+			return nil
+		}))
+	}
+	run()
+	for name, c := range cases {
+		id := submit(t, box, name)
+		err := box.Wait(t.Context(), id)
+		if errors.Is(err, outbox.ErrStopped) == c.retried || strings.Contains(fmt.Sprint(err), "SECRET") {
+			t.Errorf("%s: %v", name, err)
+		}
+		if !c.retried {
+			check(errors.Join(box.Retry(t.Context(), id), box.Wait(t.Context(), id)))
+		}
+	}
+}
+
+func TestWorkWaitsForAProcessThatHasItsFunction(t *testing.T) {
+	dir := t.TempDir()
+	session := func(name string, during func(*outbox.Outbox)) {
+		box, err := outbox.Open(dir)
+		check(errors.Join(err, box.Handle(name, func(context.Context, *outbox.Job) error { return nil })))
+		ctx, cancel := context.WithCancel(t.Context())
+		ended := make(chan error)
+		go func() { ended <- box.Run(ctx) }()
+		during(box)
+		cancel()
+		check(errors.Join(<-ended, box.Close()))
+	}
+	var id string
+	session("old", func(box *outbox.Outbox) {
+		id = submit(t, box, "new")
+		check(box.Wait(t.Context(), submit(t, box, "old")))
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		if err := box.Wait(ctx, id); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("with no function: %v", err)
+		}
+		if box.Handle("old", nil) == nil || box.Handle("command", nil) == nil {
+			t.Error("a name that is taken was not refused")
+		}
+	})
+	session("new", func(box *outbox.Outbox) { check(box.Wait(t.Context(), id)) })
+}
+
+const program = `package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+
+	outbox "github.com/outbox/outbox/sync"
+)
+
+func main() {
+	ctx := context.Background()
+	box, err := outbox.Open("data")
+	if err != nil {
+		log.Fatal(err)
+	}
+	box.Set(ctx, "jobs.floor", "1ms")
+	box.Set(ctx, "jobs.cap", "1ms")
+	box.Handle("flaky", func(_ context.Context, job *outbox.Job) error {
+		if fmt.Println("try", job.Attempts); job.Attempts < 2 {
+			return outbox.RetryAfter(errors.New("not yet"), 0)
+		}
+		return nil
+	})
+	go box.Run(ctx)
+	id, err := box.Submit(ctx, "flaky", nil, outbox.Options{})
+	fmt.Println(err, box.Wait(ctx, id))
+}
+`
+
+func TestAnotherModuleBuildsWithNoCgoAndNoToolkit(t *testing.T) {
+	dir := t.TempDir()
+	root, err := filepath.Abs("..")
+	check(err)
+	for name, content := range map[string]string{
+		"go.mod":  "module example.com/app\n\ngo 1.26\n",
+		"main.go": program,
+	} {
+		check(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	goTool := func(args ...string) string {
+		cmd := exec.CommandContext(t.Context(), "go", args...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0")
+		output, err := cmd.Output()
+		if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+			t.Fatalf("go %s: %s", args, failed.Stderr)
+		}
+		check(err)
+		return string(output)
+	}
+	goTool("work", "init", ".", root)
+	if got := goTool("run", "."); got != "try 0\ntry 1\ntry 2\n<nil> <nil>\n" {
+		t.Errorf("it printed %q", got)
+	}
+	if imports := goTool("list", "-deps", "."); strings.Contains(imports, "fyne.io") || !strings.Contains(imports, "modernc.org/sqlite") {
+		t.Errorf("it imports:\n%s", imports)
+	}
+}
