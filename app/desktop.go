@@ -2,6 +2,9 @@
 
 package app
 
-import "github.com/outbox/outbox/app/internal/cli"
+import (
+	"github.com/outbox/outbox/app/internal/cli"
+	"github.com/outbox/outbox/tray"
+)
 
-func newDesktop() cli.Desktop { return nil }
+func newDesktop() cli.Desktop { return tray.Run }

@@ -15,5 +15,6 @@ type Session struct {
 	Log   *slog.Logger
 	Say   func(message string) // tells the user who started Outbox, on its terminal
 
-	Background bool // open no window unasked
+	Window     *Place // show the window, open there, and not the icon
+	Background bool   // open no window unasked
 }

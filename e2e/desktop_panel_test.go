@@ -1,0 +1,116 @@
+//go:build linux
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+func TestIconAndTooltipFollowTheQueue(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	host := strings.TrimPrefix(server.URL, "http://")
+	pictures := map[string]string{}
+	wantNewPicture := func(tooltip string) {
+		t.Helper()
+		d.awaitTooltip(tooltip)
+		picture := string(trayProperty[[]pixmap](d, "IconPixmap")[0].ARGB)
+		if twin, seen := pictures[picture]; seen {
+			t.Errorf("the icon for %q is the same as for %q", tooltip, twin)
+		}
+		pictures[picture] = tooltip
+		summary := d.status().Summary
+		d.awaitEntry(summary)
+		labels, _ := d.menu()
+		wantEqual(t, "the menu's first line", labels[0], summary)
+	}
+	resident := d.reside()
+	wantNewPicture("All changes synced\n")
+
+	later := d.send("--not-before", "1h", server.URL)
+	wantNewPicture("1 change waiting to sync\n")
+	d.run("cancel", later)
+	server.Down()
+	for range 3 {
+		d.send("--json", `{"title":"x"}`, server.URL)
+	}
+	wantNewPicture("3 changes waiting to sync\nCan't reach " + host + ", checking again at ")
+	d.click("Hold")
+	wantNewPicture("3 changes waiting to sync\nSending is on hold\n")
+
+	resident.kill()
+	resident = d.reside()
+	d.awaitTooltip("3 changes waiting to sync\nSending is on hold\n")
+	server.Up()
+	d.click("Release")
+	d.click("Sync now")
+	d.awaitTooltip("All changes synced\n")
+	wantEqual(t, "the number of requests", len(server.Requests()), 3)
+
+	server.Answer(testserver.Sequence(testserver.Status(400), testserver.Status(200)))
+	d.await(d.send(server.URL), "failed/rejected")
+	d.await(d.send(server.URL), "done")
+	resident.stop()
+	resident = d.reside()
+	wantNewPicture("1 change needs attention\n")
+	d.click("Retry all")
+	d.awaitTooltip("All changes synced\n")
+
+	d.click("Quit")
+	wantEqual(t, "what it said", resident.wait().want(t, 0).stderr, "")
+}
+
+func TestRetryFromTheMenu(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	d.hurry()
+	d.reside()
+	server.Answer(testserver.Status(503))
+	id := d.send("-d", "x", "--label", "<b>a_b</b> &\nc\xff", server.URL)
+	d.await(id, "paused/attempts")
+	server.Answer(testserver.Status(400))
+	other := d.send("-d", "y", server.URL+"/T0/hunter2")
+	d.awaitEntry("Failed: POST to " + strings.TrimPrefix(server.URL, "http://") + " > Details")
+	if labels, _ := d.menu(); strings.Contains(strings.Join(labels, " ")+d.tooltip(), "hunter2") {
+		t.Errorf("a path shows in %q", labels)
+	}
+
+	server.Answer(testserver.Status(200))
+	d.click("Paused: <b>a__b</b> & c\uFFFD > Retry")
+	d.await(id, "done")
+	wantEqual(t, "the number of requests", len(server.Requests()), 8+1+1)
+	wantEqual(t, "the other item", d.show(other).State, "failed")
+}
+
+func TestIconOutlivesThePanel(t *testing.T) {
+	d := newDesktop(t)
+	resident := d.reside()
+	restart := d.end("panel", watcher)
+	d.send("--not-before", "1h", testserver.New(t).URL)
+	restart()
+	d.awaitIcon(resident)
+	d.awaitTooltip("1 change waiting to sync\n")
+}
+
+func TestDeliveryOutlivesTheBus(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	resident := d.reside()
+	d.end("dbus", "org.freedesktop.DBus")
+	d.send("--not-before", "1h", server.URL)
+	eventually(t, "word of the lost icon", func() bool { return strings.Contains(resident.stderr.String(), "without a tray icon") })
+	d.await(d.send(server.URL), "done")
+	resident.stop()
+}
+
+func TestDesktopBuildWithNoDisplay(t *testing.T) {
+	o := install(t, withDesktop)
+	wantEqual(t, "what a command says under LANG=C.UTF-8", o.try("--version").want(t, 0).stderr, "")
+
+	o.env = append(o.env, "DBUS_SESSION_BUS_ADDRESS=unix:path="+o.dir+"/no-bus")
+	resident := o.start()
+	o.await(o.send(testserver.New(t).URL), "done")
+	o.try().want(t, 0, "already running")
+	resident.stop()
+	wantEqual(t, "what the resident says", resident.stderr.String(), "outbox: running without a tray icon: there is no display\n")
+}

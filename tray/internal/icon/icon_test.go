@@ -1,0 +1,89 @@
+package icon
+
+import (
+	"bytes"
+	"encoding/binary"
+	"image"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"golang.org/x/image/draw"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+func TestFor(t *testing.T) {
+	three := queue.Counts{queue.Pending: 2, queue.Running: 1}
+	out := []queue.BackendStatus{{Counts: three, Outage: &queue.Outage{}}}
+	for name, c := range map[string]struct {
+		status queue.Status
+		want   Icon
+	}{
+		"only finished":  {queue.Status{Counts: queue.Counts{queue.Done: 5, queue.Cancelled: 1}}, Icon{Synced, ""}},
+		"waiting":        {queue.Status{Counts: three}, Icon{Waiting, "3"}},
+		"99":             {queue.Status{Counts: queue.Counts{queue.Pending: 99}}, Icon{Waiting, "99"}},
+		"100":            {queue.Status{Counts: queue.Counts{queue.Pending: 100}}, Icon{Waiting, "99+"}},
+		"unreachable":    {queue.Status{Counts: three, Backends: out}, Icon{Unreachable, "3"}},
+		"held":           {queue.Status{Counts: three, Backends: out, Held: true}, Icon{Held, "3"}},
+		"held and empty": {queue.Status{Held: true}, Icon{Held, ""}},
+		"one failed":     {queue.Status{Counts: queue.Counts{queue.Pending: 1, queue.Failed: 1}, Held: true}, Icon{Attention, "2"}},
+		"a full disk":    {queue.Status{Counts: three, Sender: queue.Sender{Fault: "the disk is full"}}, Icon{Attention, "3"}},
+	} {
+		if got := For(c.status, time.Now()); got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func onPanel(i Icon) *image.NRGBA {
+	small, large := image.NewNRGBA(image.Rect(0, 0, 22, 22)), i.Image()
+	draw.BiLinear.Scale(small, small.Rect, large, large.Rect, draw.Src, nil)
+	return small
+}
+
+func TestMoodsDifferInOutline(t *testing.T) {
+	icons := []Icon{{Synced, ""}, {Waiting, "3"}, {Unreachable, "3"}, {Held, "3"}, {Attention, "3"}}
+	for i, a := range icons {
+		for _, b := range icons[:i] {
+			first, second, differing := onPanel(a).Pix, onPanel(b).Pix, 0
+			for alpha := 3; alpha < len(first); alpha += 4 {
+				if (first[alpha] < 0x80) != (second[alpha] < 0x80) {
+					differing++
+				}
+			}
+			if differing < 12 {
+				t.Errorf("the outlines of %v and %v differ in only %d pixels", a, b, differing)
+			}
+		}
+	}
+}
+
+func TestEveryCountIsDrawnWithSolidOrClearPixels(t *testing.T) {
+	seen := map[string]int{}
+	for n := 1; n <= 100; n++ {
+		picture := For(queue.Status{Counts: queue.Counts{queue.Pending: n}}, time.Now()).Image()
+		if twin, ok := seen[string(picture.Pix)]; ok {
+			t.Errorf("%d looks like %d", n, twin)
+		}
+		seen[string(picture.Pix)] = n
+		for pixel := range slices.Chunk(picture.Pix, 4) {
+			if pixel[3] != 0 && pixel[3] != 0xff {
+				t.Fatal("a pixel is half clear in " + strconv.Itoa(n))
+			}
+		}
+	}
+}
+
+func TestICOPointsAtItsPNG(t *testing.T) {
+	picture := Icon{Waiting, "3"}.Image()
+	file := ICO(picture)
+	if want := []byte{0, 0, 1, 0, 1, 0, traySize, traySize}; !bytes.HasPrefix(file, want) {
+		t.Errorf("it starts with %v, want %v", file[:len(want)], want)
+	}
+	size, offset := binary.LittleEndian.Uint32(file[14:]), binary.LittleEndian.Uint32(file[18:])
+	if !bytes.Equal(file[offset:offset+size], PNG(picture)) {
+		t.Error("its entry does not point at the picture")
+	}
+}

@@ -1,0 +1,89 @@
+package tray
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"fyne.io/systray"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/sync"
+	"github.com/outbox/outbox/tray/internal/icon"
+)
+
+// redrawEvery is the least time between two updates of the panel.
+const redrawEvery = 250 * time.Millisecond
+
+// glance is all that the panel shows.
+type glance struct {
+	queue.Status
+	icon      icon.Icon
+	summary   string
+	notes     []string
+	attention []queue.Item // the first few
+}
+
+// showIcon keeps the icon, its tooltip and its menu true until ctx ends or the user quits.
+func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session, open func(desktop.Place)) (err error) {
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	hostIcon(func(publish func()) {
+		defer func() {
+			if cause := recover(); cause != nil { // systray's answer to a bus that has died
+				err = fmt.Errorf("the tray has gone: %v", cause)
+			}
+		}()
+		nameIcon(session.About.Name)
+		p := panel{menu: newMenu(ctx, outbox, session.Log, open, quit)}
+		outbox.Watch(ctx, func(status queue.Status, err error) {
+			p.draw(look(ctx, outbox, status, err))
+			publish()
+			time.Sleep(redrawEvery)
+		})
+	})
+	return err
+}
+
+func look(ctx context.Context, outbox *sync.Control, status queue.Status, err error) glance {
+	now := time.Now()
+	g := glance{Status: status, icon: icon.For(status, now), summary: status.Counts.Summary(), notes: status.Notes(now)}
+	if err == nil && status.Counts.Attention() > 0 {
+		g.attention, err = outbox.List(ctx, queue.Filter{States: queue.AttentionStates, Limit: menuItems})
+	}
+	if err != nil {
+		g = glance{icon: icon.Icon{Mood: icon.Attention}, summary: "Outbox cannot read its queue", notes: []string{err.Error()}}
+	}
+	if len(g.notes) > menuNotes {
+		g.notes = append(g.notes[:menuNotes-1], fmt.Sprintf("and %d more backends", len(g.notes)-menuNotes+1))
+	}
+	for i, note := range g.notes {
+		g.notes[i] = text.Shorten(text.Line(note), maxLabel)
+	}
+	return g
+}
+
+// panel sends the desktop only what has changed.
+type panel struct {
+	menu    *menu
+	icon    *icon.Icon
+	tooltip string
+}
+
+// Some panels read a tooltip as markup and some do not, so no escape suits them all.
+var noMarkup = strings.NewReplacer("<", "‹", ">", "›", "&", "＆")
+
+func (p *panel) draw(g glance) {
+	if p.icon == nil || *p.icon != g.icon {
+		p.icon = &g.icon
+		systray.SetIcon(encodeIcon(g.icon.Image()))
+	}
+	if tooltip := strings.Join(append([]string{g.summary}, g.notes...), "\n"); tooltip != p.tooltip {
+		p.tooltip = tooltip
+		systray.SetTooltip(noMarkup.Replace(tooltip))
+	}
+	p.menu.draw(g)
+}

@@ -1,0 +1,43 @@
+// Package tray is Outbox on the desktop: the icon with its menu, the notices and the window.
+package tray
+
+import (
+	"context"
+	"errors"
+	"log"
+	"log/slog"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/sync"
+	"github.com/outbox/outbox/tray/internal/hush"
+)
+
+func init() { hush.End() }
+
+// Run shows the icon, or the window if the session asks for that, until ctx
+// ends or the user quits. Call it once, from the main goroutine.
+func Run(ctx context.Context, outbox *sync.Control, session desktop.Session) error {
+	log.SetFlags(0)
+	log.SetOutput(slog.NewLogLogger(session.Log.Handler(), slog.LevelWarn).Writer()) // the toolkits complain here
+	return runIcon(ctx, outbox, session)
+}
+
+var errNoTray = errors.New("this desktop has no tray")
+
+func runIcon(ctx context.Context, outbox *sync.Control, session desktop.Session) error {
+	open := func(at desktop.Place) {
+		if err := session.OpenWindow(ctx, at); err != nil {
+			session.Log.Warn("the window cannot be opened", "error", err)
+		}
+	}
+	missing := findTray()
+	switch {
+	case missing != nil && !desktop.HasDisplay():
+		return desktop.ErrNoDisplay
+	case errors.Is(missing, errNoTray):
+		session.Say("this desktop has no tray, so there is no icon until it has one; 'outbox window' shows the queue")
+	case missing != nil:
+		return missing
+	}
+	return showIcon(ctx, outbox, session, open)
+}
