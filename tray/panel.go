@@ -8,11 +8,13 @@ import (
 
 	"fyne.io/systray"
 
+	"github.com/outbox/outbox/internal/bell"
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync"
 	"github.com/outbox/outbox/tray/internal/icon"
+	"github.com/outbox/outbox/tray/internal/notice"
 )
 
 // redrawEvery is the least time between two updates of the panel.
@@ -27,11 +29,19 @@ type glance struct {
 	attention []queue.Item // the first few
 }
 
-// showIcon keeps the icon, its tooltip and its menu true until ctx ends or the user quits.
+// showIcon keeps the icon, its tooltip, its menu and the notices true until ctx ends or the user quits.
 func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session, open func(desktop.Place)) (err error) {
 	ctx, quit := context.WithCancel(ctx)
-	defer quit()
+	changed, withdrawn := bell.New(), make(chan struct{})
+	go func() {
+		defer close(withdrawn)
+		notice.Run(ctx, outbox, session, changed, open)
+	}()
 	hostIcon(func(publish func()) {
+		defer func() {
+			quit()
+			<-withdrawn
+		}()
 		defer func() {
 			if cause := recover(); cause != nil { // systray's answer to a bus that has died
 				err = fmt.Errorf("the tray has gone: %v", cause)
@@ -42,6 +52,7 @@ func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session
 		outbox.Watch(ctx, func(status queue.Status, err error) {
 			p.draw(look(ctx, outbox, status, err))
 			publish()
+			changed.Ring()
 			time.Sleep(redrawEvery)
 		})
 	})

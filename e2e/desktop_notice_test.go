@@ -1,0 +1,110 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+const notifications = "org.freedesktop.Notifications"
+
+func (d *desktop) awaitNotices(n int) {
+	d.t.Helper()
+	eventually(d.t, fmt.Sprint(n, " notices"), func() bool { return d.tool("dunstctl", "count", "displayed") == strconv.Itoa(n) })
+}
+
+// noticeLog is the daemon's record of each notice and update.
+func (d *desktop) noticeLog() string { return d.read(filepath.Join(d.logs, "dunst.log")) }
+
+func (d *desktop) awaitNoticeText(text string) {
+	d.t.Helper()
+	eventually(d.t, "a notice with "+strconv.Quote(text), func() bool { return strings.Contains(d.noticeLog(), text) })
+}
+
+func (d *desktop) retryNotice() { d.tool("dunstctl", "context") }
+
+func TestRetryFromANotice(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	d.hurry()
+	d.reside()
+	server.Answer(testserver.Reply(503, "<b>try & see\xff\x00"))
+	id := d.send("-d", "x", "--label", "<i>a_b</i> &\nc\xff", server.URL+"/T0/hunter2")
+	wantEqual(t, "attempts", d.await(id, "paused/attempts").Attempts, 8)
+	d.awaitNotices(1)
+	d.awaitNoticeText("paused after 8 failures")
+	wantText(t, d.noticeLog(), "summary: '<i>a_b</i> & c\uFFFD is paused'", "timeout: 0", `"Retry"`, `"Details"`)
+	wantEqual(t, "a path in the notice", strings.Contains(d.noticeLog(), "hunter2"), false)
+
+	server.Answer(testserver.Status(200))
+	d.retryNotice()
+	d.await(id, "done")
+	d.awaitNotices(0)
+	wantEqual(t, "the number of requests", len(server.Requests()), 9)
+	wantEqual(t, "the number of notices", strings.Count(d.noticeLog(), "summary: "), 1)
+}
+
+func TestManyFailuresMakeOneNotice(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	d.reside()
+	server.Answer(testserver.Status(400))
+	d.send(server.URL)
+	d.awaitNotices(1)
+	for range 19 {
+		d.send(server.URL)
+	}
+	d.awaitNoticeText("20 changes for " + strings.TrimPrefix(server.URL, "http://") + " need attention")
+	d.awaitNotices(1)
+
+	server.Answer(testserver.Status(200))
+	d.retryNotice()
+	d.awaitTooltip("All changes synced\n")
+	d.awaitNotices(0)
+	wantEqual(t, "the number of requests", len(server.Requests()), 40)
+}
+
+func TestNoticeLastsAsLongAsItsCause(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	server.Answer(testserver.Status(400))
+	resident := d.reside()
+	id := d.send(server.URL)
+	d.awaitNotices(1)
+
+	d.run("config", "set", "notices", "off")
+	d.awaitNotices(0)
+	d.run("config", "set", "notices", "on")
+	d.awaitNotices(1)
+
+	resident.stop()
+	d.awaitNotices(0)
+	d.reside()
+	d.awaitNotices(1)
+
+	d.run("cancel", id)
+	d.awaitNotices(0)
+}
+
+func TestNoticesOutliveTheDaemon(t *testing.T) {
+	d, first, second := newDesktop(t), testserver.New(t), testserver.New(t)
+	first.Answer(testserver.Sequence(testserver.Status(400), testserver.Status(200)))
+	second.Answer(testserver.Status(400))
+	d.reside()
+	id := d.send(first.URL)
+	d.awaitNotices(1)
+
+	restart := d.end("dunst", notifications)
+	other := d.send(second.URL)
+	d.awaitTooltip("2 changes need attention\n")
+	restart()
+	d.awaitNotices(2)
+
+	d.run("cancel", other)
+	d.awaitNotices(1)
+	d.retryNotice()
+	d.await(id, "done")
+}

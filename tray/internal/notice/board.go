@@ -1,0 +1,146 @@
+package notice
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/outbox/outbox/internal/bell"
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync"
+)
+
+// Run keeps the notices true until ctx ends, and then withdraws them, since their buttons would be dead.
+// It looks at the outbox whenever changed rings.
+func Run(ctx context.Context, outbox *sync.Control, session desktop.Session, changed bell.Bell, open func(desktop.Place)) {
+	events := make(chan event)
+	system, err := connect(ctx, session, func(e event) {
+		select {
+		case events <- e:
+		case <-ctx.Done():
+		}
+	})
+	if err != nil {
+		session.Log.Warn("there will be no notices", "error", err)
+		return
+	}
+	defer system.close()
+	b := &board{outbox: outbox, system: system, log: session.Log, open: open}
+	defer b.post(nil)
+	for {
+		select {
+		case <-changed:
+		case e := <-events:
+			b.handle(ctx, e)
+		case <-ctx.Done():
+			return
+		}
+		if err := b.refresh(ctx); err != nil && ctx.Err() == nil {
+			b.log.Error("the notices cannot be updated", "error", err)
+		}
+	}
+}
+
+// board is the notices whose causes last.
+type board struct {
+	outbox *sync.Control
+	system system
+	log    *slog.Logger
+	open   func(desktop.Place)
+
+	posts   []*post
+	failing bool // so that a desktop with no notices is logged once
+}
+
+type post struct {
+	notice
+	handle    handle // zero unless it is up
+	dismissed bool
+}
+
+func (b *board) refresh(ctx context.Context) error {
+	status, err := b.outbox.Status(ctx)
+	if err != nil || !status.Sender.Resident { // one that is starting is about to try what is paused
+		return err
+	}
+	settings, err := b.outbox.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	if !settings.Notices {
+		b.post(nil)
+		return nil
+	}
+	var troubles []queue.Trouble
+	if troubles, err = b.outbox.Troubles(ctx, mostAtOnce); err == nil {
+		b.post(compose(status, troubles, time.Now()))
+	}
+	return err
+}
+
+// post makes the screen show these notices and no others. One that the user dismissed comes back only with news.
+func (b *board) post(notices []notice) {
+	for _, p := range slices.Clone(b.posts) {
+		if !slices.ContainsFunc(notices, func(n notice) bool { return n.cause == p.cause }) {
+			b.remove(p)
+		}
+	}
+	for _, n := range notices {
+		p := b.find(func(p *post) bool { return p.cause == n.cause })
+		if p == nil {
+			p = new(post)
+			b.posts = append(b.posts, p)
+		}
+		reworded := n.title != p.title || n.body != p.body
+		p.notice, p.dismissed = n, p.dismissed && !n.isNewsAfter(p.notice)
+		if !p.dismissed && (p.handle == 0 || reworded) {
+			b.show(p)
+		}
+	}
+}
+
+func (b *board) show(p *post) {
+	handle, err := b.system.show(p.notice, p.handle)
+	if err == nil {
+		p.handle = handle
+	} else if !b.failing {
+		b.log.Warn("a notice cannot be shown", "error", err)
+	}
+	b.failing = err != nil
+}
+
+func (b *board) remove(p *post) {
+	if p.handle != 0 {
+		b.system.withdraw(p.handle)
+	}
+	b.posts = slices.DeleteFunc(b.posts, func(other *post) bool { return other == p })
+}
+
+func (b *board) find(match func(*post) bool) *post {
+	if at := slices.IndexFunc(b.posts, match); at >= 0 {
+		return b.posts[at]
+	}
+	return nil
+}
+
+func (b *board) handle(ctx context.Context, e event) {
+	p := b.find(func(p *post) bool { return p.handle != 0 && p.handle == e.handle })
+	switch {
+	case e.kind == serviceStopped:
+		for _, p := range b.posts {
+			p.handle = 0
+		}
+	case p == nil: // every program hears of every other's notices
+	case e.kind == dismissed:
+		p.handle, p.dismissed = 0, true
+	case e.kind == detailsClicked:
+		b.open(p.details)
+	case e.kind == retryClicked && p.retry != nil:
+		b.remove(p) // if they fail again, that is a new notice
+		if _, err := b.outbox.Retry(ctx, *p.retry); err != nil {
+			b.log.Error("a notice's Retry failed", "error", err)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package notice
+
+import (
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// screen stands in for the desktop's service.
+type screen struct {
+	up     map[handle]string
+	raised int
+	absent bool
+}
+
+func (s *screen) show(n notice, h handle) (handle, error) {
+	if s.absent {
+		return 0, errors.New("no service")
+	}
+	if h == 0 {
+		s.raised++
+		h = handle(s.raised)
+	}
+	s.up[h] = n.title
+	return h, nil
+}
+
+func (s *screen) withdraw(h handle) { delete(s.up, h) }
+func (s *screen) close()            {}
+
+func (s *screen) want(t *testing.T, raised int, titles ...string) {
+	t.Helper()
+	if got := slices.Sorted(maps.Values(s.up)); !slices.Equal(got, titles) || s.raised != raised {
+		t.Fatalf("%q are up after %d were raised, want %q after %d", got, s.raised, titles, raised)
+	}
+}
+
+func newBoard() (*board, *screen) {
+	s := &screen{up: map[handle]string{}}
+	return &board{system: s, log: slog.New(slog.DiscardHandler)}, s
+}
+
+var api = queue.Backend{Origin: "https://api.example.com"}
+
+func failures(n int) []notice {
+	oldest := queue.Item{ID: 1, Lane: queue.Lane{Kind: queue.KindRequest}, Method: "POST", State: queue.Failed}
+	return []notice{ofTrouble(queue.Trouble{Scope: queue.Scope{Origin: api.Origin}, Count: n, Oldest: oldest, Backend: api})}
+}
+
+func TestOneNoticeIsUpdatedInPlace(t *testing.T) {
+	b, s := newBoard()
+	b.post(failures(1))
+	s.want(t, 1, "POST to api.example.com failed")
+	for n := range 200 {
+		b.post(failures(n + 1))
+	}
+	s.want(t, 1, "200 changes for api.example.com need attention")
+	b.post(nil)
+	s.want(t, 1)
+}
+
+func TestDismissedNoticeReturnsOnlyWithNews(t *testing.T) {
+	b, s := newBoard()
+	b.post(failures(3))
+	s.withdraw(1)
+	b.handle(t.Context(), event{dismissed, 1})
+	b.post(failures(3))
+	b.handle(t.Context(), event{kind: serviceStopped})
+	b.post(failures(2))
+	s.want(t, 1)
+	b.post(failures(3))
+	s.want(t, 2, "3 changes for api.example.com need attention")
+}
+
+func TestNoticeWaitsForAService(t *testing.T) {
+	b, s := newBoard()
+	s.absent = true
+	b.post(failures(1))
+	b.handle(t.Context(), event{kind: serviceStarted})
+	s.absent = false
+	b.post(failures(1))
+	s.want(t, 1, "POST to api.example.com failed")
+}
+
+func TestOnlyALastingOutageIsNoticed(t *testing.T) {
+	start := time.Now()
+	outage := &queue.Outage{Cause: "no such host", Since: start}
+	status := queue.Status{Backends: []queue.BackendStatus{{Backend: api, Counts: queue.Counts{queue.Pending: 1}, Outage: outage}}}
+	b, s := newBoard()
+	b.post(compose(status, nil, start.Add(59*time.Minute)))
+	s.want(t, 0)
+	for hours := range time.Duration(5) {
+		b.post(compose(status, nil, start.Add((hours+1)*time.Hour)))
+	}
+	s.want(t, 1, "Can't reach api.example.com")
+	if body := b.posts[0].body; !strings.Contains(body, "no such host") {
+		t.Errorf("%q does not give the cause", body)
+	}
+	outage.Offline = true
+	b.post(compose(status, nil, start.Add(6*time.Hour)))
+	s.want(t, 1)
+}
+
+func TestFaultIsNoticed(t *testing.T) {
+	b, s := newBoard()
+	b.post(compose(queue.Status{Sender: queue.Sender{Fault: "the disk is full"}}, nil, time.Now()))
+	s.want(t, 1, "Nothing can be sent")
+}

@@ -1,0 +1,101 @@
+// Package notice tells the user what needs them, and takes it back when it no longer does.
+package notice
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// mostAtOnce is how many notices of one sort may be up before they would bury the screen.
+const mostAtOnce = 4
+
+type topic string
+
+const (
+	topicTrouble topic = "trouble"
+	topicOutage  topic = "outage"
+	topicFault   topic = "fault"
+)
+
+// cause is what a notice is about. Each has one notice at most.
+type cause struct {
+	topic topic
+	queue.Scope
+}
+
+// notice is plain text, which each system escapes in its own way.
+type notice struct {
+	cause       cause
+	title, body string
+	retry       *queue.Selection // nil for no Retry button
+	details     desktop.Place
+
+	count int // of its items
+	claim int // of the oldest
+}
+
+// isNewsAfter reports whether something has failed since the older notice.
+func (n notice) isNewsAfter(old notice) bool {
+	return n.count > old.count || n.count == old.count && (n.details != old.details || n.claim != old.claim)
+}
+
+// compose lists the notices that should be up.
+func compose(status queue.Status, troubles []queue.Trouble, now time.Time) (notices []notice) {
+	for _, trouble := range troubles {
+		notices = append(notices, ofTrouble(trouble))
+	}
+	if fault := status.Sender.Fault; fault != "" {
+		notices = append(notices, notice{cause: cause{topic: topicFault}, title: "Nothing can be sent", body: text.Line(fault)})
+	}
+	outages := 0
+	for _, backend := range status.Backends {
+		if backend.Outage != nil && backend.Outage.Lasting(now) && backend.Counts.Waiting() > 0 && !status.Held && outages < mostAtOnce {
+			notices, outages = append(notices, ofOutage(backend)), outages+1
+		}
+	}
+	return notices
+}
+
+func ofTrouble(t queue.Trouble) notice {
+	name, detail := t.Oldest.Name(t.Backend), text.Shorten(text.Line(t.Oldest.Detail), 400)
+	n := notice{
+		cause: cause{topicTrouble, t.Scope}, body: name + ": " + detail,
+		retry: &t.Which, details: desktop.Place{Page: desktop.Queue, Item: t.Oldest.ID},
+		count: t.Count, claim: t.Oldest.Claim,
+	}
+	switch {
+	case t.Count == 1:
+		n.title, n.body = name+" "+outcome(t.Oldest), detail
+	case t.Scope.Origin != "":
+		n.title = fmt.Sprintf("%d changes for %s need attention", t.Count, t.Backend.Title())
+	default:
+		n.title = fmt.Sprintf("%d changes need attention", t.Count)
+	}
+	return n
+}
+
+func outcome(it queue.Item) string {
+	switch {
+	case it.Reason == queue.Uncertain:
+		return "may not have arrived"
+	case it.Reason == queue.Auth:
+		return "needs sign-in"
+	case it.State == queue.Paused:
+		return "is paused"
+	}
+	return "failed"
+}
+
+func ofOutage(backend queue.BackendStatus) notice {
+	return notice{
+		cause: cause{topicOutage, queue.Scope{Origin: backend.Origin}},
+		title: "Can't reach " + backend.Title(),
+		body: "It has been unreachable for over an hour (" + text.Line(backend.Outage.Cause) +
+			"). Check its address and certificate. Its work is safe, and Outbox keeps trying.",
+		details: desktop.Place{Page: desktop.Backends},
+	}
+}

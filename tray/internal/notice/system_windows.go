@@ -1,0 +1,52 @@
+package notice
+
+import (
+	"context"
+	"fmt"
+	"html"
+
+	"git.sr.ht/~jackmordaunt/go-toast/wintoast"
+
+	"github.com/outbox/outbox/internal/desktop"
+)
+
+// toasts cannot be updated or withdrawn through go-toast, so each cause gets one, whose buttons work while it lasts.
+type toasts struct{ last handle }
+
+func connect(_ context.Context, session desktop.Session, tell func(event)) (system, error) {
+	wintoast.SetActivationCallback(func(_, arguments string, _ []wintoast.UserData) {
+		var clicked event
+		if _, err := fmt.Sscan(arguments, &clicked.kind, &clicked.handle); err == nil {
+			tell(clicked)
+			tell(event{dismissed, clicked.handle}) // any click closes a toast
+		}
+	})
+	// The GUID is Outbox's own, so that clicks do not go to another program that uses this library.
+	return new(toasts), wintoast.SetAppData(wintoast.AppData{AppID: session.About.Name, GUID: "{5B0C7E52-3F1D-4A86-9C47-8E2D6A41B7F3}"})
+}
+
+func (t *toasts) show(n notice, replaces handle) (handle, error) {
+	if replaces != 0 {
+		return replaces, nil
+	}
+	t.last++
+	// The library's PowerShell fallback is left off: it would expand "$(…)" in a server's words.
+	return t.last, wintoast.Push(toastXML(n, t.last))
+}
+
+func (*toasts) withdraw(handle) {}
+func (*toasts) close()          {}
+
+// toastXML is a reminder, which stays on the screen until the user acts.
+func toastXML(n notice, h handle) string {
+	button := func(label string, kind eventKind) string {
+		return fmt.Sprintf(`<action content="%s" arguments="%d %d"/>`, label, kind, h)
+	}
+	buttons := button("Details", detailsClicked)
+	if n.retry != nil {
+		buttons = button("Retry", retryClicked) + buttons
+	}
+	return fmt.Sprintf(`<toast scenario="reminder" launch="%d %d"><visual><binding template="ToastGeneric">`+
+		`<text>%s</text><text>%s</text></binding></visual><actions>%s</actions></toast>`,
+		detailsClicked, h, html.EscapeString(n.title), html.EscapeString(n.body), buttons)
+}
