@@ -6,8 +6,10 @@ import (
 	"errors"
 	"log"
 	"log/slog"
+	"os"
 
 	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/sync"
 	"github.com/outbox/outbox/tray/internal/hush"
 )
@@ -19,6 +21,9 @@ func init() { hush.End() }
 func Run(ctx context.Context, outbox *sync.Control, session desktop.Session) error {
 	log.SetFlags(0)
 	log.SetOutput(slog.NewLogLogger(session.Log.Handler(), slog.LevelWarn).Writer()) // the toolkits complain here
+	if session.Window != nil {
+		return runWindow(ctx, outbox, session)
+	}
 	return runIcon(ctx, outbox, session)
 }
 
@@ -31,6 +36,9 @@ func runIcon(ctx context.Context, outbox *sync.Control, session desktop.Session)
 		}
 	}
 	missing := findTray()
+	if !session.Background && desktop.HasDisplay() && (firstLaunch(session.Dir) || missing != nil) {
+		open(desktop.Place{})
+	}
 	switch {
 	case missing != nil && !desktop.HasDisplay():
 		return desktop.ErrNoDisplay
@@ -40,4 +48,10 @@ func runIcon(ctx context.Context, outbox *sync.Control, session desktop.Session)
 		return missing
 	}
 	return showIcon(ctx, outbox, session, open)
+}
+
+// firstLaunch reports true once for each home.
+func firstLaunch(dir home.Dir) bool {
+	marker, err := os.OpenFile(dir.Welcomed(), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	return err == nil && marker.Close() == nil
 }

@@ -24,7 +24,7 @@ servers, sleep and crashes. With no command, it runs with its icon in the tray.`
   outbox send --json '{"title":"x"}' https://api.example.com/v1/notes
   outbox status`,
 	}
-	background := cmd.Flags().Bool("background", false, "never open the window")
+	background := cmd.Flags().Bool("background", false, "do not open the window at the start")
 	cmd.RunE = c.withOutbox(func(ctx context.Context, _ []string) error { return c.reside(ctx, *background) })
 	return cmd
 }
@@ -36,10 +36,10 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 		return err
 	}
 	if unlock == nil {
-		if c.say("Outbox is already running"); background || c.desktop == nil {
+		if c.say("Outbox is already running"); background || c.desktop == nil || !desktop.HasDisplay() {
 			return nil
 		}
-		return c.openWindow()
+		return c.session().OpenWindow(context.WithoutCancel(ctx), desktop.Place{})
 	}
 	defer unlock()
 
@@ -50,7 +50,9 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 		served <- c.outbox.ServeInTurn(ctx, c.services()...)
 		stop()
 	}()
-	if err := c.show(ctx, desktop.Session{Background: background}); err != nil {
+	session := c.session()
+	session.Background = background
+	if err := c.show(ctx, session); err != nil {
 		c.say("running without a tray icon: %s", err)
 	} else {
 		stop()
@@ -62,12 +64,12 @@ func (c *cli) show(ctx context.Context, session desktop.Session) error {
 	if c.desktop == nil {
 		return errors.New("this build has no desktop")
 	}
-	session.About, session.Dir, session.Log = c.about, c.dir, c.log
-	session.Say = func(message string) { c.say("%s", message) }
 	return c.desktop(ctx, c.outbox, session)
 }
 
-func (c *cli) openWindow() error { return nil }
+func (c *cli) session() desktop.Session {
+	return desktop.Session{About: c.about, Dir: c.dir, Log: c.log, Say: func(message string) { c.say("%s", message) }}
+}
 
 func (c *cli) serveCommand() *cobra.Command {
 	return &cobra.Command{

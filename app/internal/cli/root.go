@@ -17,7 +17,7 @@ func (c *cli) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Queue work:", []*cobra.Command{c.sendCommand(), c.importCommand(), c.runCommand(), c.jobCommand()}},
-		{"See how it is going:", []*cobra.Command{c.statusCommand(), c.listCommand(), c.showCommand(), c.waitCommand()}},
+		{"See how it is going:", []*cobra.Command{c.statusCommand(), c.listCommand(), c.showCommand(), c.waitCommand(), c.windowCommand()}},
 		{"Step in:", []*cobra.Command{
 			c.retryCommand(), c.cancelCommand(), c.editCommand(), c.flushCommand(), c.holdCommand(), c.releaseCommand(),
 		}},

@@ -1,0 +1,164 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+func (d *desktop) windows() []string {
+	return strings.Fields(d.startProgram("", "xdotool", "search", "--onlyvisible", "--name", "^Outbox$").wait().stdout)
+}
+
+// awaitWindow waits until there is one window and it has the keyboard, and returns its id.
+func (d *desktop) awaitWindow() (id string) {
+	d.t.Helper()
+	eventually(d.t, "the window to be in front", func() bool {
+		id = strings.Join(d.windows(), " ")
+		return id != "" && id == strings.TrimSpace(d.startProgram("", "xdotool", "getactivewindow").wait().stdout)
+	})
+	return id
+}
+
+func (d *desktop) awaitNoWindow() {
+	d.t.Helper()
+	eventually(d.t, "the window to go", func() bool { return len(d.windows()) == 0 })
+}
+
+func (d *desktop) killWindow() {
+	d.t.Helper()
+	pid, err := strconv.Atoi(d.tool("xdotool", "getwindowpid", d.awaitWindow()))
+	if err == nil {
+		err = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	d.awaitNoWindow()
+}
+
+// repeatUntil gives input until it has had its effect. A window that is still reading the outbox may ignore it.
+func (d *desktop) repeatUntil(what string, holds func() bool, xdotool ...string) {
+	d.t.Helper()
+	eventually(d.t, what, func() bool {
+		d.tool("xdotool", append(xdotool, "sleep", "1")...)
+		return holds()
+	})
+}
+
+func TestTypingALowerCapBringsTheNextTryCloser(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	d.run("config", "set", "requests.base", "36500d")
+	d.run("config", "set", "requests.cap", "36500d")
+	server.Answer(testserver.Status(500))
+	d.reside()
+	d.click("Settings")
+	window := d.awaitWindow()
+	id := d.send(server.URL)
+	before := d.await(id, "pending/backoff").NextAt
+
+	d.repeatUntil("the cap to be saved", func() bool { return d.run("config", "get", "requests.cap") == "9m" },
+		"mousemove", "--window", window, "190", "192", "sleep", "0.3", "click", "1", "sleep", "0.3", "key", "ctrl+a", "9", "m", "Return")
+	if after := d.show(id).NextAt; !after.Before(before) || time.Until(after) > 9*time.Minute {
+		t.Errorf("the next try was at %v, and is at %v", before, after)
+	}
+}
+
+func TestNewRequestByKeyboardAlone(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	window := d.start("window")
+	d.awaitWindow()
+	d.tool("xdotool", "key", "ctrl+f", "ctrl+n", "type", server.URL+"/notes\t\thello\tMy note")
+	d.tool("xdotool", "key", "Return")
+	eventually(t, "the request to be queued", func() bool { return d.status().Waiting == 1 })
+	d.run("flush")
+	wantEqual(t, "the body", server.Requests()[0].Body, "hello")
+	wantEqual(t, "the label", d.list("--state", "done")[0].Label, "My note")
+	d.repeatUntil("the window to close", func() bool { return len(d.windows()) == 0 }, "key", "ctrl+w")
+	wantEqual(t, "what it said", window.wait().want(t, 0).stderr, "")
+}
+
+func TestWindowTriesWaitingWorkAndCanStartAResident(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	d.run("config", "set", "requests.floor", "1h")
+	server.Answer(testserver.Sequence(testserver.Status(500), testserver.Status(200)))
+	id := d.send(server.URL)
+	d.try("flush").want(t, 75)
+	window := d.start("window")
+	frame := d.awaitWindow()
+	d.await(id, "pending/due")
+
+	t.Cleanup(func() { d.run("quit") })
+	d.repeatUntil("Start Outbox to work", func() bool { return d.status().Engine },
+		"mousemove", "--window", frame, "925", "40", "sleep", "0.3", "click", "1")
+	d.await(id, "done")
+	window.stop()
+	d.await(d.send(server.URL), "done")
+}
+
+func TestFirstAndSecondLaunch(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	first := d.start()
+	window := d.awaitWindow()
+	d.tool("xdotool", "windowminimize", "--sync", window)
+	d.run("window", "backends")
+	wantEqual(t, "the window in front", d.awaitWindow(), window)
+
+	d.killWindow()
+	d.await(d.send(server.URL), "done")
+	d.try().want(t, 0, "already running")
+	d.killWindow()
+
+	d.click("Open")
+	d.awaitWindow()
+	first.stop()
+	d.awaitNoWindow()
+
+	later := d.start()
+	d.awaitIcon(later)
+	wantEqual(t, "the children of a later launch", d.startProgram("", "pgrep", "-P", strconv.Itoa(later.cmd.Process.Pid)).wait().stdout, "")
+}
+
+func TestClickingANoticeOpensDetailsAndSendsNothing(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	server.Answer(testserver.Status(400))
+	resident := d.reside()
+	id := d.send(server.URL)
+	d.awaitNotices(1)
+	d.tool("dunstctl", "action", "0")
+	wantText(t, d.read("/proc/"+d.tool("xdotool", "getwindowpid", d.awaitWindow())+"/cmdline"), "--item\x00"+id)
+	resident.stop()
+	wantEqual(t, "the number of requests", len(server.Requests()), 1)
+}
+
+func TestWithNoTrayTheWindowOpens(t *testing.T) {
+	d := newDesktop(t)
+	d.run("status")
+	if err := os.WriteFile(d.home+"/welcomed", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	restart := d.end("panel", watcher)
+	resident := d.start()
+	d.awaitWindow()
+	restart()
+	d.awaitIcon(resident)
+	resident.stop()
+	wantEqual(t, "how often it said so", strings.Count(resident.stderr.String(), "has no tray"), 1)
+}
+
+func TestWindowRefusals(t *testing.T) {
+	o := install(t, withDesktop)
+	o.try("window", "nonsense").want(t, 2, `no page "nonsense"`)
+	o.try("window", "--item", "b000").want(t, 1, "no item")
+	o.try("window").want(t, 1, "no display")
+	o.env = append(o.env, "DISPLAY=not a display", "DBUS_SESSION_BUS_ADDRESS=unix:path="+o.dir+"/no-bus")
+	o.try("window").want(t, 1, "display cannot be used")
+	newOutbox(t).try("window").want(t, 1, "this build has no desktop")
+}

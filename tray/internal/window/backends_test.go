@@ -1,0 +1,58 @@
+package window
+
+import (
+	"testing"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+// The text fields of the backends page.
+const (
+	nameField = iota
+	_
+	concurrencyField
+	rateField
+)
+
+func (u *user) backend(url string) queue.BackendStatus {
+	return must(u.outbox.Status(u.ctx)).Backend(queue.Origin(url))
+}
+
+func TestBackendHealthAndSettings(t *testing.T) {
+	u := newUser(t)
+	u.server.Down()
+	u.enqueue(u.draft("note"))
+	u.flush(testserver.Status(200))
+	u.open(desktop.Place{Page: desktop.Backends})
+	u.sees("Unreachable", "refused", "1 change waiting to sync")
+
+	u.fill(nameField, "api")
+	u.fill(concurrencyField, "0")
+	u.sees(`"0" is not a whole number`)
+	u.tap("Save")
+	wantEqual(t, "the name", u.backend(u.server.URL).Name, "")
+
+	// Its work ends while the user types.
+	u.server.Up()
+	u.flush(testserver.Status(200))
+	u.open(desktop.Place{})
+	u.sees("No trouble seen")
+	u.fill(concurrencyField, "2")
+	u.fill(rateField, "120/min")
+	u.tap("Save")
+	saved := u.backend(u.server.URL)
+	wantEqual(t, "the name", saved.Name, "api")
+	wantEqual(t, "the concurrency", saved.Concurrency, 2)
+	wantEqual(t, "the rate", saved.Rate, 2)
+
+	u.fill(rateField, "5/s")
+	u.tap("Add a backend")
+	u.fill(0, "https://other.example.com/v1")
+	u.tap("Add")
+	wantEqual(t, "the new backend's rate", visible[*entry](u)[rateField].Text, "off")
+	u.fill(nameField, "API")
+	u.tap("Save")
+	u.sees("Not saved", "belongs to "+u.server.URL)
+}

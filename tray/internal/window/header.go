@@ -1,0 +1,88 @@
+package window
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/tray/internal/icon"
+)
+
+// header says on every page what the tray icon says, and has its actions.
+type header struct {
+	content       *fyne.Container
+	picture       *widget.Icon
+	icon          icon.Icon
+	summary, note *widget.Label
+
+	start, syncNow, retryAll, hold, release *widget.Button
+}
+
+func newHeader(w *Window) *header {
+	setHeld := func(held bool) func() {
+		return func() { w.do(func(ctx context.Context) error { return w.outbox.SetHeld(ctx, held) }) }
+	}
+	h := &header{
+		picture: widget.NewIcon(nil), summary: label("Outbox", bold, large, clipped), note: label("Reading the outbox…", muted, wrapped),
+		start: primary(widget.NewButtonWithIcon("Start Outbox", theme.MediaPlayIcon(), func() {
+			w.do(func(context.Context) error { return w.session.StartResident() })
+		})),
+		syncNow: widget.NewButtonWithIcon("Sync now", theme.ViewRefreshIcon(), func() { w.do(w.outbox.SyncNow) }),
+		retryAll: widget.NewButtonWithIcon("Retry all", theme.MediaReplayIcon(), func() {
+			w.retry(queue.Selection{Filter: queue.Filter{States: queue.AttentionStates}})
+		}),
+		hold:    widget.NewButtonWithIcon("Hold", theme.MediaPauseIcon(), setHeld(true)),
+		release: primary(widget.NewButtonWithIcon("Release", theme.MediaPlayIcon(), setHeld(false))),
+	}
+	buttons := container.NewHBox(h.start, h.retryAll, h.syncNow, h.hold, h.release)
+	for _, button := range buttons.Objects {
+		button.Hide()
+	}
+	picture := container.NewGridWrap(fyne.NewSquareSize(40), h.picture)
+	h.content = inset(between(container.NewCenter(picture), lines(h.summary, h.note), container.NewCenter(buttons)))
+	return h
+}
+
+func (h *header) show(status queue.Status, err error) {
+	now, read := time.Now(), err == nil
+	look, summary := icon.For(status, now), status.Counts.Summary()
+	note, tone := headline(status, now)
+	if !read {
+		look, summary = icon.Icon{Mood: icon.Attention}, "Outbox cannot read its queue"
+		note, tone = sentence(err), widget.DangerImportance
+	}
+	if look != h.icon || h.picture.Resource == nil {
+		h.icon = look
+		h.picture.SetResource(fyne.NewStaticResource(fmt.Sprint(look, ".png"), icon.PNG(look.Image())))
+	}
+	say(h.summary, summary, widget.MediumImportance)
+	say(h.note, note, tone)
+	setVisible(h.start, read && !status.Sender.Resident)
+	setVisible(h.syncNow, read && status.Sender.Resident && !status.Held)
+	setVisible(h.retryAll, read && status.Counts.Attention() > 0)
+	setVisible(h.hold, read && !status.Held)
+	setVisible(h.release, read && status.Held)
+	h.content.Refresh()
+}
+
+// headline is the most pressing reason why work is not moving.
+func headline(status queue.Status, now time.Time) (string, widget.Importance) {
+	switch notes := status.Notes(now); {
+	case status.Sender.Fault != "":
+		return text.Line(notes[0]), widget.DangerImportance
+	case !status.Sender.Resident:
+		return "Nothing is being sent, because Outbox is not running.", widget.WarningImportance
+	case len(notes) > 1:
+		return notes[0] + "; " + text.Count(len(notes)-1, "more backend waits", "more backends wait"), widget.WarningImportance
+	case len(notes) == 1:
+		return notes[0], widget.WarningImportance
+	}
+	return "Outbox is running.", widget.LowImportance
+}

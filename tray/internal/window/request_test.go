@@ -1,0 +1,89 @@
+package window
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+// The text fields of the request form.
+const (
+	urlField = iota
+	headersField
+	bodyField
+	labelField
+)
+
+func TestNewRequest(t *testing.T) {
+	u := newUser(t)
+	u.open(desktop.Place{})
+	u.tap("Queue your first request")
+	u.fill(urlField, "example.com")
+	u.fill(bodyField, `{"title":"x"}`)
+	u.fill(labelField, "My note")
+	u.tap("Queue it")
+	u.sees("The URL has no scheme", `{"title":"x"}`)
+
+	u.fill(urlField, u.server.URL+"/notes")
+	u.tap("Queue it")
+	u.sees("1 change waiting to sync", "My note")
+	u.flush(testserver.Status(200))
+	got := u.server.Requests()[0]
+	wantEqual(t, "the request", got.Method+" "+got.Target+" "+got.Header.Get("Content-Type")+" "+got.Body, `POST /notes application/json {"title":"x"}`)
+}
+
+func (u *user) failedWithSecrets(body string) queue.ID {
+	d := u.draft("")
+	d.URL, d.Body = d.URL+"?token=hunter2", strings.NewReader(body)
+	d.Header.Set("Authorization", "Bearer swordfish")
+	d.Header.Set("X-Old", "1")
+	id := u.enqueue(d)
+	u.flush(testserver.Status(400))
+	u.open(desktop.Place{Item: id})
+	u.tap("Edit and retry")
+	u.seesNo("hunter2", "swordfish")
+	return id
+}
+
+func TestEditKeepsMaskedSecrets(t *testing.T) {
+	u := newUser(t)
+	id := u.failedWithSecrets("wrong")
+	u.fill(headersField, strings.Replace(visible[*entry](u)[headersField].Text, "X-Old: ***", "X-New: 2", 1))
+	u.fill(bodyField, "right")
+	u.tap("Save and retry")
+	u.flush(testserver.Status(200))
+
+	wantEqual(t, "the state", u.item(id).State, queue.Done)
+	before, after := u.server.Requests()[0], u.server.Requests()[1]
+	wantEqual(t, "the target", after.Target, "/notes?token=hunter2")
+	wantEqual(t, "the credential", after.Header.Get("Authorization"), "Bearer swordfish")
+	wantEqual(t, "the other headers", after.Header.Get("X-Old")+after.Header.Get("X-New"), "2")
+	wantEqual(t, "the body", after.Body, "right")
+	wantEqual(t, "another body having the same key", after.Key() == before.Key(), false)
+}
+
+func TestEditKeepsABodyThatIsNotText(t *testing.T) {
+	u := newUser(t)
+	u.failedWithSecrets("a\r\n\x00\xff")
+	u.fill(labelField, "Again")
+	u.tap("Save and retry")
+	u.flush(testserver.Status(200))
+	before, after := u.server.Requests()[0], u.server.Requests()[1]
+	wantEqual(t, "the body", after.Body, before.Body)
+	wantEqual(t, "the key", after.Key(), before.Key())
+}
+
+func TestEditNeverSendsTheMaskOrMovesASecret(t *testing.T) {
+	u := newUser(t)
+	id := u.failedWithSecrets("x")
+	u.fill(urlField, u.server.URL+"/other?token=***")
+	u.tap("Save and retry")
+	u.sees("The URL still holds ***")
+	u.fill(urlField, "https://elsewhere.example.com/notes")
+	u.tap("Save and retry")
+	u.sees("give it again to send it to elsewhere.example.com")
+	wantEqual(t, "the state", u.item(id).State, queue.Failed)
+}

@@ -1,0 +1,98 @@
+package window
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+	"github.com/dustin/go-humanize"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// row is two lines of a list: what a thing is and how it stands, and under each a remark.
+type row struct {
+	widget.BaseWidget
+	highlight                       *canvas.Rectangle
+	icon                            *widget.Icon
+	title, standing, detail, figure *widget.Label
+}
+
+func newRow() *row {
+	r := &row{
+		highlight: canvas.NewRectangle(nil), icon: widget.NewIcon(nil),
+		title: label("", bold, clipped), standing: label("", trailing),
+		detail: label("", small, clipped), figure: label("", small, trailing),
+	}
+	r.ExtendBaseWidget(r)
+	return r
+}
+
+func (r *row) CreateRenderer() fyne.WidgetRenderer {
+	words := lines(between(nil, r.title, r.standing), between(nil, r.detail, r.figure))
+	return widget.NewSimpleRenderer(container.NewStack(r.highlight, inset(between(r.icon, words, nil))))
+}
+
+// mood is how a state looks. No two have the same icon, so colour is never the only sign.
+type mood struct {
+	icon fyne.Resource
+	tone widget.Importance
+}
+
+var moods = map[queue.State]mood{
+	queue.Pending:   {theme.HistoryIcon(), widget.MediumImportance},
+	queue.Running:   {theme.NewPrimaryThemedResource(theme.UploadIcon()), widget.HighImportance},
+	queue.Paused:    {theme.NewWarningThemedResource(theme.WarningIcon()), widget.WarningImportance},
+	queue.Failed:    {theme.NewErrorThemedResource(theme.ErrorIcon()), widget.DangerImportance},
+	queue.Done:      {theme.NewSuccessThemedResource(theme.ConfirmIcon()), widget.SuccessImportance},
+	queue.Cancelled: {theme.NewDisabledResource(theme.CancelIcon()), widget.LowImportance},
+}
+
+func (r *row) fill(m mood, title, standing, detail, figure string) {
+	if r.icon.Resource != m.icon {
+		r.icon.SetResource(m.icon)
+	}
+	// Fyne measures all that it is given before it clips it.
+	say(r.title, text.Shorten(title, 160), widget.MediumImportance)
+	say(r.standing, standing, m.tone)
+	say(r.detail, text.Shorten(text.Line(detail), 200), widget.LowImportance)
+	say(r.figure, figure, widget.LowImportance)
+}
+
+func (r *row) setSelected(selected bool) {
+	r.highlight.Hidden, r.highlight.FillColor = !selected, theme.Color(theme.ColorNameSelection)
+	r.highlight.Refresh()
+}
+
+// show draws an item, or for the zero item a row that is still being read.
+func (r *row) show(it queue.Item, sender queue.Sender, selected bool, now time.Time) {
+	if r.setSelected(selected); it.ID == 0 {
+		r.fill(mood{}, "…", "", "", "")
+		return
+	}
+	r.fill(moods[it.State], it.Title(), it.Standing(), it.Detail, progress(it, sender, now))
+}
+
+// progress is an item's attempts with its countdown, or how far its upload is.
+func progress(it queue.Item, sender queue.Sender, now time.Time) string {
+	if upload := sender.Uploads[it.ID]; it.State == queue.Running && upload.Total > 0 {
+		return fmt.Sprintf("%d%% of %s", 100*upload.Sent/upload.Total, humanize.IBytes(uint64(upload.Total)))
+	}
+	var parts []string
+	if it.Attempts > 0 {
+		parts = append(parts, text.Count(it.Attempts, "attempt", "attempts"))
+	}
+	switch {
+	case it.State.Finished():
+		parts = append(parts, text.Clock(it.FinishedAt, now))
+	case it.State == queue.Pending && it.NextAt.After(now) && sender.Resident: // with no resident, nothing happens then
+		parts = append(parts, text.Until(it.NextAt, now))
+	}
+	return strings.Join(parts, " · ")
+}

@@ -1,0 +1,140 @@
+package window
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+const noticesKey = "notices"
+
+type preset struct {
+	title     string
+	span, cap time.Duration
+}
+
+var presets = []preset{
+	{"Keep trying for an hour", time.Hour, 5 * time.Minute},
+	{"Keep trying for a day", 24 * time.Hour, 30 * time.Minute},
+	{"Keep trying for a week", 7 * 24 * time.Hour, 6 * time.Hour},
+}
+
+// settingsPage edits the settings, and shows what they would do before they are saved.
+type settingsPage struct {
+	w              *Window
+	stored         queue.Settings
+	form           *form
+	requests, jobs *policySection
+	notices        *widget.Check
+	body, editor   *fyne.Container
+}
+
+func newSettingsPage(w *Window) *settingsPage {
+	p := &settingsPage{w: w, stored: queue.DefaultSettings()}
+	p.form = newForm(w, p.preview, func(values map[string]string) func(context.Context) error {
+		return func(ctx context.Context) error { return w.outbox.Configure(ctx, values) }
+	})
+	p.requests, p.jobs = newPolicySection(p.form, "Requests", "requests."), newPolicySection(p.form, "Jobs", "jobs.")
+	history := p.form.add("history.keep", "History", "How long finished items are kept.", 90)
+
+	// The check box is the face of a field that is not shown.
+	p.form.add(noticesKey, "", "", 0)
+	p.notices = widget.NewCheck("Show a notice when something needs attention", func(on bool) {
+		setting, _ := (&queue.Settings{Notices: on}).Find(noticesKey) // the key is a constant
+		p.form.fields[noticesKey].SetText(setting.String())
+	})
+	sections := container.NewVBox(p.requests.content, widget.NewSeparator(), p.jobs.content, widget.NewSeparator(),
+		container.NewPadded(container.NewGridWithColumns(2, history, p.notices)))
+	buttons := container.NewHBox(widget.NewButton("Restore defaults…", p.askToRestore), p.form.save)
+	p.editor = stacked(nil, container.NewVScroll(inset(sections)), inset(between(nil, p.form.outcome, buttons)))
+	p.body = container.NewStack(loading(), p.editor)
+	p.editor.Hide()
+	return p
+}
+
+func (p *settingsPage) content() fyne.CanvasObject { return p.body }
+
+func (p *settingsPage) reader() reader {
+	return func(ctx context.Context, _ queue.Status) (func(), error) {
+		settings, err := p.w.outbox.Settings(ctx)
+		return func() {
+			p.stored = settings
+			p.form.load(settings.All())
+			showOnly(p.body, p.editor)
+		}, err
+	}
+}
+
+func (p *settingsPage) preview() {
+	edited := p.stored
+	p.form.apply(edited.All())
+	p.requests.show(edited.Requests)
+	p.jobs.show(edited.Jobs)
+	if p.notices.Checked != edited.Notices {
+		p.notices.Checked = edited.Notices
+		p.notices.Refresh()
+	}
+}
+
+func (p *settingsPage) askToRestore() {
+	keys := slices.Collect(maps.Keys(p.form.fields))
+	p.w.confirm("Restore the defaults?", "Every setting on this page goes back to its default.", "Restore", "Keep mine", func() {
+		p.form.discard()
+		p.w.do(func(ctx context.Context) error { return p.w.outbox.ResetSettings(ctx, keys...) })
+	})
+}
+
+// policySection is the four fields of a backoff policy, beside what they add up to.
+type policySection struct {
+	content           *fyne.Container
+	chart             *chart
+	forecast, capNote *widget.Label
+	presets           *widget.Select
+}
+
+func newPolicySection(f *form, title, prefix string) *policySection {
+	s := &policySection{chart: newChart(), forecast: label("", bold, clipped), capNote: label("", small, clipped)}
+	s.presets = widget.NewSelect(nil, func(string) {
+		if chosen := s.presets.SelectedIndex(); chosen >= 0 {
+			policy := s.chart.policy.Lasting(presets[chosen].span, presets[chosen].cap)
+			f.fields[prefix+"cap"].SetText(text.Duration(policy.Cap))
+			f.fields[prefix+"attempts"].SetText(strconv.Itoa(policy.Attempts))
+			s.presets.ClearSelected()
+		}
+	})
+	for _, preset := range presets {
+		s.presets.Options = append(s.presets.Options, preset.title)
+	}
+	s.presets.PlaceHolder = "Use a preset"
+	fields := container.NewVBox(
+		between(wide(100, label(title, bold, large)), container.NewHBox(wide(220, s.presets)), nil),
+		f.add(prefix+"cap", "Cap", "No wait is longer than this.", 90),
+		f.add(prefix+"base", "Base", "Doubles with each failure, up to the cap.", 90),
+		f.add(prefix+"floor", "Floor", "No wait is shorter than this.", 90),
+		f.add(prefix+"attempts", "Attempts", "After so many failures, it pauses and tells you.", 90))
+	s.content = container.NewPadded(container.NewGridWithColumns(2, fields, stacked(lines(s.forecast, s.capNote), s.chart, nil)))
+	return s
+}
+
+func (s *policySection) show(policy queue.Policy) {
+	if policy == s.chart.policy {
+		return
+	}
+	s.chart.policy = policy
+	s.chart.Refresh()
+	say(s.forecast, policy.Forecast(), widget.MediumImportance)
+	if note, reached := policy.CapNote(); reached {
+		say(s.capNote, note, widget.LowImportance)
+	} else {
+		say(s.capNote, note, widget.WarningImportance)
+	}
+}

@@ -1,0 +1,78 @@
+package window
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// typedRequest is a request as the fields of its form hold it.
+type typedRequest struct{ method, url, headers, body, label string }
+
+func (r typedRequest) draft() (queue.Draft, error) {
+	d := queue.Draft{Request: queue.Request{Method: r.method, URL: r.url, Header: http.Header{}}, Label: r.label}
+	if r.body != "" {
+		d.Body = strings.NewReader(r.body)
+	}
+	for line := range strings.Lines(r.headers) {
+		if err := curl.AddHeader(d.Header, strings.TrimRight(line, "\r\n")); err != nil {
+			return d, err
+		}
+	}
+	return d, nil
+}
+
+func isMasked(s string) bool { return strings.Contains(s, "***") }
+
+func errMasked(where string) error {
+	return queue.Invalidf("%s still holds *** in place of a secret: type the secret, or tick Show secrets before you edit", where)
+}
+
+// changesFrom is the edit that touches only what the user changed, so that masked secrets keep their values.
+func (r typedRequest) changesFrom(shown typedRequest) (edit queue.Edit, err error) {
+	before, err := shown.draft()
+	if err != nil {
+		return edit, err
+	}
+	after, err := r.draft()
+	if err != nil {
+		return edit, err
+	}
+	if r.url != shown.url && isMasked(shown.url) && isMasked(r.url) {
+		return edit, errMasked("the URL")
+	}
+	for name, values := range after.Header {
+		if slices.Equal(values, before.Header[name]) {
+			continue
+		}
+		if slices.Contains(values, "***") {
+			return edit, errMasked("the " + name + " header")
+		}
+		edit.Given = append(edit.Given, name)
+	}
+	if r.body != shown.body {
+		edit.Body = strings.NewReader(r.body)
+	}
+	given := edit.Given
+	edit.Change = func(d *queue.Draft) error {
+		if d.Method = r.method; r.url != shown.url {
+			d.URL = r.url
+		}
+		if r.label != shown.label {
+			d.Label = r.label
+		}
+		for name := range before.Header {
+			if after.Header[name] == nil {
+				delete(d.Header, name)
+			}
+		}
+		for _, name := range given {
+			d.Header[name] = after.Header[name]
+		}
+		return nil
+	}
+	return edit, nil
+}

@@ -1,0 +1,219 @@
+package window
+
+import (
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/test"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/sync"
+)
+
+// user works the window on Fyne's test driver, over a real outbox and a real server.
+type user struct {
+	*Window
+	t       *testing.T
+	server  *testserver.Server
+	backlog []func()
+}
+
+func newUser(t *testing.T) *user {
+	t.Helper()
+	u := &user{t: t, server: testserver.New(t)}
+	session := desktop.Session{Dir: must(home.At(t.TempDir())), Log: slog.New(slog.DiscardHandler)}
+	outbox := must(sync.OpenControl(session.Dir, session.Log))
+	t.Cleanup(func() { _ = outbox.Close() })
+	u.Window = New(t.Context(), test.NewTempApp(t), outbox, session)
+	u.spawn = func(work func()) { u.backlog = append(u.backlog, work) }
+	return u
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// settle does the window's background work.
+func (u *user) settle() {
+	for round := 0; len(u.backlog) > 0; round++ {
+		if round == 20 {
+			u.t.Fatal("the window never stops reading")
+		}
+		work := u.backlog[0]
+		u.backlog = u.backlog[1:]
+		work()
+	}
+}
+
+func (u *user) open(at desktop.Place) {
+	u.revision++
+	u.Go(at)
+	u.settle()
+}
+
+func (u *user) draft(label string) queue.Draft {
+	return queue.Draft{Request: queue.Request{Method: http.MethodPost, URL: u.server.URL + "/notes", Header: http.Header{}}, Label: label}
+}
+
+func (u *user) enqueue(d queue.Draft) queue.ID { return must(u.outbox.Enqueue(u.ctx, d))[0] }
+
+// flush sends what is due, to a server that answers so.
+func (u *user) flush(answer http.HandlerFunc) {
+	u.t.Helper()
+	u.server.Answer(answer)
+	if err := u.outbox.Flush(u.ctx); err != nil {
+		u.t.Fatal(err)
+	}
+}
+
+func (u *user) item(id queue.ID) queue.Details { return must(u.outbox.Show(u.ctx, id)) }
+
+// visible lists the objects of one type that are in the dialog or, with none, in the window.
+func visible[T fyne.CanvasObject](u *user) (found []T) {
+	var walk func(fyne.CanvasObject)
+	walk = func(o fyne.CanvasObject) {
+		if !o.Visible() {
+			return
+		}
+		if match, ok := o.(T); ok {
+			found = append(found, match)
+		}
+		var children []fyne.CanvasObject
+		switch o := o.(type) {
+		case *fyne.Container:
+			children = o.Objects
+		case fyne.Widget:
+			children = test.WidgetRenderer(o).Objects()
+		}
+		for _, child := range children {
+			walk(child)
+		}
+	}
+	if dialog := u.Canvas().Overlays().Top(); dialog != nil {
+		walk(dialog)
+	} else {
+		walk(u.Content())
+	}
+	return found
+}
+
+func (u *user) screen() string {
+	var texts []string
+	for _, l := range visible[*widget.Label](u) {
+		texts = append(texts, l.Text)
+	}
+	for _, e := range visible[*entry](u) {
+		texts = append(texts, e.Text)
+	}
+	for _, b := range visible[*widget.Button](u) {
+		texts = append(texts, "["+b.Text+"]")
+	}
+	return strings.Join(texts, "\n")
+}
+
+func (u *user) sees(texts ...string) {
+	u.t.Helper()
+	for _, text := range texts {
+		if screen := u.screen(); !strings.Contains(screen, text) {
+			u.t.Fatalf("%q is missing from:\n%s", text, screen)
+		}
+	}
+}
+
+func (u *user) seesNo(texts ...string) {
+	u.t.Helper()
+	for _, text := range texts {
+		if screen := u.screen(); strings.Contains(screen, text) {
+			u.t.Fatalf("%q is in:\n%s", text, screen)
+		}
+	}
+}
+
+func (u *user) tap(text string) {
+	u.t.Helper()
+	u.sees("[" + text + "]")
+	buttons := visible[*widget.Button](u)
+	test.Tap(buttons[slices.IndexFunc(buttons, func(b *widget.Button) bool { return b.Text == text })])
+	u.settle()
+}
+
+// fill types into the n-th text field in view.
+func (u *user) fill(n int, text string) {
+	visible[*entry](u)[n].SetText(text)
+	u.settle()
+}
+
+func wantEqual[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s is %v, want %v", what, got, want)
+	}
+}
+
+func TestLoadingThenEmpty(t *testing.T) {
+	u := newUser(t)
+	u.sees("Reading the outbox…")
+	u.seesNo("All changes synced")
+	u.open(desktop.Place{})
+	u.sees("All changes synced", "Outbox is not running", "[Start Outbox]", "Nothing is waiting", "[Queue your first request]")
+	u.open(desktop.Place{Page: desktop.Backends})
+	u.sees("No backends yet")
+}
+
+func TestUnreadableOutboxIsNotShownAsSynced(t *testing.T) {
+	u := newUser(t)
+	u.open(desktop.Place{})
+	working := u.outbox
+	u.outbox = must(sync.OpenControl(u.session.Dir, u.session.Log))
+	_ = u.outbox.Close()
+	u.open(desktop.Place{})
+	u.sees("Outbox cannot read its queue", "database is closed")
+	u.seesNo("All changes synced", "Nothing is waiting")
+	u.outbox = working
+	u.tap("Try again")
+	u.sees("All changes synced")
+}
+
+func TestHoldAndRelease(t *testing.T) {
+	u := newUser(t)
+	u.enqueue(u.draft("note"))
+	u.open(desktop.Place{})
+	u.tap("Hold")
+	u.sees("On hold")
+	u.tap("Release")
+	u.seesNo("On hold", "[Release]")
+}
+
+func TestLongTextNeverWidensTheWindow(t *testing.T) {
+	u := newUser(t)
+	long := strings.Repeat("W", 1000)
+	d := u.draft(long)
+	d.URL, d.Group = d.URL+"/"+long, long
+	u.enqueue(d)
+	u.flush(testserver.Reply(400, long))
+	for _, tab := range u.tabs {
+		u.open(desktop.Place{Page: tab.name})
+		if size := u.Content().MinSize(); size.Width > 1080 || size.Height > 660 {
+			t.Errorf("on the %s page the window needs %v", tab.name, size)
+		}
+	}
+}
+
+func TestEveryPageHasATab(t *testing.T) {
+	var names []string
+	for _, tab := range newUser(t).tabs {
+		names = append(names, string(tab.name))
+	}
+	wantEqual(t, "the tabs", strings.Join(names, " "), strings.Join(desktop.PageNames, " "))
+}

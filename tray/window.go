@@ -1,0 +1,63 @@
+package tray
+
+import (
+	"context"
+	"fmt"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/app"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/sync"
+	"github.com/outbox/outbox/tray/internal/icon"
+	"github.com/outbox/outbox/tray/internal/window"
+)
+
+// runWindow shows the window or, if another process does, has that one come to the front.
+func runWindow(ctx context.Context, outbox *sync.Control, session desktop.Session) error {
+	if !desktop.HasDisplay() {
+		return desktop.ErrNoDisplay
+	}
+	// Whoever looks wants to see how things stand now. On a full disk this fails, and the window says why.
+	if err := outbox.SyncNow(ctx); err != nil {
+		session.Log.Warn("waiting work cannot be tried now", "error", err)
+	}
+	unlock, err := session.Dir.TryLock(home.WindowLock)
+	if err != nil {
+		return err
+	}
+	if unlock == nil {
+		return desktop.Request(session.Dir, *session.Window)
+	}
+	defer unlock()
+
+	logo := fyne.NewStaticResource("Icon.png", icon.PNG(icon.Logo(128)))
+	about := session.About
+	app.SetMetadata(fyne.AppMetadata{ID: about.ID, Name: about.Name, Version: about.Version, Icon: logo, Migrations: map[string]bool{"fyneDo": true}})
+	return showWindow(ctx, outbox, session)
+}
+
+func showWindow(ctx context.Context, outbox *sync.Control, session desktop.Session) (err error) {
+	started := false
+	defer func() {
+		if !started { // Fyne's answer to a display that it cannot use is a panic
+			err = fmt.Errorf("the display cannot be used (%v): see %s", recover(), session.Dir.Log())
+		}
+	}()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	toolkit := app.NewWithID(session.About.ID)
+	// Fyne queues this hook just as it closes its queue, and now and then panics. It saves only preferences, and Outbox has none.
+	if hooks, ok := toolkit.Lifecycle().(interface{ SetOnStoppedHookExecuted(func()) }); ok {
+		hooks.SetOnStoppedHookExecuted(nil)
+	}
+	w := window.New(ctx, toolkit, outbox, session)
+	toolkit.Lifecycle().SetOnStarted(func() {
+		started = true
+		w.Follow(*session.Window)
+	})
+	defer context.AfterFunc(ctx, func() { fyne.Do(toolkit.Quit) })()
+	w.ShowAndRun()
+	return nil
+}
