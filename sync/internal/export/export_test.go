@@ -94,6 +94,7 @@ func TestAFileIsTheSameHoweverItIsSaved(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for _, content := range []string{
 		clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", " \n\n\t"), strings.TrimSpace(clean), utf16,
+		strings.ReplaceAll(clean, "\n", "\r"),
 	} {
 		j := newJob(t, 2)
 		j.write(content)
@@ -119,13 +120,13 @@ func TestOnlyWhatIsNewAndWholeIsSent(t *testing.T) {
 func TestABadRecordStopsTheJobAfterAllBeforeIt(t *testing.T) {
 	for bad, words := range map[string]string{"{oops}": "not valid JSON", "\"\xff\"": "not valid JSON", strings.Repeat("9", maxRecord+3): "16 MiB"} {
 		j := newJob(t, 2)
-		j.write("1\n\n2\n3\n" + bad + "\n4\n")
+		j.write("1\r\n\r2\n3\n" + bad + "\n4\n")
 		for _, chunks := range []string{"[1,2] [3]", ""} {
 			if o := j.run(work.Rejected, chunks); !strings.Contains(o.What, "line 5") || !strings.Contains(o.What, words) {
 				t.Error(o.What)
 			}
 		}
-		j.write("1\n\n2\n3\n0\n4\n")
+		j.write("1\r\n\r2\n3\n0\n4\n")
 		j.run(work.Done, "[0,4]")
 	}
 }

@@ -125,13 +125,16 @@ func sendAll[Cursor any](ctx context.Context, r *run, read records[Cursor]) work
 			}
 		}
 	}
-	switch o := flush(); {
-	case o.Verdict != work.Done:
+	if o := flush(); o.Verdict != work.Done {
 		return o
-	case failure != nil:
+	}
+	done := work.Outcome{Verdict: work.Done, What: "Sent " + text.Count(r.sent, "new record", "new records")}
+	if errors.Is(failure, errHalfWritten) {
+		done.Cure = failure.Error()
+	} else if failure != nil {
 		return unreadable(failure)
 	}
-	return work.Outcome{Verdict: work.Done, What: "Sent " + text.Count(r.sent, "new record", "new records")}
+	return done
 }
 
 func (r *run) send(ctx context.Context, body, position []byte) work.Outcome {

@@ -3,6 +3,7 @@ package export
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,13 +22,22 @@ import (
 type lineCursor struct {
 	Offset int64
 	Sum    uint32
-	Breaks int // the line breaks before Offset
+	Breaks  int // the line breaks before Offset: LF, CR or CRLF
+	AfterCR bool
 }
 
 func (c *lineCursor) Write(p []byte) (int, error) {
-	c.Offset, c.Sum, c.Breaks = c.Offset+int64(len(p)), crc32.Update(c.Sum, crc32.IEEETable, p), c.Breaks+bytes.Count(p, []byte{'\n'})
+	c.Offset, c.Sum = c.Offset+int64(len(p)), crc32.Update(c.Sum, crc32.IEEETable, p)
+	for _, b := range p {
+		if b == '\r' || b == '\n' && !c.AfterCR {
+			c.Breaks++
+		}
+		c.AfterCR = b == '\r'
+	}
 	return len(p), nil
 }
+
+var errHalfWritten = errors.New("the last line is not whole yet")
 
 func checkFile(e queue.Export) error {
 	info, err := os.Stat(string(e.From))
@@ -70,7 +80,7 @@ func eachLine(e queue.Export, from lineCursor, yield func(record[lineCursor]) bo
 	}
 
 	scanner := bufio.NewScanner(content)
-	scanner.Buffer(nil, maxRecord+len("\r\n"))
+	scanner.Buffer(nil, maxRecord+1)
 	scanner.Split(linesWithBreaks)
 	for scanner.Scan() {
 		line, number := scanner.Bytes(), at.Breaks+1
@@ -80,8 +90,8 @@ func eachLine(e queue.Export, from lineCursor, yield func(record[lineCursor]) bo
 		switch {
 		case len(value) == 0:
 		// A last line with no break may be half written, unless its own end shows that it is whole.
-		case !bytes.HasSuffix(line, []byte{'\n'}) && (!valid || !bytes.ContainsAny(value[len(value)-1:], `}]"`)):
-			return scanner.Err()
+		case !bytes.ContainsAny(line[len(line)-1:], "\r\n") && (!valid || !bytes.ContainsAny(value[len(value)-1:], `}]"`)):
+			return cmp.Or(scanner.Err(), errHalfWritten)
 		case !valid:
 			return fmt.Errorf("line %d of %s is not valid JSON", number, e.From)
 		case !yield(record[lineCursor]{value, at}):
@@ -95,7 +105,7 @@ func eachLine(e queue.Export, from lineCursor, yield func(record[lineCursor]) bo
 }
 
 func linesWithBreaks(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if advance = bytes.IndexByte(data, '\n') + 1; advance == 0 && atEOF {
+	if advance = bytes.IndexAny(data, "\r\n") + 1; advance == 0 && atEOF {
 		advance = len(data)
 	}
 	if advance == 0 {
