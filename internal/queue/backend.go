@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -68,7 +69,7 @@ func (b BackendSettings) Slots() int { return cmp.Or(b.Concurrency, defaultConcu
 // IdempotencyHeader is the header in which the backend takes idempotency keys.
 func (b BackendSettings) IdempotencyHeader() string { return cmp.Or(b.KeyHeader, DefaultKeyHeader) }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._-]{0,63}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._-]*$`)
 
 // All lists the settings, bound to the fields of b. An empty value puts back the default.
 func (b *BackendSettings) All() []Setting {
@@ -91,7 +92,7 @@ func orDefault[T any](parse func(string) (T, error)) func(string) (T, error) {
 }
 
 func parseName(s string) (string, error) {
-	if !validName.MatchString(s) {
+	if !validName.MatchString(s) || utf8.RuneCountInString(s) > 64 {
 		return "", Invalidf("%q is not a name: use up to 64 letters, digits, spaces, dots, dashes and underscores", s)
 	}
 	return s, nil

@@ -69,6 +69,9 @@ func (v View) Explain(it Item, now time.Time) Item {
 }
 
 func (v View) explainPending(it *Item, now time.Time) {
+	if !it.Asleep && it.NextAt.After(now) { // its time came, and then the clock was set back
+		it.NextAt = now
+	}
 	if !it.NextAt.After(now) {
 		it.Reason = Due
 	}

@@ -72,6 +72,9 @@ func (b BackendStatus) Health(now time.Time) string {
 	if failures := b.Breaker.Failures; failures > 0 {
 		return text.Count(failures, "try", "tries") + " in a row failed."
 	}
+	if attention := b.Counts.Attention(); attention > 0 {
+		return text.Count(attention, "item needs", "items need") + " attention."
+	}
 	return "No trouble seen."
 }
 

@@ -20,8 +20,8 @@ import (
 
 // lineCursor is how much of a file's text has been sent. The checksum shows whether it is still that text.
 type lineCursor struct {
-	Offset int64
-	Sum    uint32
+	Offset  int64
+	Sum     uint32
 	Breaks  int // the line breaks before Offset: LF, CR or CRLF
 	AfterCR bool
 }
