@@ -39,6 +39,7 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 		"list --backend nobody":                "nobody",
 		"wait --timeout 5":                     "--timeout",
 		"retry":                                "which items",
+		"cancel --state pending --group=":      "--group is empty",
 		"cancel a001 --state failed":           "not both",
 		"config set requests.cap -5s":          "requests.cap",
 		"config set requests.attempts 0":       "requests.attempts",

@@ -129,6 +129,7 @@ func TestKilledWhileTheServerHoldsARequest(t *testing.T) {
 	o.write("body", "changed since")
 	eventually(t, "the request", func() bool { return len(server.Requests()) == 1 })
 	resident.kill()
+	wantText(t, o.show(id).Detail, "Outbox ended")
 
 	o.serve()
 	history := o.await(id, "done").History

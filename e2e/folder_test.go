@@ -68,7 +68,7 @@ func (o *outbox) webDAV(address string, flags ...string) *process {
 func TestAFolderArrivesAtWebDAVThroughARestart(t *testing.T) {
 	t.Parallel()
 	o, address := newOutbox(t), testserver.FreeAddress(t)
-	files := map[string]string{"a#b 50%25.txt": "1", "née/what?.txt": "2", "née/deep/er/photo.jpg": strings.Repeat("\x00\xff", 200_000), "empty": ""}
+	files := map[string]string{"a#b 50%25.txt": "1", "née/what?.txt": "2", "née/deep/er/photo.jpg": strings.Repeat("\x00\xff", 200_000), "4913/empty": ""}
 	for name, content := range files {
 		o.drop("inbox/"+name, content)
 	}
@@ -149,7 +149,7 @@ func TestALostAnswerIsNoConflictAndANewerVersionReplaces(t *testing.T) {
 		case r.Method == http.MethodPut && r.Header.Get("If-None-Match") == "*":
 			w.WriteHeader(412)
 		case exists:
-			fmt.Fprint(w, "a part")
+			fmt.Fprint(w, "v")
 		default:
 			w.WriteHeader(404)
 		}
@@ -160,7 +160,7 @@ func TestALostAnswerIsNoConflictAndANewerVersionReplaces(t *testing.T) {
 	o.run("job", "add", "inbox", "--folder", "inbox", "--to", server.URL)
 	o.serve()
 	older := o.upload("doc")
-	o.drop("inbox/doc", "v2")
+	o.write("inbox/doc", "v2")
 	newer := o.nthUpload("doc", 2)
 	wantText(t, o.await(older.ID, "cancelled").Detail, newer.ID)
 	o.run("release")
@@ -202,4 +202,70 @@ func TestAFileGoesOnlyOnceItHasStoppedChanging(t *testing.T) {
 	o.await(o.upload("inbox/growing").ID, "done")
 	wantEqual(t, "waiting for it to settle", server.Requests()[0].At.Sub(started) >= 2*time.Second, true)
 	wantEqual(t, "uploads", len(o.uploads("")), 1)
+}
+
+func TestASwapIsNoSave(t *testing.T) {
+	t.Parallel()
+	o, address := newOutbox(t), testserver.FreeAddress(t)
+	o.webDAV(address)
+	names := []string{"saved", "copied", "swapped", "edited-while-off", "swapped-while-off"}
+	for _, name := range names {
+		o.drop("inbox/"+name, "first")
+	}
+	o.run("job", "add", "inbox", "--folder", "inbox", "--to", "http://"+address)
+	resident := o.serve()
+	o.await(o.upload("swapped-while-off").ID, "done")
+	o.drop("inbox/marker", "x") // once this is seen, the watcher is there
+	o.await(o.upload("marker").ID, "done")
+	o.run("wait")
+
+	swap := func(name string) {
+		o.must(os.Remove(filepath.Join(o.dir, "inbox", name)))
+		o.write("inbox/"+name, "second")
+	}
+	o.drop("inbox/saved", "second")
+	lastYear := time.Now().AddDate(-1, 0, 0)
+	o.must(os.Chtimes(o.write("inbox/copied", "second"), lastYear, lastYear)) // as cp -p ends
+	swap("swapped")
+	o.await(o.nthUpload("saved", 2).ID, "done")
+	o.await(o.nthUpload("copied", 2).ID, "done")
+	o.await(o.nthUpload("swapped", 2).ID, "failed/rejected")
+
+	resident.stop()
+	o.write("inbox/edited-while-off", "second")
+	swap("swapped-while-off")
+	o.serve()
+	o.await(o.nthUpload("edited-while-off", 2).ID, "done")
+	o.await(o.nthUpload("swapped-while-off", 2).ID, "failed/rejected")
+	var served []string
+	for _, name := range names {
+		served = append(served, o.read("served/"+name))
+	}
+	wantEqual(t, "the server's files", strings.Join(served, " "), "second second first second first")
+}
+
+func TestAFailedTryClaimsNoName(t *testing.T) {
+	t.Parallel()
+	o, server := newOutbox(t), testserver.New(t)
+	server.Answer(testserver.Sequence(testserver.Status(404), testserver.Status(502), testserver.Reply(200, "another device's")))
+	o.hurry()
+	o.drop("inbox/a", "mine")
+	o.run("job", "add", "inbox", "--folder", "inbox", "--to", server.URL)
+	o.serve()
+	wantText(t, o.await(o.upload("a").ID, "failed/rejected").Detail, "conflict")
+}
+
+func TestAMendedDestinationReachesTheQueuedUploads(t *testing.T) {
+	t.Parallel()
+	o, address := newOutbox(t), testserver.FreeAddress(t)
+	o.webDAV(address, "--user", "me", "--pass", "right")
+	o.drop("inbox/a b", "content")
+	o.run("job", "add", "inbox", "--folder", "inbox", "--to", "http://"+testserver.FreeAddress(t)+"/typo")
+	o.try("flush")
+	o.must(os.Remove(filepath.Join(o.dir, "inbox/a b")))
+	o.run("job", "edit", "inbox", "--to", "http://me:wrong@"+address+"/up")
+	o.try("flush").want(t, 1)
+	o.run("job", "edit", "inbox", "--to", "http://me:right@"+address+"/up")
+	o.run("flush")
+	wantEqual(t, "the upload", o.read("served/up/a b"), "content")
 }

@@ -55,13 +55,18 @@ func TestACommandKeepsItsOwnWorldOverTheResidents(t *testing.T) {
 func TestRunAndWaitWithNoResident(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t)
-	bystander := o.run("run", "--", "true")
 	long := o.try("run", "--wait", "--", "sh", "-c", "seq 100000").want(t, 0, "64 KiB")
 	wantEqual(t, "the end of its output", strings.HasSuffix(long.stdout, "99999\n100000\n") && len(long.stdout) == 64<<10, true)
-	wantEqual(t, "a command that it did not wait for", o.show(bystander).State, "pending")
 	o.try("run", "--wait", "--fail-on", "1,2", "--", "sh", "-c", "read password </dev/tty || exit 2").want(t, 1, "/dev/tty")
-	o.run("flush")
-	wantEqual(t, "that command after a flush", o.show(bystander).State, "done")
+
+	// A wait that lasts holds the sender's lock, so it must run the others' commands too.
+	o.start("send", "--wait", "http://"+testserver.FreeAddress(t))
+	eventually(t, "its first try", func() bool {
+		return len(o.list("--state", "pending")) == 1 && o.list("--state", "pending")[0].Reason == "unreachable"
+	})
+	o.try("run", "--wait", "--", "echo", "--password=SECRET").want(t, 0)
+	last := o.list("--state", "done")[1].ID
+	wantEqual(t, "showing a password", strings.Contains(o.run("show", last), "SECRET"), false)
 }
 
 // The last of these leaves the session and drops its environment, and none of them heeds SIGHUP.

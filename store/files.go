@@ -2,10 +2,10 @@ package store
 
 import "github.com/outbox/outbox/internal/queue"
 
-const fileColumns = "url, size, mod_time, sum, gone, owned, first_item, last_item"
+const fileColumns = "url, size, mod_time, birth, sum, gone, owned, attempted, first_item, last_item"
 
 func fileFields(f *queue.File) args {
-	return args{&f.URL, &f.Size, &f.ModTime, &f.Sum, &f.Gone, &f.Owned, (*int64)(&f.FirstItem), (*int64)(&f.LastItem)}
+	return args{&f.URL, &f.Size, &f.ModTime, &f.Birth, &f.Sum, &f.Gone, &f.Owned, &f.Attempted, (*int64)(&f.FirstItem), (*int64)(&f.LastItem)}
 }
 
 // Files lists what a folder job has seen.

@@ -69,7 +69,7 @@ func (s *Source) Close() error { return s.pool.Close() }
 func (s *Source) Rows(ctx context.Context, after Value) iter.Seq2[[]Value, error] {
 	quoted := make([]string, len(s.Columns))
 	for i, name := range s.Columns {
-		quoted[i] = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+		quoted[i] = quoteName(name)
 	}
 	// A unary plus hides a column's declared type, by which the driver would rewrite dates.
 	cursor := quoted[s.Cursor]
@@ -98,6 +98,15 @@ func (s *Source) Rows(ctx context.Context, after Value) iter.Seq2[[]Value, error
 		}
 	}
 }
+
+// Reaches reports whether any row has a cursor value of at least the given one.
+func (s *Source) Reaches(ctx context.Context, value Value) (reaches bool, err error) {
+	err = s.pool.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM "+s.query+" WHERE "+quoteName(s.Columns[s.Cursor])+" >= :least)",
+		sql.Named("cursor", 0), sql.Named("least", value)).Scan(&reaches)
+	return reaches, sourceError(err)
+}
+
+func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func sourceError(err error) error {
 	if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code()&0xff == sqlite3.SQLITE_BUSY {

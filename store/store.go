@@ -25,9 +25,10 @@ type DB struct {
 	dir  home.Dir
 	pool *sql.DB
 
-	writes  chan *write
-	closing chan struct{}
-	closed  chan struct{}
+	writes    chan *write
+	closing   chan struct{}
+	closed    chan struct{}
+	closeOnce sync.Once
 
 	readMu sync.Mutex
 	reader *session // opened on first use
@@ -70,7 +71,7 @@ func openFile(path string, options url.Values) (*sql.DB, error) {
 
 // Close waits for the writes under way and closes the database.
 func (db *DB) Close() error {
-	close(db.closing)
+	db.closeOnce.Do(func() { close(db.closing) })
 	<-db.closed
 	db.readMu.Lock()
 	defer db.readMu.Unlock()

@@ -108,7 +108,32 @@ func (c Command) Scrub(s string) string {
 		_, value, _ := strings.Cut(string(entry), "=")
 		secrets = append(secrets, value)
 	}
+	for i := 1; i < len(c.Args); i++ {
+		secrets = append(secrets, secretsInArgument(string(c.Args[i-1]), string(c.Args[i]))...)
+	}
 	return MaskURLsIn(scrub(s, secrets))
+}
+
+var (
+	secretFlag = regexp.MustCompile(`(?i)^-*[\w-]*(password|passwd|passphrase|token|secret|api[-_]?key|bearer)$`)
+	headerLike = regexp.MustCompile(`^([\w-]+): *(.+)$`)
+)
+
+// secretsInArgument finds the usual ways of giving one: --password=X, --token X, -u me:X and 'Authorization: X'.
+func secretsInArgument(before, arg string) []string {
+	if name, value, has := strings.Cut(arg, "="); has && secretFlag.MatchString(name) {
+		return []string{value}
+	}
+	if _, password, has := strings.Cut(arg, ":"); has && (before == "-u" || before == "--user") {
+		return []string{password}
+	}
+	if header := headerLike.FindStringSubmatch(arg); header != nil && IsCredential(header[1]) && (before == "-H" || before == "--header") {
+		return append(secretsWithin(header[1], header[2]), header[2])
+	}
+	if strings.HasPrefix(before, "-") && secretFlag.MatchString(before) {
+		return []string{arg}
+	}
+	return nil
 }
 
 func (c Command) masked() Command {

@@ -49,9 +49,11 @@ func (c Credential) Signs(l Lane) bool {
 	return c.IsSet() && (l.Kind == KindRequest || l.Kind == KindExport) && !slices.Contains(strings.Fields(l.OwnAuth), c.Scheme.Header())
 }
 
-// OwnAuth lists the headers by which a request signs itself in, for its [Lane].
+// OwnAuth lists the headers by which a request may be signing itself in, for its [Lane].
 func OwnAuth(header http.Header) string {
-	return strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(header)), func(name string) bool { return !IsCredential(name) }), " ")
+	return strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(header)), func(name string) bool {
+		return plainHeader.MatchString(name) || strings.HasPrefix(name, "Sec-")
+	}), " ")
 }
 
 // Scheme is how a token is sent: "bearer" or empty, "basic:USER", or "header:NAME".

@@ -44,11 +44,12 @@ func (w Wait) Brief(now time.Time, sending bool) string {
 
 // View is what surrounds an item, and may be why it waits.
 type View struct {
-	Held    bool
-	Unmet   Conditions
-	Backend Backend
-	Outage  *Outage
-	Ahead   *Item // the oldest unfinished item of its group, if that is another
+	Held      bool
+	Unmet     Conditions
+	Abandoned bool // no process is sending
+	Backend   Backend
+	Outage    *Outage
+	Ahead     *Item // the oldest unfinished item of its group, if that is another
 }
 
 // Explain fills in the item's reason, next time and detail as users see them.
@@ -61,6 +62,9 @@ func (v View) Explain(it Item, now time.Time) Item {
 	case Running:
 		if it.Detail = "Running."; it.Kind == KindRequest {
 			it.Detail = "Being sent to " + v.Backend.Title() + "."
+		}
+		if v.Abandoned {
+			it.Detail = "Outbox ended in the middle of a try, and will see to it when it starts again."
 		}
 	case Paused, Failed, Done, Cancelled:
 		it.NextAt = time.Time{}

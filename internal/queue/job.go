@@ -112,12 +112,14 @@ func (it Item) IsRun() bool { return it.Job != "" && it.Kind != KindRequest }
 
 // File is what a folder job knows of one file.
 type File struct {
-	URL     string
-	Size    int64
-	ModTime int64 // in nanoseconds
-	Sum     []byte
-	Gone    bool // it was removed, so whatever takes its name next is another file
-	Owned   bool // what the server has under its name came from it
+	URL       string
+	Size      int64
+	ModTime   int64 // in nanoseconds
+	Birth     int64 // what tells it from another file of the same name
+	Sum       []byte
+	Gone      bool   // it was removed, so whatever takes its name next is another file
+	Owned     bool   // what the server has under its name came from it
+	Attempted []byte // the Sum of the last version that was sent, with or without an answer
 
 	FirstItem, LastItem ID // its first and its latest upload
 }

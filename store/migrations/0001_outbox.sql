@@ -8,7 +8,7 @@ CREATE TABLE items (
     origin           TEXT    NOT NULL, -- '' for work with no backend
     tls              TEXT    NOT NULL, -- fingerprint of its TLS options
     conditions       INTEGER NOT NULL, -- 1 unmetered, 2 on power
-    own_auth         TEXT    NOT NULL, -- the names of its own credential headers
+    own_auth         TEXT    NOT NULL, -- the names of the headers that may be its own credentials
     job              TEXT    NOT NULL,
     label            TEXT    NOT NULL,
     method           TEXT    NOT NULL,
@@ -171,9 +171,11 @@ CREATE TABLE files (
     url        TEXT    NOT NULL,
     size       INTEGER NOT NULL,
     mod_time   INTEGER NOT NULL, -- in nanoseconds
+    birth      INTEGER NOT NULL,
     sum        BLOB,
     gone       INTEGER NOT NULL,
     owned      INTEGER NOT NULL,
+    attempted  BLOB,
     first_item INTEGER NOT NULL,
     last_item  INTEGER NOT NULL,
     PRIMARY KEY (job, url)

@@ -32,7 +32,7 @@ func (c *cli) retryCommand() *cobra.Command {
 		}
 		retried, err := c.outbox.Retry(ctx, which)
 		if err != nil {
-			return err
+			return partly(retried, err)
 		}
 		return c.acted(ctx, "Retrying", retried, true)
 	})
@@ -55,11 +55,18 @@ func (c *cli) cancelCommand() *cobra.Command {
 		}
 		cancelled, err := c.outbox.Cancel(ctx, which)
 		if err != nil {
-			return err
+			return partly(cancelled, err)
 		}
 		return c.acted(ctx, "Cancelled", cancelled, false)
 	})
 	return cmd
+}
+
+func partly(changed int, err error) error {
+	if changed == 0 {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	return fmt.Errorf("stopped after %s: %w", text.Count(changed, "item", "items"), err)
 }
 
 // acted reports how many items a command took, and if they are now to be sent, what keeps them.

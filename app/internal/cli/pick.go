@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/outbox/outbox/internal/queue"
 )
@@ -12,12 +13,14 @@ import (
 // pickFlags choose items by what they are, in place of by id.
 type pickFlags struct {
 	*cli
+	set                 *pflag.FlagSet
 	states              []string
 	backend, job, group string
 }
 
 func (c *cli) newPickFlags(cmd *cobra.Command) *pickFlags {
-	p, set := &pickFlags{cli: c}, cmd.Flags()
+	set := cmd.Flags()
+	p := &pickFlags{cli: c, set: set}
 	set.StringArrayVar(&p.states, "state", nil, "only items in these `STATES`: paused,failed, or all")
 	set.StringVar(&p.backend, "backend", "", "only items for this backend's `NAME` or URL")
 	set.StringVar(&p.job, "job", "", "only items of the job with this `NAME`")
@@ -37,6 +40,12 @@ func (c *cli) newPickFlags(cmd *cobra.Command) *pickFlags {
 func (p *pickFlags) given() bool { return len(p.states) > 0 || p.backend+p.job+p.group != "" }
 
 func (p *pickFlags) filter(ctx context.Context) (filter queue.Filter, err error) {
+	// An unset shell variable must not widen a cancel to everything.
+	for name, value := range map[string]string{"backend": p.backend, "job": p.job, "group": p.group} {
+		if p.set.Changed(name) && value == "" {
+			return filter, queue.Invalidf("--%s is empty", name)
+		}
+	}
 	filter = queue.Filter{Job: p.job, Group: p.group}
 	if len(p.states) > 0 {
 		if filter.States, err = queue.ParseStates(strings.Join(p.states, ",")); err != nil {

@@ -111,6 +111,26 @@ func nextPage(tx *store.Tx, which *queue.Selection) (items []queue.Item, more bo
 	return items, len(items) == pageSize, err
 }
 
+// eachItem visits all the selected items within one transaction.
+func eachItem(tx *store.Tx, which queue.Selection, visit func(queue.Item) error) error {
+	for {
+		items, more, err := nextPage(tx, &which)
+		for i := 0; i < len(items) && err == nil; i++ {
+			err = visit(items[i])
+		}
+		if err != nil || !more {
+			return err
+		}
+	}
+}
+
+// release puts back in line an item that was paused for a sign-in. Unlike Retry of that very item, it lets it expire.
+func release(tx *store.Tx, it queue.Item, now time.Time) error {
+	it.MakeDue(now)
+	it.Detail = ""
+	return tx.Update(it)
+}
+
 func retry(tx *store.Tx, it queue.Item, now time.Time) error {
 	it.Retry(now)
 	if err := tx.Update(it); err != nil {
@@ -127,10 +147,12 @@ func urgeBackend(tx *store.Tx, origin queue.Origin, now time.Time) error {
 	}
 	if backend.SignedOut != 0 {
 		refused, err := tx.Item(backend.SignedOut)
+		if err == nil {
+			err = release(tx, refused, now)
+		}
 		if err != nil {
 			return err
 		}
-		return retry(tx, refused, now)
 	}
 	if cooling := backend.Breaker.TrialAt.After(now); cooling || backend.Credential.IsSet() {
 		if backend.Credential.Revise(now); cooling {

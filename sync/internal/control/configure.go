@@ -129,6 +129,7 @@ func (c *Control) RemoveBackend(ctx context.Context, origin queue.Origin) error 
 			return fmt.Errorf("%s has no settings to remove", origin)
 		}
 		account, backend.BackendSettings, backend.Credential = backend.Credential.Keyring, queue.BackendSettings{}, queue.Credential{}
+		backend.SignedOut = 0
 		return tx.PutBackend(backend)
 	})
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -14,6 +15,7 @@ import (
 )
 
 // Edit changes requests and tries them again, all or none. It returns how many it changed.
+// What is uncertain or expired is tried again only if it was picked by id or by state.
 func (c *Control) Edit(ctx context.Context, which queue.Selection, edit queue.Edit) (edited int, err error) {
 	if edit.BodySize > queue.MaxBody {
 		return 0, queue.ErrBodyTooLarge
@@ -24,28 +26,27 @@ func (c *Control) Edit(ctx context.Context, which queue.Selection, edit queue.Ed
 	if err != nil {
 		return 0, err
 	}
+	each := itemEdit{edit, body, len(which.IDs) == 0 && len(which.Filter.States) == 0}
 	err = c.change(ctx, func(tx *store.Tx, now time.Time) error {
-		for more := true; more; {
-			var items []queue.Item
-			if items, more, err = nextPage(tx, &which); err != nil {
-				return err
+		return eachItem(tx, which, func(it queue.Item) error {
+			if it.Kind != queue.KindRequest && len(which.IDs) == 0 {
+				return nil
 			}
-			for _, it := range items {
-				if it.Kind != queue.KindRequest && len(which.IDs) == 0 {
-					continue
-				}
-				if err := editOne(tx, it.ID, edit, body, now); err != nil {
-					return err
-				}
-				edited++
-			}
-		}
-		return nil
+			edited++
+			return editOne(tx, it.ID, each, now)
+		})
 	})
 	return edited, err
 }
 
-func editOne(tx *store.Tx, id queue.ID, edit queue.Edit, newBody queue.Body, now time.Time) error {
+// itemEdit is an edit whose body has been stored.
+type itemEdit struct {
+	queue.Edit
+	body     queue.Body
+	sweeping bool // the user did not pick the items by id or by state
+}
+
+func editOne(tx *store.Tx, id queue.ID, edit itemEdit, now time.Time) error {
 	old, err := tx.Item(id)
 	switch {
 	case err != nil:
@@ -66,9 +67,13 @@ func editOne(tx *store.Tx, id queue.ID, edit queue.Edit, newBody queue.Body, now
 		return err
 	}
 
-	d, keyHeaders := draftOf(old, request, now)
+	backend, err := tx.Backend(old.Origin)
+	if err != nil {
+		return err
+	}
+	d, keyHeaders := draftOf(old, request, backend, now)
 	if d.body = stored.Body; edit.Body != nil {
-		d.body = newBody
+		d.body = edit.body
 	}
 	if err := edit.Change(&d.Draft); err != nil {
 		return err
@@ -96,6 +101,11 @@ func editOne(tx *store.Tx, id queue.ID, edit queue.Edit, newBody queue.Body, now
 	if err != nil {
 		return err
 	}
+	// Mending a whole backend is no decision to repeat what may have happened, or to send what has expired.
+	if edit.sweeping && (old.Reason == queue.Expired || old.Reason == queue.Uncertain) {
+		it.Stop(old.State, old.Reason, old.Detail)
+		it.Attempts, it.ExpiresAt = old.Attempts, old.ExpiresAt
+	}
 	if err := tx.Rewrite(old, it, payload); err != nil {
 		return err
 	}
@@ -106,12 +116,12 @@ func editOne(tx *store.Tx, id queue.ID, edit queue.Edit, newBody queue.Body, now
 }
 
 // draftOf turns a stored request back into a draft, with its key and the headers that carry it taken out.
-func draftOf(it queue.Item, request queue.Request, now time.Time) (checkedDraft, http.Header) {
+func draftOf(it queue.Item, request queue.Request, backend queue.Backend, now time.Time) (checkedDraft, http.Header) {
 	d := queue.Draft{Request: request, Label: it.Label, Group: it.Group, AtMostOnce: it.AtMostOnce}
 	d.Key, d.Header = "", http.Header{}
 	keyHeaders := http.Header{}
 	for name, values := range request.Header {
-		if request.Key != "" && slices.Contains(values, request.Key) {
+		if name == queue.DefaultKeyHeader || strings.EqualFold(name, backend.KeyHeader) {
 			keyHeaders[name] = values
 		} else {
 			d.Header[name] = slices.Clone(values)

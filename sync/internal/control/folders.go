@@ -8,7 +8,9 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -27,8 +29,8 @@ func (c folderRecords) Files(ctx context.Context, job string) ([]queue.File, err
 
 func (c folderRecords) MarkGone(ctx context.Context, job string, urls []string) error {
 	return c.db.Write(ctx, func(tx *store.Tx) error {
-		for _, url := range urls {
-			if err := tx.MarkGone(job, url); err != nil {
+		for _, address := range urls {
+			if err := tx.MarkGone(job, address); err != nil {
 				return err
 			}
 		}
@@ -60,11 +62,10 @@ func (c folderRecords) Upload(ctx context.Context, run queue.Item, found folder.
 		if err != nil {
 			return err
 		}
-		file := queue.File{URL: folder.Key(found.URL), Size: found.Size, ModTime: found.ModTime.UnixNano(), Sum: body.Sum}
+		file := queue.File{URL: folder.Key(found.URL), Size: found.Size, ModTime: found.ModTime.UnixNano(), Birth: found.Birth, Sum: body.Sum}
 		isNew = known == nil || !bytes.Equal(known.Sum, file.Sum)
-		// A later version has a later time. One with an earlier time has been copied in from elsewhere.
-		if known != nil && (!isNew || !known.Gone && file.ModTime >= known.ModTime) {
-			file.Owned, file.FirstItem, file.LastItem = known.Owned, known.FirstItem, known.LastItem
+		if known != nil && (!isNew || found.Continues(*known)) {
+			file.Owned, file.Attempted, file.FirstItem, file.LastItem = known.Owned, known.Attempted, known.FirstItem, known.LastItem
 		}
 		if isNew {
 			if err := queueUpload(tx, *job, &file, found, body, now); err != nil {
@@ -124,18 +125,49 @@ func fileOf(s store.Snapshot, upload queue.Item) (*queue.File, error) {
 	return file, nil
 }
 
-func (c folderRecords) Owns(ctx context.Context, upload queue.Item) (bool, error) {
+func (c folderRecords) File(ctx context.Context, upload queue.Item) (queue.File, error) {
 	file, err := read(ctx, c.Control, func(r *reader) (*queue.File, error) { return fileOf(r.Snapshot, upload) })
-	return file != nil && file.Owned, err
+	if file == nil {
+		return queue.File{}, err
+	}
+	return *file, nil
 }
 
-func (c folderRecords) SetOwned(ctx context.Context, upload queue.Item, owned bool) error {
+func (c folderRecords) UpdateFile(ctx context.Context, upload queue.Item, change func(*queue.File)) error {
 	return c.db.Write(ctx, func(tx *store.Tx) error {
 		file, err := fileOf(tx.Snapshot, upload)
 		if file == nil {
 			return err
 		}
-		file.Owned = owned
+		change(file)
 		return tx.PutFile(upload.Job, *file)
+	})
+}
+
+// redirectUploads points a folder job's unfinished uploads at its new destination, with its new credentials.
+func redirectUploads(tx *store.Tx, job, from, to string, now time.Time) error {
+	oldBase, oldErr := queue.ParseURL(from)
+	newBase, newErr := queue.ParseURL(to)
+	if err := errors.Join(oldErr, newErr); err != nil || from == to {
+		return err
+	}
+	oldRoot, newRoot := folder.Key(folder.FileURL(*oldBase, "")), folder.Key(folder.FileURL(*newBase, ""))
+	edit := queue.Edit{Given: []string{"Authorization"}, Change: func(d *queue.Draft) error {
+		relative, err := url.PathUnescape(strings.TrimPrefix(folder.Key(d.URL), oldRoot))
+		d.URL = folder.FileURL(*newBase, relative)
+		if d.Header.Del("Authorization"); newBase.User != nil {
+			password, _ := newBase.User.Password()
+			d.Header.Set("Authorization", queue.BasicAuth(newBase.User.Username()+":"+password))
+		}
+		if oldRoot != newRoot {
+			d.Header.Set(folder.GuardHeader, "*")
+		}
+		return err
+	}}
+	return eachItem(tx, queue.Selection{Filter: queue.Filter{Job: job}}, func(it queue.Item) error {
+		if it.Kind != queue.KindRequest || !strings.HasPrefix(it.URL, oldRoot) {
+			return nil
+		}
+		return editOne(tx, it.ID, itemEdit{Edit: edit}, now)
 	})
 }

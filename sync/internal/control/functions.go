@@ -7,10 +7,11 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/function"
+	"github.com/outbox/outbox/sync/internal/work"
 )
 
 // Handle gives this process the function for a name. It counts from the next time that the process starts to send.
-func (c *Control) Handle(name string, fn function.Handler) error {
+func (c *Control) Handle(name string, fn func(context.Context, work.Work) error) error {
 	kind, err := queue.FunctionKind(name)
 	if err != nil {
 		return err
@@ -20,7 +21,7 @@ func (c *Control) Handle(name string, fn function.Handler) error {
 	if c.functions[kind] != nil {
 		return queue.Invalidf("%q has a function already", name)
 	}
-	c.functions[kind] = fn
+	c.functions[kind] = function.Handler{Call: fn, NetworkUp: c.world.Network.Up}
 	return nil
 }
 

@@ -169,7 +169,7 @@ func (s *simulation) checkItem(p *promise, d queue.Details, accepted, failures i
 		s.t.Errorf("%s was sent before its time", p.id)
 	case mayMove && d.Origin == queue.Origin(s.other.URL) && d.Reason != queue.Scheduled:
 		s.t.Errorf("%s waits for a healthy backend: %s", p.id, d.Detail)
-	case mayMove && !d.NextAt.After(s.wall().Add(-time.Millisecond)):
+	case mayMove && s.counts()[queue.Running] == 0 && !d.NextAt.After(s.wall().Add(-time.Millisecond)):
 		s.t.Errorf("%s was due at %v, and nothing has woken it: %s: %s", p.id, d.NextAt, d.Reason, d.Detail)
 	case d.Detail == "" || strings.Contains(d.Detail+d.Title(), plantedSecret):
 		s.t.Errorf("%s is described as %q: %q", p.id, d.Title(), d.Detail)

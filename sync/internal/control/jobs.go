@@ -101,6 +101,11 @@ func (c *Control) EditJob(ctx context.Context, edited queue.Job) error {
 				return err
 			}
 		}
+		if job.Folder != nil {
+			if err := redirectUploads(tx, job.Name, job.Folder.To, edited.Folder.To, now); err != nil {
+				return err
+			}
+		}
 		if job.Task = edited.Task; job.Schedule != edited.Schedule {
 			job.Schedule = edited.Schedule
 			job.Reschedule(now)

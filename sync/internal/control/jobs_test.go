@@ -298,3 +298,26 @@ func TestASlotHeedsRetryAfter(t *testing.T) {
 		w.want(run.ID, "done")
 	})
 }
+
+func TestAFailingCommandDoesNotTakeEveryRealTry(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.setBackend(queue.BackendSettings{Probe: w.server.URL + "/broken"})
+		answer(w.server, byPath(map[string]int{"/broken": 404}))
+		w.newScript("1").add(schedule.Schedule{}, func(task *queue.Task) { task.Needs = queue.Origin(w.server.URL) })
+		w.runJob()
+		id := w.post("/")
+		w.pass(5 * time.Minute)
+		w.want(id, "done")
+	})
+}
+
+func TestADisabledJobIsNotRetried(t *testing.T) {
+	simulate(t, func(w *world) {
+		s := w.newScript("1").add(hourly)
+		check(w.EnableJob(w.ctx, "job", false))
+		id := w.runJob()
+		w.pass(24 * time.Hour)
+		mentions(w, w.want(id, "cancelled").Detail, "exited 1")
+		s.wantRuns("in a day", 1)
+	})
+}

@@ -176,3 +176,24 @@ func TestAnEditTakesNoCredentialToAnotherHost(t *testing.T) {
 		check(w.edit(id, "", func(d *queue.Draft) { d.URL, d.Header = "https://elsewhere.example/", nil }))
 	})
 }
+
+func TestASweepingEditRepeatsNothingInDoubt(t *testing.T) {
+	simulate(t, func(w *world) {
+		answer(w.server, byPath(map[string]int{"/once": 500, "/refused": 400}))
+		once, refused := w.post("/once", func(d *queue.Draft) { d.AtMostOnce = true }), w.post("/refused", func(d *queue.Draft) {
+			d.Key, d.Header = "1042", http.Header{"X-Order": {"1042"}}
+		})
+		w.hold(true)
+		expired := w.post("/late", func(d *queue.Draft) { d.Expires = w.wall().Add(time.Second) })
+		w.pass(time.Minute)
+		w.hold(false)
+		answer(w.server, testserver.Status(200))
+		must(w.Edit(w.ctx, queue.Selection{Filter: queue.Filter{Origin: queue.Origin(w.server.URL)}},
+			queue.Edit{Body: strings.NewReader("new"), Change: func(*queue.Draft) error { return nil }}))
+		w.pass(time.Minute)
+		w.want(once, "failed/uncertain")
+		w.want(expired, "failed/expired")
+		w.want(refused, "done")
+		equal(w, "a header that only looks like the key", w.server.Requests()[2].Header.Get("X-Order"), "1042")
+	})
+}

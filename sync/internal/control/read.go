@@ -6,8 +6,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/link"
@@ -16,16 +18,18 @@ import (
 // reader shows one snapshot as users see it.
 type reader struct {
 	store.Snapshot
-	now      time.Time
-	settings queue.Settings
-	unmet    queue.Conditions
-	outages  map[queue.Route]*queue.Outage
-	backends map[queue.Origin]queue.Backend
+	now       time.Time
+	settings  queue.Settings
+	unmet     queue.Conditions
+	abandoned func() bool
+	outages   map[queue.Route]*queue.Outage
+	backends  map[queue.Origin]queue.Backend
 }
 
 func read[T any](ctx context.Context, c *Control, fn func(*reader) (T, error)) (result T, err error) {
 	err = c.db.Read(ctx, func(s store.Snapshot) (err error) {
 		r := &reader{Snapshot: s, now: c.now(), backends: map[queue.Origin]queue.Backend{}}
+		r.abandoned = sync.OnceValue(c.nobodySends)
 		if r.settings, err = s.Settings(); err != nil {
 			return err
 		}
@@ -41,6 +45,17 @@ func read[T any](ctx context.Context, c *Control, fn func(*reader) (T, error)) (
 	return result, err
 }
 
+func (c *Control) nobodySends() bool {
+	if c.engine.Load() != nil {
+		return false
+	}
+	unlock, _ := c.dir.TryLock(home.SenderLock)
+	if unlock != nil {
+		unlock()
+	}
+	return unlock != nil
+}
+
 func (r *reader) backend(origin queue.Origin) (backend queue.Backend, err error) {
 	backend, known := r.backends[origin]
 	if !known {
@@ -52,6 +67,7 @@ func (r *reader) backend(origin queue.Origin) (backend queue.Backend, err error)
 
 func (r *reader) explain(it queue.Item) (_ queue.Item, err error) {
 	view := queue.View{Held: r.settings.Held, Unmet: r.unmet, Outage: r.outages[it.Route]}
+	view.Abandoned = it.State == queue.Running && r.abandoned()
 	if view.Backend, err = r.backend(it.Origin); err == nil && it.Behind && it.State == queue.Pending {
 		view.Ahead, err = r.Ahead(it)
 	}

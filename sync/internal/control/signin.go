@@ -54,20 +54,12 @@ func (c *Control) changeCredential(ctx context.Context, origin queue.Origin, cha
 		if err := tx.PutBackend(backend); err != nil {
 			return err
 		}
-		for which, more := (queue.Selection{Filter: queue.Filter{States: []queue.State{queue.Paused}, Origin: origin}}), true; more; {
-			var paused []queue.Item
-			if paused, more, err = nextPage(tx, &which); err != nil {
-				return err
+		return eachItem(tx, queue.Selection{Filter: queue.Filter{States: []queue.State{queue.Paused}, Origin: origin}}, func(it queue.Item) error {
+			if it.Reason != queue.Auth || !after.Signs(it.Lane) && it.ID != backend.SignedOut {
+				return nil
 			}
-			for _, it := range paused {
-				if it.Reason == queue.Auth && after.Signs(it.Lane) {
-					if err := retry(tx, it, now); err != nil {
-						return err
-					}
-				}
-			}
-		}
-		return nil
+			return release(tx, it, now)
+		})
 	})
 	if err == nil && before.Keyring != after.Keyring {
 		credential.Forget(ctx, before.Keyring)

@@ -127,3 +127,13 @@ func TestAFirstTokenReleasesWhatWasSentWithNone(t *testing.T) {
 		equal(w, "done", w.counts()[queue.Done], 4)
 	})
 }
+
+func TestANewTokenSendsNothingThatHasExpired(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.newLogin("stale")
+		id := w.post("/", func(d *queue.Draft) { d.Expires = w.wall().Add(time.Minute) })
+		w.pass(time.Hour)
+		w.signIn(queue.SignIn{Command: queue.ShellCommand("echo good", "/", os.LookupEnv)})
+		w.want(id, "failed/expired")
+	})
+}

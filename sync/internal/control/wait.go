@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -72,9 +73,11 @@ func (c *Control) WaitSending(ctx context.Context, ids []queue.ID, progress func
 	if err != nil {
 		return waited, err
 	}
-	// It will not stay long enough to see somebody else's job through.
+	// Most waits are too short to see somebody else's job through. One that lasts must not keep those from running.
+	var lasting atomic.Bool
+	defer time.AfterFunc(3*time.Second, func() { lasting.Store(true); c.pokeOwnEngine(ctx) }).Stop()
 	spares := func(it queue.Item) bool {
-		return it.Kind != queue.KindRequest && !slices.ContainsFunc(awaited, func(own queue.Item) bool {
+		return !lasting.Load() && it.Kind != queue.KindRequest && !slices.ContainsFunc(awaited, func(own queue.Item) bool {
 			return own.ID == it.ID || own.Group != "" && own.Group == it.Group
 		})
 	}

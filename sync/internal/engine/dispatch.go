@@ -111,13 +111,12 @@ func (p *pass) offer(lanes []queue.Lane, flying []*flight) (offer, error) {
 	}
 	g := p.gate(backend, flying)
 	o := offer{backend: backend, trial: g.trial}
+	lanes = slices.DeleteFunc(slices.Clone(lanes), backend.AwaitsSignIn)
 	for _, lane := range lanes {
-		if backend.AwaitsSignIn(lane) {
-			continue
-		}
 		var items []queue.Item
 		if outage := p.outages[lane.Route]; outage != nil && !outage.Cleared {
-			items, err = p.check(outage, lane, g, backend.Backend)
+			sharing := slices.DeleteFunc(slices.Clone(lanes), func(l queue.Lane) bool { return l.Route != lane.Route })
+			items, err = p.check(outage, sharing, g, backend.Backend)
 		} else {
 			items, err = p.pick(lane, g, p.room(g, lane.Kind))
 		}

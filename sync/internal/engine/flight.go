@@ -63,7 +63,8 @@ func (e *Engine) takeOff(ctx context.Context, f *flight) {
 func (e *Engine) attempt(ctx context.Context, w work.Work) (outcome work.Outcome) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			outcome = work.Outcome{Verdict: work.Rejected, What: text.Line(fmt.Sprintf("Its handler panicked (%v)", cause)), MayHaveArrived: true}
+			outcome = work.Reject(text.Line(queue.MaskURLsIn(fmt.Sprintf("Its handler panicked: %v", cause))), "")
+			outcome.MayHaveArrived = true
 		}
 	}()
 	return e.Handlers[w.Item.Kind].Attempt(ctx, w)

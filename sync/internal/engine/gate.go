@@ -102,7 +102,7 @@ func (p *pass) pick(lane queue.Lane, g gate, room int) ([]queue.Item, error) {
 			picked[0] = it
 		}
 		// Those that have failed are the oldest, so the search for a fresh one is short.
-		if len(picked) == room && (!g.trial || it.Attempts == 0) {
+		if g.trial && it.Attempts == 0 || !g.trial && len(picked) == room {
 			break
 		}
 	}

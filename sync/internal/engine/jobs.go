@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -76,6 +77,12 @@ func (p *pass) noteRun(run queue.Item, verdict work.Verdict) error {
 	if run.State == queue.Done {
 		job.LastSuccess = p.now
 		job.ExpectSuccess(p.now)
+	}
+	if job.Disabled && run.State == queue.Pending && verdict == work.Retry {
+		run.Finish(queue.Cancelled, strings.TrimSuffix(run.Detail, ".")+"; the job is disabled, so it is not tried again.", p.now)
+		if err := p.tx.Update(run); err != nil {
+			return err
+		}
 	}
 	if job.Again {
 		job.Again = false

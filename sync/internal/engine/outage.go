@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/retry"
@@ -91,12 +92,12 @@ func (p *pass) countCheck(outage *queue.Outage) {
 }
 
 // check looks whether a route is back, if it is time to. It launches a probe, or returns an item to try in its place.
-func (p *pass) check(outage *queue.Outage, lane queue.Lane, g gate, backend queue.Backend) ([]queue.Item, error) {
+func (p *pass) check(outage *queue.Outage, lanes []queue.Lane, g gate, backend queue.Backend) ([]queue.Item, error) {
 	if outage.CheckAt.After(p.now) {
 		p.wakeAt(outage.CheckAt)
 		return nil, nil
 	}
-	if under := p.probes[lane.Route]; under != nil && !under.reported && !outage.TryItem {
+	if under := p.probes[outage.Route]; under != nil && !under.reported && !outage.TryItem {
 		return nil, nil
 	}
 	p.countCheck(outage)
@@ -109,16 +110,37 @@ func (p *pass) check(outage *queue.Outage, lane queue.Lane, g gate, backend queu
 	}
 
 	if tryItem {
-		collides := g.shuns
-		g.shuns = func(it queue.Item) bool { return collides(it) || wouldRepeat(it, outage) }
-		if items, err := p.pick(lane, g, min(p.room(g, lane.Kind), 1)); err != nil || len(items) > 0 {
+		if items, err := p.volunteer(outage, lanes, g); err != nil || len(items) > 0 {
 			return items, err
 		}
 	}
 	if outage.Offline {
 		return nil, nil
 	}
-	return nil, p.planProbe(lane, backend)
+	return nil, p.planProbe(lanes[0], backend)
+}
+
+// volunteer picks the item to try in place of a probe: one that the user asked for, or else
+// the one that has gone longest without a try, so that no item's own trouble keeps the others waiting.
+func (p *pass) volunteer(outage *queue.Outage, lanes []queue.Lane, g gate) ([]queue.Item, error) {
+	const considered = 32 // of each lane
+	collides := g.shuns
+	g.shuns = func(it queue.Item) bool { return collides(it) || wouldRepeat(it, outage) }
+	var items []queue.Item
+	for _, lane := range lanes {
+		found, err := p.pick(lane, g, min(p.room(g, lane.Kind), 1)*considered)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, found...)
+	}
+	slices.SortStableFunc(items, func(a, b queue.Item) int {
+		if a.Urged != b.Urged {
+			return g.compare(a, b)
+		}
+		return a.TriedAt.Compare(b.TriedAt)
+	})
+	return items[:min(len(items), 1)], nil
 }
 
 // wouldRepeat reports whether the item was already sent into what looked like a portal.

@@ -155,7 +155,8 @@ func TestEveryRowArrivesWhereverTheCursorIsLost(t *testing.T) {
 			j.sql("CREATE TABLE t (v, n); INSERT INTO t VALUES (3, 6), (1, 1), (2, 2), (2, 3), (2, 4), (2, 5), (3, 7)")
 			saves := 0
 			j.saving = func() error {
-				if saves++; saves == lost+1 {
+				if saves == 0 && len(j.server.Requests()) == lost+1 {
+					saves++
 					return errors.New("killed")
 				}
 				return nil
@@ -169,6 +170,36 @@ func TestEveryRowArrivesWhereverTheCursorIsLost(t *testing.T) {
 			j.sql("DELETE FROM t WHERE v = 3; INSERT INTO t VALUES (4, 9)")
 			j.run(work.Done, `[{"v":4,"n":9}]`)
 		}
+	}
+}
+
+func TestAShortChunkIsResentAsItWas(t *testing.T) {
+	j := newJob(t, 100)
+	j.write("1\n")
+	j.server.Answer(testserver.Sequence(testserver.Status(504, "Retry-After", "1"), testserver.Status(200)))
+	j.run(work.Retry, "[1]")
+	j.write("1\n2\n")
+	j.run(work.Done, "[1] [2]")
+	if sent := j.server.Requests(); sent[0].Key() != sent[1].Key() {
+		t.Error("its key changed")
+	}
+}
+
+func TestAReplacedTableIsSentFromItsStart(t *testing.T) {
+	for change, want := range map[string]string{
+		"DELETE FROM t; INSERT INTO t VALUES (1, 'x')":                                 `[{"v":1,"s":"x"}]`,
+		"UPDATE t SET s = 'x'; INSERT INTO t VALUES (4, 'x')":                          `[{"v":1,"s":"x"},{"v":2,"s":"x"},{"v":3,"s":"x"},{"v":4,"s":"x"}]`,
+		"DELETE FROM t WHERE v > 1":                                                    `[{"v":1,"s":"a"}]`,
+		"UPDATE t SET v = 4 WHERE v = 3":                                               `[{"v":4,"s":"c"}]`,
+		"DELETE FROM t WHERE v = 1; INSERT INTO t VALUES (4, 'old rows were cleared')": `[{"v":4,"s":"old rows were cleared"}]`,
+	} {
+		j := newJob(t, 100)
+		j.export.Query, j.export.Cursor = "SELECT * FROM t WHERE v > :cursor", "v"
+		j.sql("CREATE TABLE t (v, s); INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')")
+		j.run(work.Done, `[{"v":1,"s":"a"},{"v":2,"s":"b"},{"v":3,"s":"c"}]`)
+		j.sql(change)
+		j.run(work.Done, want)
+		j.run(work.Done, "")
 	}
 }
 

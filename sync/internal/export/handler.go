@@ -85,31 +85,43 @@ type run struct {
 	sentAt time.Time
 }
 
+// progress is an export's checkpoint.
+type progress[Cursor any] struct {
+	Cursor Cursor
+	// Short is the length of the next chunk, if that went out before it was full.
+	// It is sent again as it was, so that the server can know it by its key.
+	Short int `json:",omitempty"`
+}
+
 func sendAll[Cursor any](ctx context.Context, r *run, read records[Cursor]) work.Outcome {
-	var cursor Cursor
+	var saved progress[Cursor]
 	if r.work.Checkpoint != nil {
-		if err := json.Unmarshal(r.work.Checkpoint, &cursor); err != nil {
+		if err := json.Unmarshal(r.work.Checkpoint, &saved); err != nil {
 			return unreadable(fmt.Errorf("its cursor is damaged: %w", err))
 		}
 	}
+	save := func(p progress[Cursor]) work.Outcome {
+		checkpoint, err := json.Marshal(p)
+		if saved = p; err == nil {
+			err = r.work.Save(checkpoint)
+		}
+		if err != nil {
+			return work.Outcome{Verdict: work.Retry, What: "Its cursor could not be saved: " + err.Error()}
+		}
+		return work.Outcome{Verdict: work.Done}
+	}
 	var chunk bytes.Buffer
-	count := 0
+	cursor, count := saved.Cursor, 0
 	// The cursor moves only after its chunk is accepted, so a crash repeats one chunk at most.
 	flush := func() work.Outcome {
-		if count == 0 {
-			return work.Outcome{Verdict: work.Done}
-		}
-		checkpoint, err := json.Marshal(cursor)
-		o := r.send(ctx, fmt.Appendf(nil, `{"items":[%s]}`, chunk.Bytes()[1:]), checkpoint)
+		position, _ := json.Marshal(cursor) // if this fails, so will the save
+		o := r.send(ctx, fmt.Appendf(nil, `{"items":[%s]}`, chunk.Bytes()[1:]), position)
 		if o.Verdict != work.Done {
 			return o
 		}
-		if err := errors.Join(err, r.work.Save(checkpoint)); err != nil {
-			return work.Outcome{Verdict: work.Retry, What: "Its cursor could not be saved: " + err.Error()}
-		}
 		r.sent, count = r.sent+count, 0
 		chunk.Reset()
-		return o
+		return save(progress[Cursor]{Cursor: cursor})
 	}
 
 	var failure error
@@ -119,14 +131,20 @@ func sendAll[Cursor any](ctx context.Context, r *run, read records[Cursor]) work
 		}
 		chunk.WriteByte(',')
 		chunk.Write(rec.json)
-		if cursor, count = rec.after, count+1; count == cmp.Or(r.export.Chunk, queue.DefaultChunk) || chunk.Len() >= maxRecord {
+		if cursor, count = rec.after, count+1; count == cmp.Or(saved.Short, r.export.Chunk, queue.DefaultChunk) || chunk.Len() >= maxRecord {
 			if o := flush(); o.Verdict != work.Done {
 				return o
 			}
 		}
 	}
-	if o := flush(); o.Verdict != work.Done {
-		return o
+	if count > 0 {
+		o := save(progress[Cursor]{saved.Cursor, count})
+		if o.Verdict == work.Done {
+			o = flush()
+		}
+		if o.Verdict != work.Done {
+			return o
+		}
 	}
 	done := work.Outcome{Verdict: work.Done, What: "Sent " + text.Count(r.sent, "new record", "new records")}
 	if errors.Is(failure, errHalfWritten) {

@@ -23,6 +23,7 @@ type rowCursor struct {
 	Passed sqlValue // every row up to this value has been sent
 	Count  int      // and so many of those above it
 	Sum    uint32   // whose checksum shows whether they are still the first
+	First  uint32   // the checksum of the very first row
 }
 
 // sqlValue keeps a value's type through JSON.
@@ -91,7 +92,7 @@ func rows(ctx context.Context, e queue.Export, at rowCursor) iter.Seq2[record[ro
 
 // readPage reads what follows a cursor. With an error, it also returns the rows before it.
 func readPage(ctx context.Context, source *store.Source, from rowCursor) (page []record[rowCursor], more bool, err error) {
-	at, size, caughtUp := rowCursor{Passed: from.Passed}, 0, from.Count == 0
+	at, size, caughtUp := rowCursor{Passed: from.Passed, First: from.First}, 0, from.Count == 0
 	var latest store.Value
 	for row, err := range source.Rows(ctx, from.Passed.value()) {
 		var object []byte
@@ -105,9 +106,12 @@ func readPage(ctx context.Context, source *store.Source, from rowCursor) (page [
 			if !caughtUp {
 				break
 			}
-			at = rowCursor{Passed: newSQLValue(latest)}
+			at = rowCursor{Passed: newSQLValue(latest), First: at.First}
 		}
 		latest, at.Count, at.Sum = row[source.Cursor], at.Count+1, crc32.Update(at.Sum, crc32.IEEETable, object)
+		if at.First == 0 {
+			at.First = crc32.ChecksumIEEE(object)
+		}
 		if !caughtUp {
 			caughtUp = at.Count == from.Count && at.Sum == from.Sum
 			continue
@@ -117,10 +121,32 @@ func readPage(ctx context.Context, source *store.Source, from rowCursor) (page [
 			return page, true, nil
 		}
 	}
-	if !caughtUp { // the counted rows have changed, so none of them can be skipped
-		return readPage(ctx, source, rowCursor{Passed: from.Passed})
+	if caughtUp {
+		return page, false, nil
 	}
-	return page, false, nil
+	// The counted rows have changed, so none of them can be skipped.
+	if replaced, err := isReplaced(ctx, source, from); err != nil {
+		return nil, false, err
+	} else if replaced {
+		return readPage(ctx, source, rowCursor{})
+	}
+	return readPage(ctx, source, rowCursor{Passed: from.Passed, First: from.First})
+}
+
+// isReplaced tells a table that was emptied or made anew from one whose latest rows were edited:
+// it no longer reaches the cursor, or it starts with another row as well.
+func isReplaced(ctx context.Context, source *store.Source, at rowCursor) (bool, error) {
+	if reaches, err := source.Reaches(ctx, at.Passed.value()); err != nil || !reaches {
+		return true, err
+	}
+	for row, err := range source.Rows(ctx, nil) {
+		if err != nil {
+			return false, err
+		}
+		object, _ := encodeRow(source, row) // one that cannot be sent is not the one that was
+		return crc32.ChecksumIEEE(object) != at.First, nil
+	}
+	return true, nil
 }
 
 func encodeRow(source *store.Source, row []store.Value) ([]byte, error) {

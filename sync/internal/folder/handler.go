@@ -7,7 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"sync"
+	"time"
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
@@ -25,9 +25,10 @@ type Records interface {
 	// Upload queues a copy of a file, and reports whether its content was new.
 	Upload(ctx context.Context, run queue.Item, file Found, content io.Reader) (bool, error)
 
-	// Owns reports whether what the server has at an upload's URL came from that same file.
-	Owns(ctx context.Context, upload queue.Item) (bool, error)
-	SetOwned(ctx context.Context, upload queue.Item, owned bool) error
+	// File finds the file of which an upload is a version. It is zero if another has taken its name.
+	File(ctx context.Context, upload queue.Item) (queue.File, error)
+	// UpdateFile changes that file, if there is one.
+	UpdateFile(ctx context.Context, upload queue.Item, change func(*queue.File)) error
 }
 
 // Handler looks through folders.
@@ -35,8 +36,7 @@ type Handler struct {
 	Records Records
 	Dir     home.Dir
 
-	mu        sync.Mutex
-	sightings map[string]sighting
+	memory memory
 }
 
 // Probe has nothing to check: a look through a folder has no backend.
@@ -59,6 +59,9 @@ func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 		}
 		for _, found := range s.changed {
 			isNew, err := h.upload(ctx, w.Item, found)
+			if err == nil {
+				h.memory.forget(found.Path, found.seen.at.Add(time.Nanosecond))
+			}
 			if isNew {
 				queued++
 			}

@@ -18,24 +18,15 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 )
 
-// quiet is how long a file must have stood still to count as written. FAT keeps times to 2 s.
-const quiet = 2 * time.Second
-
-// temporary matches what editors, browsers and file managers make for themselves.
+// temporary matches the files that editors, browsers and file managers make for themselves.
 var temporary = []string{
 	".*.sw[a-px]", "*~", "4913", ".#*", "#*#", "~$*", ".~lock.*", ".goutputstream-*", "*___jb_*___",
 	"*.tmp", "*.temp", "*.part", "*.partial", "*.crdownload", "*.crswap", "*.download", "*.opdownload", ".com.google.chrome.*",
-	".ds_store", "._*", "thumbs.db", "desktop.ini", ".trash-*", ".trashes", ".fseventsd", ".spotlight-v100", "lost+found",
+	".ds_store", "._*", "thumbs.db", "desktop.ini",
 }
 
-// Found is a file as a survey saw it.
-type Found struct {
-	Path     string // on the disk
-	Relative string // under the folder, with slashes
-	URL      string
-	Size     int64
-	ModTime  time.Time
-}
+// systemFolders matches the folders that systems and Safari make for themselves.
+var systemFolders = []string{".trash-*", ".trashes", ".fseventsd", ".spotlight-v100", "lost+found", "$recycle.bin", "system volume information", "*.download"}
 
 // survey is how a folder differs from what is known of it.
 type survey struct {
@@ -61,6 +52,7 @@ func (h *Handler) survey(f queue.Folder, known []queue.File, visitFolder func(st
 	}
 	base, err := queue.ParseURL(f.To)
 	root, _ := filepath.EvalSymlinks(string(f.Dir)) // the folder itself may be a link; nothing in it is followed
+	defer h.memory.forget(root, time.Now())
 	if s.trouble = errors.Join(err, Check(f)); s.trouble != nil {
 		s.missing = true
 	} else {
@@ -75,14 +67,14 @@ func (h *Handler) survey(f queue.Folder, known []queue.File, visitFolder func(st
 			case errors.Is(err, fs.ErrNotExist):
 			case err != nil:
 				s.trouble = cmp.Or(s.trouble, err)
-			case name != root && ignored(f, relative) || h.isHome(info):
+			case name != root && ignored(f, relative, entry.IsDir()) || h.isHome(info):
 				if entry.IsDir() {
 					return fs.SkipDir
 				}
 			case entry.IsDir():
 				visitFolder(name)
 			case info.Mode().IsRegular():
-				found := Found{name, relative, fileURL(*base, relative), info.Size(), info.ModTime()}
+				found := Found{Path: name, Relative: relative, URL: FileURL(*base, relative), Size: info.Size(), ModTime: info.ModTime(), Birth: birth(name, info)}
 				h.compare(&s, found, unseen[Key(found.URL)])
 				delete(unseen, Key(found.URL))
 			}
@@ -100,36 +92,12 @@ func (h *Handler) survey(f queue.Folder, known []queue.File, visitFolder func(st
 
 func (h *Handler) compare(s *survey, found Found, known queue.File) {
 	switch {
-	case known.URL != "" && !known.Gone && known.Size == found.Size && known.ModTime == found.ModTime.UnixNano():
-	case h.settled(found):
+	case known.URL != "" && !known.Gone && known.Size == found.Size && known.ModTime == found.ModTime.UnixNano() && known.Birth == found.Birth:
+	case h.memory.settled(&found):
 		s.changed = append(s.changed, found)
 	default:
 		s.unsettled = true
 	}
-}
-
-// sighting is when a file was first seen with a size and time.
-type sighting struct {
-	Found
-	at time.Time
-}
-
-// settled goes by the file's own time, unless that is in the future, as a camera's can be.
-func (h *Handler) settled(found Found) bool {
-	now := time.Now()
-	if !found.ModTime.After(now) {
-		return now.Sub(found.ModTime) >= quiet
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if seen, ok := h.sightings[found.Path]; ok && seen.Size == found.Size && seen.ModTime.Equal(found.ModTime) {
-		return now.Sub(seen.at) >= quiet
-	}
-	if h.sightings == nil {
-		h.sightings = map[string]sighting{}
-	}
-	h.sightings[found.Path] = sighting{found, now}
-	return false
 }
 
 // isHome keeps Outbox from uploading its own copies for ever.
@@ -141,20 +109,23 @@ func (h *Handler) isHome(info fs.FileInfo) bool {
 	return err == nil && os.SameFile(own, info)
 }
 
-func ignored(f queue.Folder, relative string) bool {
+func ignored(f queue.Folder, relative string, isFolder bool) bool {
 	matches := func(name string) func(string) bool {
 		return func(glob string) bool {
 			matched, _ := path.Match(strings.TrimSuffix(glob, "/"), name)
 			return matched
 		}
 	}
-	name := path.Base(relative)
-	return slices.ContainsFunc(temporary, matches(strings.ToLower(name))) ||
+	name, builtIn := path.Base(relative), temporary
+	if isFolder {
+		builtIn = systemFolders
+	}
+	return slices.ContainsFunc(builtIn, matches(strings.ToLower(name))) ||
 		slices.ContainsFunc(f.Ignore, matches(name)) || slices.ContainsFunc(f.Ignore, matches(relative))
 }
 
-// fileURL is where a file goes, spelled as its item will spell it: the credentials in base are not part of it.
-func fileURL(base url.URL, relative string) string {
+// FileURL is where a file goes, spelled as its item will spell it: the credentials in base are not part of it.
+func FileURL(base url.URL, relative string) string {
 	segments := strings.Split(relative, "/")
 	for i, segment := range segments {
 		segments[i] = url.PathEscape(segment)

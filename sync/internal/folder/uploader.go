@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 
@@ -34,63 +35,92 @@ func (u *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	if err != nil {
 		return request.Unsendable(err)
 	}
-	owned, err := u.Records.Owns(ctx, w.Item)
+	file, err := u.Records.File(ctx, w.Item)
 	if err != nil {
 		return unrecorded(ctx, err)
 	}
-	if owned {
+	if file.Owned {
 		call.Header.Del(GuardHeader)
 		return u.put(ctx, w, call)
 	}
 
-	var o work.Outcome
+	there := nothing
 	if call.Header.Get(GuardHeader) == "*" { // many servers ignore it, so look as well
-		if o = u.inspect(ctx, w, call); o.Verdict != 0 && o.Verdict != work.Done {
-			return o
+		var failed work.Outcome
+		if there, failed = u.inspect(ctx, w, call, file.Attempted); failed.Verdict != 0 {
+			return failed
 		}
 	}
-	// This is recorded first, so that what a lost answer leaves on the server is not taken for another file.
-	if err := u.Records.SetOwned(ctx, w.Item, true); err != nil {
+	// This is recorded first, so that what a lost answer leaves on the server is known again by a later version.
+	if err := u.Records.UpdateFile(ctx, w.Item, func(f *queue.File) { f.Attempted, f.Owned = call.Body.Sum, there != nothing }); err != nil {
 		return unrecorded(ctx, err)
 	}
-	if o.Verdict == work.Done {
-		return o
+	switch there {
+	case sameFile:
+		return work.Outcome{Verdict: work.Done, Status: http.StatusOK, What: w.Backend.Title() + " has this very file already"}
+	case earlierTry:
+		call.Header.Del(GuardHeader)
+	case nothing:
 	}
-	if o = u.put(ctx, w, call); o.Verdict != work.Done && !o.MayHaveArrived {
-		if err := u.Records.SetOwned(context.WithoutCancel(ctx), w.Item, false); err != nil {
-			return unrecorded(ctx, err)
-		}
-	}
+	o := u.put(ctx, w, call)
 	if o.Status == http.StatusPreconditionFailed {
 		return conflict(w, o.Status)
+	}
+	if o.Verdict == work.Done {
+		_ = u.Records.UpdateFile(context.WithoutCancel(ctx), w.Item, func(f *queue.File) { f.Owned = true }) // or the next version will see that it is
 	}
 	return o
 }
 
-// inspect looks at what the server has under the file's name. The zero outcome means that nothing is in the way.
-func (u *Uploader) inspect(ctx context.Context, w work.Work, upload request.Call) work.Outcome {
-	sum, size := sha256.New(), int64(0)
+// occupant is what the server has under a file's name, short of a conflict.
+type occupant int
+
+const (
+	nothing occupant = iota
+	sameFile
+	earlierTry // the start of this file, or a version whose answer was lost
+)
+
+// inspect looks at what the server has under the file's name. If it returns an outcome, the file cannot go.
+func (u *Uploader) inspect(ctx context.Context, w work.Work, upload request.Call, attempted []byte) (occupant, work.Outcome) {
+	theirs, size := sha256.New(), int64(0)
 	get := sibling(upload, http.MethodGet, upload.URL)
 	get.Read = func(content io.Reader) (err error) {
-		size, err = io.Copy(sum, io.LimitReader(content, upload.Body.Size+1))
+		limit := upload.Body.Size + 1
+		if attempted != nil && !bytes.Equal(attempted, upload.Body.Sum) {
+			limit = queue.MaxBody + 1
+		}
+		size, err = io.Copy(theirs, io.LimitReader(content, limit))
 		return err
 	}
 	o := u.Do(ctx, w, sibling(upload, http.MethodHead, upload.URL))
 	if o.Verdict == work.Done {
 		o = u.Do(ctx, w, get)
 	}
-	o.MayHaveArrived = false
-	switch {
+	switch sum := theirs.Sum(nil); {
 	case o.Verdict == work.Rejected, o.Status == http.StatusNotImplemented: // it has none, or only takes files
-		return work.Outcome{}
+		return nothing, work.Outcome{}
 	case o.Verdict != work.Done:
-		return o
-	case size == 0:
-		return work.Outcome{}
-	case bytes.Equal(sum.Sum(nil), upload.Body.Sum):
-		return work.Outcome{Verdict: work.Done, Status: o.Status, What: w.Backend.Title() + " has this very file already"}
+		o.MayHaveArrived = false
+		return nothing, o
+	case bytes.Equal(sum, upload.Body.Sum):
+		return sameFile, work.Outcome{}
+	case bytes.Equal(sum, attempted), bytes.Equal(sum, sumOfStart(upload.Body, size)):
+		return earlierTry, work.Outcome{}
 	}
-	return conflict(w, o.Status)
+	return nothing, conflict(w, o.Status)
+}
+
+func sumOfStart(body queue.Body, size int64) []byte {
+	sum, content := sha256.New(), io.Reader(bytes.NewReader(body.Inline))
+	if file, err := os.Open(body.File); err == nil {
+		defer file.Close()
+		content = file
+	}
+	if _, err := io.CopyN(sum, content, size); err != nil {
+		return nil
+	}
+	return sum.Sum(nil)
 }
 
 func conflict(w work.Work, status int) work.Outcome {

@@ -70,7 +70,7 @@ func (h *Handler) Keep(ctx context.Context, news work.News) {
 
 // watch asks for a run whenever the folder has something for one to do or to say.
 func (h *Handler) watch(ctx context.Context, job string, w watch) {
-	addWatch, closeEvents := events(w.poke)
+	addWatch, closeEvents := h.events(w.poke)
 	defer closeEvents()
 	for reported := false; ; {
 		begun, blind := time.Now(), false
@@ -116,7 +116,7 @@ func (h *Handler) failed(ctx context.Context, name string) bool {
 }
 
 // events rings a bell for every change in the folders that are added. add reports whether it could watch one.
-func events(poke bell.Bell) (add func(folder string) bool, stop func()) {
+func (h *Handler) events(poke bell.Bell) (add func(folder string) bool, stop func()) {
 	files, err := fsnotify.NewWatcher()
 	if err != nil {
 		return func(string) bool { return false }, func() {}
@@ -124,7 +124,9 @@ func events(poke bell.Bell) (add func(folder string) bool, stop func()) {
 	go func() {
 		for open := true; open; poke.Ring() {
 			select {
-			case _, open = <-files.Events:
+			case event, more := <-files.Events:
+				open = more
+				h.memory.witness(event)
 			case _, open = <-files.Errors:
 			}
 		}

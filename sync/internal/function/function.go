@@ -4,6 +4,7 @@ package function
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/url"
 	"time"
@@ -14,7 +15,10 @@ import (
 )
 
 // Handler is a function as a kind of work.
-type Handler func(context.Context, work.Work) error
+type Handler struct {
+	Call      func(context.Context, work.Work) error
+	NetworkUp func() bool
+}
 
 // Decision is an error that says what should follow it.
 type Decision struct {
@@ -31,7 +35,7 @@ func (Handler) Probe(context.Context, work.Work) work.Probe { return work.Probe{
 
 // Attempt calls the function once.
 func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
-	err := h(ctx, w)
+	err := h.Call(ctx, w)
 	if err == nil {
 		return work.Outcome{Verdict: work.Done, What: string(w.Item.Kind) + " succeeded"}
 	}
@@ -43,7 +47,7 @@ func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	switch {
 	case decided && decision.Retry:
 	case !decided && passing(err):
-		o.MayHaveArrived = true
+		o.MayHaveArrived, o.Offline = true, !h.NetworkUp()
 	default:
 		o.Verdict, o.Cure = work.Rejected, "mend the cause, then retry"
 	}
@@ -56,7 +60,8 @@ func passing(err error) bool {
 	_, onNetwork := errors.AsType[*net.OpError](err)
 	_, inLookup := errors.AsType[*net.DNSError](err)
 	request, inRequest := errors.AsType[*url.Error](err)
-	return onNetwork || inLookup || inRequest && request.Op != "parse" || errors.As(err, &timeout) && timeout.Timeout()
+	return onNetwork || inLookup || inRequest && request.Op != "parse" || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.As(err, &timeout) && timeout.Timeout()
 }
 
 // words is an error as it may be shown. Those of net/http quote the URL.
