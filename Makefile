@@ -1,7 +1,7 @@
 BUILD_PACKAGES := gcc libc6-dev pkg-config libgl-dev libx11-dev libxcursor-dev libxrandr-dev \
 	libxinerama-dev libxi-dev libxxf86vm-dev
 TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 util-linux git rsync rclone gnome-keyring libsecret-tools strace \
-	python3 nodejs chromium
+	python3 nodejs chromium libglib2.0-bin
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 

@@ -16,8 +16,13 @@ type Dir struct{ path string }
 
 // Default makes the folder that OUTBOX_HOME names, or else the platform's usual one.
 func Default() (Dir, error) {
-	return At(cmp.Or(os.Getenv("OUTBOX_HOME"), filepath.Join(xdg.DataHome, "outbox")))
+	return At(cmp.Or(os.Getenv("OUTBOX_HOME"), usualPath()))
 }
+
+func usualPath() string { return filepath.Join(xdg.DataHome, "outbox") }
+
+// IsUsual reports whether Outbox finds this folder without OUTBOX_HOME.
+func (d Dir) IsUsual() bool { return d.path == usualPath() }
 
 // At makes the folder at path, if it is missing, for the user alone.
 func At(path string) (Dir, error) {

@@ -66,22 +66,34 @@ type cli struct {
 
 type runFunc func(ctx context.Context, args []string) error
 
-// withOutbox runs a command with the outbox open.
-func (c *cli) withOutbox(run runFunc) func(*cobra.Command, []string) error {
+// withHome runs a command that knows its folder, and leaves the database alone.
+func (c *cli) withHome(run runFunc) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
 		c.started = true
 		if c.dir, err = home.Default(); err != nil {
 			return err
 		}
-		logFile := &lumberjack.Logger{Filename: c.dir.Log(), MaxSize: 2, MaxBackups: 1}
-		defer logFile.Close()
-		c.log = slog.New(slog.NewTextHandler(logFile, nil))
-		if c.outbox, err = sync.OpenControl(c.dir, c.log); err != nil {
-			return err
-		}
-		defer c.outbox.Close() // what was committed is safe however this goes
 		return run(cmd.Context(), args)
 	}
+}
+
+// withOutbox runs a command with the outbox open.
+func (c *cli) withOutbox(run runFunc) func(*cobra.Command, []string) error {
+	return c.withHome(func(ctx context.Context, args []string) error {
+		return c.opened(func() error { return run(ctx, args) })
+	})
+}
+
+// opened calls run with the log and the outbox in c.dir open.
+func (c *cli) opened(run func() error) (err error) {
+	logFile := &lumberjack.Logger{Filename: c.dir.Log(), MaxSize: 2, MaxBackups: 1}
+	defer logFile.Close()
+	c.log = slog.New(slog.NewTextHandler(logFile, nil))
+	if c.outbox, err = sync.OpenControl(c.dir, c.log); err != nil {
+		return err
+	}
+	defer c.outbox.Close() // what was committed is safe however this goes
+	return run()
 }
 
 // untilSignal ends ctx at the first SIGINT, SIGTERM or SIGHUP. A second one ends the process.

@@ -21,7 +21,9 @@ func (c *cli) rootCommand() *cobra.Command {
 		{"Step in:", []*cobra.Command{
 			c.retryCommand(), c.cancelCommand(), c.editCommand(), c.flushCommand(), c.holdCommand(), c.releaseCommand(),
 		}},
-		{"Run and set up Outbox:", []*cobra.Command{c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand()}},
+		{"Run and set up Outbox:", []*cobra.Command{
+			c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand(), c.autostartCommand(),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
