@@ -71,7 +71,7 @@ func (c Command) check() error {
 	}
 	for _, code := range c.OKOn {
 		if slices.Contains(c.FailOn, code) {
-			return Invalidf("exit code %d is in both --ok-on and --fail-on", code)
+			return InField("fail-on", Invalidf("exit code %d is in both --ok-on and --fail-on", code))
 		}
 	}
 	return nil

@@ -33,3 +33,19 @@ func (e InputError) Unwrap() error { return e.error }
 func Invalidf(format string, args ...any) error {
 	return InputError{fmt.Errorf(format, args...)}
 }
+
+// FieldError is an error that one of a job's fields is to blame for, so that a form can show it there.
+type FieldError struct {
+	error
+	Key string
+}
+
+func (e FieldError) Unwrap() error { return e.error }
+
+// InField blames a field for an error, if there is one.
+func InField(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return FieldError{err, key}
+}

@@ -9,7 +9,7 @@ import (
 // Name is what to call the item where passers-by may read it: in a notice or a menu.
 // Unlike [Item.Title] it holds no part of a path, which can be a webhook's secret.
 func (it Item) Name(backend Backend) string {
-	switch name := cmp.Or(it.Label, it.Job); {
+	switch name := cmp.Or(it.Label, it.Job, it.Subject); {
 	case name != "":
 		return text.Shorten(text.Line(name), 60)
 	case it.Kind == KindRequest:

@@ -65,10 +65,10 @@ func (j JobStatus) Next(now time.Time) string {
 // Check refuses a job that could not work on any machine.
 func (j Job) Check(now time.Time) error {
 	if _, err := parseName(j.Name); err != nil {
-		return err
+		return InField("name", err)
 	}
 	if err := j.Schedule.Check(now); err != nil {
-		return InputError{err}
+		return InField("schedule", InputError{err})
 	}
 	return j.Task.Check()
 }

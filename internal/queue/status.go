@@ -91,14 +91,15 @@ func (s Status) Stalled(now time.Time) []Wait {
 
 // Notes says, a line each, why work is not moving.
 func (s Status) Notes(now time.Time) []string {
-	notes := s.waitNotes(now)
+	notes := s.WaitNotes(now)
 	for _, job := range s.Overdue {
 		notes = append(notes, job.OverdueNote(now))
 	}
 	return notes
 }
 
-func (s Status) waitNotes(now time.Time) []string {
+// WaitNotes is [Status.Notes] without the overdue jobs.
+func (s Status) WaitNotes(now time.Time) []string {
 	switch {
 	case s.Sender.Fault != "":
 		return []string{"Nothing can be sent: " + strings.TrimSuffix(s.Sender.Fault, ".")}

@@ -125,20 +125,20 @@ func (t Task) Check() error {
 	}
 	for _, glob := range t.Folder.Ignore {
 		if _, err := path.Match(glob, ""); err != nil {
-			return Invalidf("--ignore: %q is not a pattern such as '*.bak'", glob)
+			return InField("ignore", Invalidf("--ignore: %q is not a pattern such as '*.bak'", glob))
 		}
 	}
-	return checkDestination(t.Folder.To)
+	return InField("to", checkDestination(t.Folder.To))
 }
 
 func (e Export) check() error {
 	switch {
 	case (e.Query == "") != (e.Cursor == ""):
-		return Invalidf("--query and --cursor go together")
+		return InField("cursor", Invalidf("--query and --cursor go together"))
 	case e.Query != "" && !strings.Contains(e.Query, ":cursor"):
-		return Invalidf("--query must use :cursor, as in: SELECT * FROM notes WHERE id > :cursor")
+		return InField("query", Invalidf("--query must use :cursor, as in: SELECT * FROM notes WHERE id > :cursor"))
 	}
-	return checkDestination(e.To)
+	return InField("to", checkDestination(e.To))
 }
 
 func checkDestination(to string) error {

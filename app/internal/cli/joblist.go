@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -79,17 +78,9 @@ func (c *cli) jobShowCommand() *cobra.Command {
 }
 
 func printTask(facts table, task queue.Task) {
-	if task.Command != nil {
-		facts.fact("Command", task.String())
-		facts.fact("Env", strings.Join(queue.Convert[string](task.Command.Env), " "))
+	for _, fact := range task.Facts() {
+		facts.fact(fact.Name, fact.Value)
 	}
-	for _, field := range task.Fields() {
-		facts.fact(strings.ToUpper(field.Key[:1])+field.Key[1:], field.String())
-	}
-	if task.Folder != nil {
-		facts.fact("Ignore", strings.Join(task.Folder.Ignore, " "))
-	}
-	facts.fact("Only when", task.Conditions.String())
 }
 
 func (c *cli) completeJobs(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

@@ -17,7 +17,7 @@ import (
 func Find(c queue.Command) (string, error) {
 	dir, name := string(c.Dir), string(c.Args[0])
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("the folder %s is missing", text.Line(dir))
+		return "", queue.InField("dir", fmt.Errorf("the folder %s is missing", text.Line(dir)))
 	}
 	executable := func(path string) (string, error) {
 		if !filepath.IsAbs(path) {

@@ -82,7 +82,7 @@ func queueUpload(tx *store.Tx, job queue.Job, file *queue.File, found folder.Fou
 	d.Method, d.URL, d.Label = http.MethodPut, job.Folder.To, text.Shorten(found.Relative, 250)
 	d.Header = http.Header{"Content-Type": {cmp.Or(mime.TypeByExtension(path.Ext(found.Relative)), "application/octet-stream")}}
 	if !file.Owned {
-		d.Header.Set(folder.GuardHeader, "*")
+		d.Header.Set(queue.GuardHeader, "*")
 	}
 	var err error
 	if d.origin, err = d.Normalize(now); err != nil { // which turns the credentials in the job's URL into a header
@@ -160,7 +160,7 @@ func redirectUploads(tx *store.Tx, job, from, to string, now time.Time) error {
 			d.Header.Set("Authorization", queue.BasicAuth(newBase.User.Username()+":"+password))
 		}
 		if oldRoot != newRoot {
-			d.Header.Set(folder.GuardHeader, "*")
+			d.Header.Set(queue.GuardHeader, "*")
 		}
 		return err
 	}}

@@ -67,7 +67,7 @@ func (c *Control) AddJob(ctx context.Context, job queue.Job) error {
 		if twin, err := tx.Job(job.Name); err != nil {
 			return err
 		} else if twin != nil {
-			return queue.Invalidf("there is a job named %q already", twin.Name)
+			return queue.InField("name", queue.Invalidf("there is a job named %q already", twin.Name))
 		}
 		if job.Reschedule(now); job.Folder != nil && !job.Disabled {
 			if _, err := tx.NewRun(job, now); err != nil {

@@ -49,7 +49,7 @@ func Check(ctx context.Context, e queue.Export) error {
 	}
 	source, err := store.OpenSource(ctx, string(e.From), e.Query, e.Cursor)
 	if err != nil {
-		return fmt.Errorf("the query cannot be run: %w", err)
+		return queue.InField("query", fmt.Errorf("the query cannot be run: %w", err))
 	}
 	return source.Close()
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// GuardHeader with the value "*" marks an upload that must not overwrite anything. Removing it is how the user says that it may.
-const GuardHeader = "If-None-Match"
-
 // Uploader is the handler for requests. To those that a folder has queued it adds what a file server needs.
 type Uploader struct {
 	*request.Handler
@@ -40,12 +37,12 @@ func (u *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
 		return unrecorded(ctx, err)
 	}
 	if file.Owned {
-		call.Header.Del(GuardHeader)
+		call.Header.Del(queue.GuardHeader)
 		return u.put(ctx, w, call)
 	}
 
 	there := nothing
-	if call.Header.Get(GuardHeader) == "*" { // many servers ignore it, so look as well
+	if call.Header.Get(queue.GuardHeader) == "*" { // many servers ignore it, so look as well
 		var failed work.Outcome
 		if there, failed = u.inspect(ctx, w, call, file.Attempted); failed.Verdict != 0 {
 			return failed
@@ -59,7 +56,7 @@ func (u *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	case sameFile:
 		return work.Outcome{Verdict: work.Done, Status: http.StatusOK, What: w.Backend.Title() + " has this very file already"}
 	case earlierTry:
-		call.Header.Del(GuardHeader)
+		call.Header.Del(queue.GuardHeader)
 	case nothing:
 	}
 	o := u.put(ctx, w, call)
@@ -127,7 +124,7 @@ func conflict(w work.Work, status int) work.Outcome {
 	return work.Outcome{
 		Verdict: work.Rejected, Status: status,
 		What: "There is a conflict: " + w.Backend.Title() + " has another file of this name",
-		Cure: "edit the URL to keep both, remove the " + GuardHeader + " header to overwrite it, or cancel",
+		Cure: "edit the URL to keep both, remove the " + queue.GuardHeader + " header to overwrite it, or cancel",
 	}
 }
 
@@ -180,7 +177,7 @@ func (u *Uploader) makeParent(ctx context.Context, w work.Work, upload request.C
 // sibling is a request with no body, signed in as the upload is.
 func sibling(upload request.Call, method, url string) request.Call {
 	header := upload.Header.Clone()
-	header.Del(GuardHeader)
+	header.Del(queue.GuardHeader)
 	header.Del("Content-Type")
 	return request.Call{Request: queue.Request{Method: method, URL: url, Header: header, TLS: upload.TLS, Timeout: upload.Timeout}}
 }
