@@ -81,7 +81,7 @@ func eachLine(e queue.Export, from lineCursor, yield func(record[lineCursor]) bo
 
 	scanner := bufio.NewScanner(content)
 	scanner.Buffer(nil, maxRecord+1)
-	scanner.Split(linesWithBreaks)
+	scanner.Split(linesWithBreaks())
 	for scanner.Scan() {
 		line, number := scanner.Bytes(), at.Breaks+1
 		_, _ = at.Write(line)
@@ -104,12 +104,20 @@ func eachLine(e queue.Export, from lineCursor, yield func(record[lineCursor]) bo
 	return scanner.Err()
 }
 
-func linesWithBreaks(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if advance = bytes.IndexAny(data, "\r\n") + 1; advance == 0 && atEOF {
-		advance = len(data)
+// linesWithBreaks remembers how far it has searched, since a long line is offered again after each small read.
+func linesWithBreaks() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
+		if at := bytes.IndexAny(data[searched:], "\r\n"); at >= 0 {
+			advance = searched + at + 1
+		} else if atEOF {
+			advance = len(data)
+		}
+		if advance == 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return advance, data[:advance], nil
 	}
-	if advance == 0 {
-		return 0, nil, nil
-	}
-	return advance, data[:advance], nil
 }
