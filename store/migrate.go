@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/outbox/outbox/internal/home"
 )
@@ -28,6 +29,9 @@ func createIfMissing(dir home.Dir) error {
 	missing := func() bool {
 		_, err := os.Lstat(dir.Database())
 		return errors.Is(err, fs.ErrNotExist)
+	}
+	if info, err := os.Stat(dir.Database()); err == nil && info.Size() == 0 {
+		return errEmpty // SQLite would delete its journal, which may hold the newest items
 	}
 	if !missing() {
 		return nil
@@ -63,6 +67,7 @@ func createIfMissing(dir home.Dir) error {
 	if err := os.Rename(draft, dir.Database()); err != nil {
 		return fmt.Errorf("create the database: %w", err)
 	}
+	_ = syncFolder(filepath.Dir(dir.String())) // the home may be new too, and its parent need not be readable
 	return syncFolder(dir.String())
 }
 
@@ -77,7 +82,8 @@ func upgrade(s *session, files fs.FS) error {
 		return err
 	}
 	// The mode is kept in the file, but a copy restored from a backup may have lost it.
-	if err := s.script("PRAGMA journal_mode = WAL"); err != nil || version == len(names) {
+	// Reading makes the journal then.
+	if err := s.script("PRAGMA journal_mode = WAL; PRAGMA user_version"); err != nil || version == len(names) {
 		return err
 	}
 	return s.transact("BEGIN IMMEDIATE", func() error {

@@ -22,8 +22,9 @@ import (
 
 // DB is an open outbox. Any number of goroutines and processes may use one.
 type DB struct {
-	dir  home.Dir
-	pool *sql.DB
+	dir   home.Dir
+	pool  *sql.DB
+	guard guard // the writer's
 
 	writes    chan *write
 	closing   chan struct{}
@@ -47,7 +48,11 @@ func Open(dir home.Dir) (*DB, error) {
 	}
 	writer, err := newSession(db.pool)
 	if err == nil {
+		db.guard.path = dir.Database()
 		if err = upgrade(writer, migrations); err == nil {
+			err = db.guard.check()
+		}
+		if err == nil {
 			go db.commitWrites(writer)
 			return db, nil
 		}
@@ -116,6 +121,10 @@ func (db *DB) explain(err error) error {
 		return fmt.Errorf("cannot use %s, whose disk may be full or failing: %w", path, err)
 	case code == sqlite3.SQLITE_BUSY:
 		return fmt.Errorf("another program keeps %s locked: %w", path, err)
+	case code == sqlite3.SQLITE_CANTOPEN, code == sqlite3.SQLITE_READONLY:
+		return fmt.Errorf("cannot write to %s, whose folder may be read-only or another user's: %w", path, err)
+	case errors.Is(err, errMoved):
+		return fmt.Errorf("cannot use %s: %w. Put it back, or end Outbox and start it again", path, err)
 	case code != 0, errors.Is(err, errNewer):
 		return fmt.Errorf("cannot use %s: %w", path, err)
 	}

@@ -70,6 +70,9 @@ func (db *DB) commitWrites(s *session) {
 func (db *DB) commit(s *session, w *write) {
 	batch := []*write{w}
 	err := s.transact("BEGIN IMMEDIATE", func() error {
+		if err := db.guard.check(); err != nil {
+			return err
+		}
 		// With nothing before it to protect, the first needs no savepoint.
 		if err := db.run(s, w); err != nil {
 			return err
