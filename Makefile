@@ -5,7 +5,7 @@ TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 util-linux
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: run build test lint cross screenshots build-packages test-packages
+.PHONY: run build test soak lint cross screenshots build-packages test-packages
 
 run: build
 	bin/outbox
@@ -16,6 +16,18 @@ build: build-packages
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 test: test-packages
 	go test -race -count=1 -timeout 40m ./...
+
+SEEDS := 10000
+KILLS := 1000
+FUZZ_TIME := 1m
+
+# The long runs behind docs/reliability.md. The simulation needs no real disk, and is quicker without one.
+soak: test-packages
+	TMPDIR=/dev/shm go test -count=1 -timeout 0 -run TestSimulatedWeeks ./sync/internal/control -seeds $(SEEDS)
+	go test -count=1 -timeout 0 -v -run 'TestKills' ./e2e -kills $(KILLS)
+	grep -r --include='*_test.go' -o '^func Fuzz\w*' . | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) "$${file%/*}" || exit; \
+	done
 
 lint: build-packages $(LINT)
 	go vet ./...

@@ -12,9 +12,16 @@ import (
 	"testing"
 )
 
-var buildDir string
+// buildsVariable hands the builds to a test that runs itself again.
+const buildsVariable = "OUTBOX_TEST_BUILDS"
+
+var buildDir = os.Getenv(buildsVariable)
 
 func TestMain(m *testing.M) {
+	if buildDir != "" {
+		m.Run()
+		return
+	}
 	var err error
 	if buildDir, err = os.MkdirTemp("", "outbox-e2e-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -30,6 +37,8 @@ type binary func() (string, error)
 var (
 	// headless has the race detector whenever the tests do.
 	headless = build("headless", "-tags=nogui", fmt.Sprintf("-race=%t", raceEnabled()))
+	// plain never has it, for tests of memory and of timing.
+	plain = build("plain", "-tags=nogui")
 	// withDesktop is the build that users get.
 	withDesktop = build("desktop")
 )
@@ -37,6 +46,9 @@ var (
 func build(name string, flags ...string) binary {
 	return sync.OnceValues(func() (string, error) {
 		path := filepath.Join(buildDir, name, "outbox")
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
 		args := slices.Concat([]string{"build", "-o", path}, flags, []string{".."})
 		if output, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput(); err != nil {
 			return "", fmt.Errorf("go build: %w\n%s", err, output)

@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/outbox/outbox/internal/testns"
+)
+
+// listenAcrossALink listens in a second network namespace, at the far end of the link "near".
+func listenAcrossALink(o *outbox) net.Listener {
+	t := o.t
+	runtime.LockOSThread() // a namespace belongs to a thread, and to the programs that it starts
+	defer runtime.UnlockOSThread()
+	here, err := os.Open("/proc/thread-self/ns/net")
+	o.must(err)
+	defer here.Close()
+
+	o.must(unix.Unshare(unix.CLONE_NEWNET))
+	testns.IP(t, fmt.Sprintf("link add far type veth peer name near netns /proc/%d/fd/%d", os.Getpid(), here.Fd()),
+		"address add 198.18.0.2/24 dev far", "link set far up")
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp4", "198.18.0.2:80")
+	o.must(err, unix.Setns(int(here.Fd()), unix.CLONE_NEWNET))
+	testns.IP(t, "address add 198.18.0.1/24 dev near")
+	return listener
+}
+
+func TestDeliveryFollowsALinksReturn(t *testing.T) {
+	t.Parallel()
+	o := isolated(t)
+	if o == nil {
+		return
+	}
+	arrivals := make(chan time.Time, 100)
+	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			arrivals <- time.Now()
+		}
+	})}
+	defer server.Close()
+	go func(listener net.Listener) { _ = server.Serve(listener) }(listenAcrossALink(o))
+	o.run("config", "set", "requests.floor", "1h") // the next probe is as far off as one can be
+	o.serve()
+
+	var delays []time.Duration
+	for range 5 {
+		id := o.send("-d", "x", "http://198.18.0.2/")
+		wantEqual(t, "attempts", o.await(id, "pending/unreachable").Attempts, 0)
+		back := time.Now()
+		testns.IP(t, "link set near up")
+		wantEqual(t, "attempts", o.await(id, "done").Attempts, 0)
+		delays = append(delays, (<-arrivals).Sub(back).Round(time.Millisecond))
+		testns.IP(t, "link set near down")
+	}
+	wantEqual(t, "repeats", len(arrivals), 0)
+	// The median allows for a busy machine. A timer would take 30 s.
+	if slices.Sort(delays); delays[2] > 2*time.Second || delays[4] > 20*time.Second {
+		t.Error("delivery was slow")
+	}
+	t.Log("from the link's return to delivery:", delays)
+}
