@@ -45,7 +45,7 @@ func createIfMissing(dir home.Dir) error {
 		return nil
 	}
 	if _, err := os.Lstat(dir.Database() + "-wal"); err == nil {
-		return fmt.Errorf("%w: the file is gone but its journal is not", errDamaged)
+		return errOnlyJournal
 	}
 
 	draft := dir.Database() + ".new"

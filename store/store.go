@@ -103,7 +103,11 @@ func (db *DB) Read(ctx context.Context, fn func(Snapshot) error) error {
 	return db.explain(db.reader.transact("BEGIN", func() error { return fn(Snapshot{db.reader, db.dir}) }))
 }
 
-var errDamaged = errors.New("it is not an Outbox database")
+var (
+	errDamaged     = errors.New("it is not an Outbox database")
+	errOnlyJournal = fmt.Errorf("%w: the file is gone but its journal is not", errDamaged)
+	errUnsound     = errors.New("it fails SQLite's check")
+)
 
 // explain turns SQLite's errors into ones that name the cause and the cure.
 func (db *DB) explain(err error) error {
@@ -113,7 +117,7 @@ func (db *DB) explain(err error) error {
 	}
 	path := db.dir.Database()
 	switch {
-	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged):
+	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged), errors.Is(err, errUnsound):
 		return fmt.Errorf("%s is damaged (%w). It has been left as it is: restore it from a backup, or move its whole folder aside to start afresh", path, err)
 	case code == sqlite3.SQLITE_FULL:
 		return fmt.Errorf("the disk that holds %s is full: free some space (%w)", path, err)

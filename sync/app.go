@@ -1,9 +1,11 @@
 package sync
 
 import (
+	"context"
 	"log/slog"
 
 	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/control"
 )
 
@@ -13,3 +15,6 @@ type Control = control.Control
 
 // OpenControl opens the outbox in dir for Outbox's own command line and tray.
 func OpenControl(dir home.Dir, log *slog.Logger) (*Control, error) { return control.Open(dir, log) }
+
+// Examine looks the outbox in dir over for Outbox's own doctor, and changes nothing.
+func Examine(ctx context.Context, dir home.Dir) queue.Examination { return control.Examine(ctx, dir) }

@@ -8,7 +8,7 @@ import (
 
 	"fyne.io/systray"
 
-	"github.com/outbox/outbox/tray/internal/bus"
+	"github.com/outbox/outbox/internal/bus"
 	"github.com/outbox/outbox/tray/internal/icon"
 )
 
@@ -26,12 +26,10 @@ func findTray() error {
 		return err
 	}
 	defer conn.Close()
-	var present bool
-	err = conn.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, "org.kde.StatusNotifierWatcher").Store(&present)
-	if err == nil && !present {
+	if !bus.Running(conn, bus.Tray) {
 		return errNoTray
 	}
-	return err
+	return nil
 }
 
 // hostIcon runs follow, which calls publish once it has drawn. Drawing and

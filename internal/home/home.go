@@ -15,9 +15,12 @@ import (
 type Dir struct{ path string }
 
 // Default makes the folder that OUTBOX_HOME names, or else the platform's usual one.
-func Default() (Dir, error) {
-	return At(cmp.Or(os.Getenv("OUTBOX_HOME"), usualPath()))
-}
+func Default() (Dir, error) { return At(defaultPath()) }
+
+// Find is [Default], but makes nothing.
+func Find() (Dir, error) { return locate(defaultPath()) }
+
+func defaultPath() string { return cmp.Or(os.Getenv("OUTBOX_HOME"), usualPath()) }
 
 func usualPath() string { return filepath.Join(xdg.DataHome, "outbox") }
 
@@ -26,17 +29,24 @@ func (d Dir) IsUsual() bool { return d.path == usualPath() }
 
 // At makes the folder at path, if it is missing, for the user alone.
 func At(path string) (Dir, error) {
-	abs, err := filepath.Abs(path)
+	d, err := locate(path)
 	if err != nil {
-		return Dir{}, fmt.Errorf("find the data folder: %w", err)
+		return Dir{}, err
 	}
-	d := Dir{abs}
 	for _, folder := range []string{d.Bodies(), d.Runtime()} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return Dir{}, fmt.Errorf("make the data folder: %w", err)
 		}
 	}
 	return d, nil
+}
+
+func locate(path string) (Dir, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return Dir{}, fmt.Errorf("find the data folder: %w", err)
+	}
+	return Dir{abs}, nil
 }
 
 func (d Dir) String() string { return d.path }

@@ -18,6 +18,12 @@ const (
 // ErrNoItem means that an id names nothing, or an item that has been pruned.
 var ErrNoItem = errors.New("there is no item")
 
+// ErrNoDatabase means that nothing has used the outbox yet.
+var ErrNoDatabase = errors.New("there is no database yet")
+
+// ErrOlderDatabase means that the database is sound, and cannot be read until it has been upgraded.
+var ErrOlderDatabase = errors.New("the database is from an older version, and the next command will upgrade it")
+
 // ErrRunning means that another process already has the role that this one asked for.
 var ErrRunning = errors.New("Outbox is already running") //nolint:staticcheck // a name
 

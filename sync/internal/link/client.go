@@ -40,6 +40,14 @@ func Ask(ctx context.Context, dir home.Dir) queue.Sender {
 	return state
 }
 
+// Stuck reports whether there is a sender that takes a call and does not answer it.
+func Stuck(ctx context.Context, dir home.Dir) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	_, answered := request(ctx, dir, verbAsk)
+	return !answered && ctx.Err() != nil
+}
+
 // Quit tells every resident to end. It does not wait for them.
 func Quit(ctx context.Context, dir home.Dir) {
 	ctx, cancel := context.WithTimeout(ctx, patience)

@@ -1,0 +1,103 @@
+// Package doctor finds what stands between Outbox and its work, and says how to cure it. It changes nothing.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/manifest"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync"
+)
+
+// Result is how a check came out.
+type Result string
+
+// The results of a check.
+const (
+	OK      Result = "ok"
+	Skipped Result = "skipped" // it does not apply here, or cannot be made
+	Warning Result = "warning" // Outbox works, but not as well as it could
+	Problem Result = "problem" // work is not being delivered, or is at risk
+)
+
+// Check is one thing that was looked at.
+type Check struct {
+	Name string
+	Finding
+}
+
+// Finding is what a check found. Every warning and problem has a cure.
+type Finding struct {
+	Result       Result
+	Detail, Cure string
+}
+
+func found(result Result, format string, args ...any) Finding {
+	return Finding{Result: result, Detail: fmt.Sprintf(format, args...)}
+}
+
+func (f Finding) cure(format string, args ...any) Finding {
+	f.Cure = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Patient is the installation to look at.
+type Patient struct {
+	About    manifest.Manifest
+	Dir      home.Dir
+	Headless bool // the build has no desktop
+}
+
+// Examine makes every check.
+func Examine(ctx context.Context, p Patient) []Check {
+	exam := sync.Examine(ctx, p.Dir)
+	services := findServices(ctx)
+	checks := []Check{
+		{"database", checkDatabase(p.Dir, exam)},
+		{"disk", checkDisk(p.Dir)},
+		{"resident", checkResident(exam)},
+		{"queue", checkQueue(exam)},
+		{"tray", p.onDesktop(services.tray)},
+		{"notifications", p.onDesktop(services.notifications)},
+		{"keyring", ifNeeded(services.keyring, exam)},
+		{"autostart", checkAutostart(p)},
+	}
+	for _, backend := range exam.Backends {
+		checks = append(checks, Check{"backend", checkBackend(backend, exam.Unreached[backend.Origin])})
+	}
+	return checks
+}
+
+// services is how the desktop's own services are.
+type services struct{ tray, notifications, keyring Finding }
+
+func (p Patient) hasDesktop() bool { return !p.Headless && desktop.HasDisplay() }
+
+func (p Patient) onDesktop(f Finding) Finding {
+	switch {
+	case p.Headless:
+		return found(Skipped, "This build has no desktop.")
+	case !desktop.HasDisplay():
+		return found(Skipped, "There is no display.")
+	}
+	return f
+}
+
+// ifNeeded lets a keyring's trouble count only if some backend keeps its token there.
+func ifNeeded(keyring Finding, exam queue.Examination) Finding {
+	needed := slices.ContainsFunc(exam.Backends, func(b queue.BackendStatus) bool { return b.Credential.Keyring != "" })
+	if keyring.Cure != "" && !needed {
+		return found(Skipped, "%s Only 'backend set --token-stdin' needs it.", keyring.Detail)
+	}
+	return keyring
+}
+
+// unread reports whether there is a database that could not be looked into.
+func unread(exam queue.Examination) bool {
+	return exam.Err != nil && !errors.Is(exam.Err, queue.ErrNoDatabase)
+}

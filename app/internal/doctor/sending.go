@@ -1,0 +1,94 @@
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/adrg/xdg"
+
+	"github.com/outbox/outbox/internal/autostart"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+func checkResident(exam queue.Examination) Finding {
+	const start = "Start 'outbox', or with no desktop 'outbox serve'."
+	switch {
+	case exam.Stuck:
+		return found(Problem, "Outbox is running, but does not answer.").cure("End its process, which loses nothing, and start it again.")
+	case exam.Sender.Fault != "":
+		return found(Problem, "Outbox is running, but can send nothing: %s.", strings.TrimSuffix(exam.Sender.Fault, ".")).
+			cure("Mend that, and it goes on by itself.")
+	case exam.Sender.Resident:
+		return found(OK, "Outbox is running.")
+	case exam.Counts.Waiting() > 0:
+		return found(Problem, "Outbox is not running, and %s for it.", text.Count(exam.Counts.Waiting(), "item waits", "items wait")).cure(start)
+	case exam.Jobs > 0:
+		return found(Problem, "Outbox is not running, so neither will %s.", text.Count(exam.Jobs, "job", "jobs")).cure(start)
+	}
+	return found(Warning, "Outbox is not running.").cure(start)
+}
+
+func checkQueue(exam queue.Examination) Finding {
+	summary := exam.Counts.Summary()
+	switch {
+	case unread(exam):
+		return found(Skipped, "The database was not read, so the queue and its backends are unknown.")
+	case exam.Held:
+		return found(Warning, "%s. Sending is on hold.", summary).cure("outbox release")
+	case exam.Counts.Attention() > 0:
+		return found(Warning, "%s.", summary).cure("See why with 'outbox status'. Then retry, edit or cancel.")
+	case len(exam.Overdue) > 0:
+		return found(Warning, "%s.", exam.Overdue[0].OverdueNote(time.Now())).cure("See why with: outbox job show '%s'", exam.Overdue[0].Name)
+	}
+	return found(OK, "%s.", summary)
+}
+
+// checkBackend is given the cause if the backend has just failed a probe.
+func checkBackend(b queue.BackendStatus, unreached string) Finding {
+	severity := Warning
+	if b.Counts.Waiting() > 0 {
+		severity = Problem
+	}
+	wait, waits := b.Wait(time.Now())
+	switch {
+	case unreached != "":
+		return found(severity, "%s cannot be reached: %s.", b.Origin, unreached).
+			cure("Check your network, and its address and certificate. Its work is kept, and goes when it answers.")
+	case b.SignedOut != 0:
+		return found(Problem, "%s answers, but its token does not work.", b.Origin).
+			cure("Give it a new one: outbox backend set %s --token-stdin, or --token-command", b.Origin)
+	case waits && b.Outage == nil:
+		return found(Warning, "%s answers. %s", b.Origin, wait.Detail()).cure("Wait, or try now: outbox retry --backend %s", b.Origin)
+	}
+	return found(OK, "%s answers.", b.Origin)
+}
+
+func checkAutostart(p Patient) Finding {
+	const turnOn = "outbox autostart on"
+	status, err := autostart.For(p.About, p.Dir).Status()
+	switch {
+	case err != nil:
+		return found(Warning, "Outbox cannot %s.", err).cure(turnOn)
+	case status.State == autostart.On:
+		return found(OK, "%s starts at login.", status.Program)
+	case p.Dir.IsUsual() && serviceEnabled():
+		return found(OK, "systemd starts 'outbox serve'.")
+	case status.State == autostart.Broken:
+		return found(Problem, "It is %s.", status).cure(turnOn)
+	}
+	off := found(Warning, "It is %s. After a restart, nothing is sent until you start Outbox.", status)
+	if runtime.GOOS == "linux" && !p.hasDesktop() {
+		return off.cure("On a desktop: %s. Without one: systemctl --user enable --now outbox", turnOn)
+	}
+	return off.cure(turnOn)
+}
+
+// serviceEnabled looks for the link that 'systemctl --user enable outbox' makes.
+func serviceEnabled() bool {
+	_, err := os.Stat(filepath.Join(xdg.ConfigHome, "systemd", "user", "default.target.wants", "outbox.service"))
+	return err == nil
+}

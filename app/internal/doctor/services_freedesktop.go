@@ -1,0 +1,80 @@
+//go:build !windows && !darwin
+
+package doctor
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+
+	"github.com/outbox/outbox/internal/bus"
+)
+
+const useTokenCommand = "Or have a command print the token: outbox backend set URL --token-command CMD"
+
+// findServices asks the session bus, and has it start nothing.
+func findServices(ctx context.Context) services {
+	conn, err := bus.Dial()
+	if err != nil {
+		const cure = "Start Outbox from your desktop session, and see that dbus-user-session is installed."
+		none := found(Warning, "There is no session bus to reach it by.").cure(cure)
+		return services{tray: none, notifications: none, keyring: found(Problem, "%s", none.Detail).cure("%s %s", cure, useTokenCommand)}
+	}
+	defer conn.Close()
+	return services{checkTray(conn), checkNotifications(ctx, conn), checkKeyring(ctx, conn)}
+}
+
+func checkTray(conn *dbus.Conn) Finding {
+	if bus.Running(conn, bus.Tray) {
+		return found(OK, "The desktop has a tray.")
+	}
+	none := found(Warning, "The desktop has no tray, so Outbox has no icon. 'outbox window' shows the queue.")
+	if slices.Contains(strings.Split(os.Getenv("XDG_CURRENT_DESKTOP"), ":"), "GNOME") {
+		return none.cure("Install GNOME's AppIndicator extension (gnome-shell-extension-appindicator), log in again, and turn it on in Extensions.")
+	}
+	return none.cure("Add a status tray (StatusNotifierItem) to your panel.")
+}
+
+func checkNotifications(ctx context.Context, conn *dbus.Conn) Finding {
+	var capabilities []string
+	err := ask(ctx, conn, bus.Notices, "/org/freedesktop/Notifications", string(bus.Notices)+".GetCapabilities").Store(&capabilities)
+	switch {
+	case slices.Contains(capabilities, "actions"):
+		return found(OK, "Notices can be shown, with buttons.")
+	case err == nil:
+		return found(Warning, "Notices can be shown, but without buttons.").cure("Use Retry in the icon's menu, or a daemon that has buttons, such as dunst.")
+	case onDemand(conn, bus.Notices):
+		return found(OK, "The daemon starts when a notice is shown.")
+	}
+	return found(Warning, "No notification daemon answers, so failures show only on the icon.").cure("Install or restart one, such as dunst.")
+}
+
+func checkKeyring(ctx context.Context, conn *dbus.Conn) Finding {
+	var locked bool
+	err := ask(ctx, conn, bus.Keyring, "/org/freedesktop/secrets/aliases/default",
+		"org.freedesktop.DBus.Properties.Get", "org.freedesktop.Secret.Collection", "Locked").Store(&locked)
+	switch {
+	case locked:
+		return found(Warning, "The keyring is locked.").cure("Unlock it when it asks. %s", useTokenCommand)
+	case err == nil:
+		return found(OK, "The keyring is unlocked.")
+	case onDemand(conn, bus.Keyring):
+		return found(OK, "The keyring starts when it is needed.")
+	}
+	return found(Problem, "No keyring answers.").cure("Install or start one, such as gnome-keyring. %s", useTokenCommand)
+}
+
+func onDemand(conn *dbus.Conn, service bus.Service) bool {
+	return !bus.Running(conn, service) && bus.Startable(conn, service)
+}
+
+// ask calls a service only if it is running, and does not wait for one that hangs.
+func ask(ctx context.Context, conn *dbus.Conn, service bus.Service, path dbus.ObjectPath, method string, args ...any) *dbus.Call {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return conn.Object(string(service), path).CallWithContext(ctx, method, dbus.FlagNoAutoStart, args...)
+}
