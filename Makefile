@@ -5,10 +5,13 @@ TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 util-linux
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: run build test soak lint cross screenshots build-packages test-packages
+.PHONY: run demo build test soak lint cross screenshots build-packages test-packages
 
 run: build
 	bin/outbox
+
+demo: build
+	bin/outbox demo
 
 build: build-packages
 	go build -o bin/outbox .

@@ -22,7 +22,7 @@ func (c *cli) rootCommand() *cobra.Command {
 			c.retryCommand(), c.cancelCommand(), c.editCommand(), c.flushCommand(), c.holdCommand(), c.releaseCommand(),
 		}},
 		{"Run and set up Outbox:", []*cobra.Command{
-			c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand(), c.autostartCommand(), c.doctorCommand(),
+			c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand(), c.autostartCommand(), c.doctorCommand(), c.demoCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
