@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/outbox/outbox/internal/text"
 )
 
 // Fact is one line of a description.
@@ -16,7 +18,7 @@ func (t Task) Facts() (facts []Fact) {
 		facts = []Fact{{"Command", t.String()}, {"Env", strings.Join(Convert[string](t.Command.Env), " ")}}
 	}
 	for _, field := range t.Fields() {
-		facts = append(facts, Fact{strings.ToUpper(field.Key[:1]) + field.Key[1:], field.String()})
+		facts = append(facts, Fact{text.Capitalize(field.Key), field.String()})
 	}
 	if t.Folder != nil {
 		facts = append(facts, Fact{"Ignore", strings.Join(t.Folder.Ignore, " ")})

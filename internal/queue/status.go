@@ -89,16 +89,19 @@ func (s Status) Stalled(now time.Time) []Wait {
 	return waits
 }
 
-// Notes says, a line each, why work is not moving.
+// Notes says, a line each, why work is not moving and what else is wrong.
 func (s Status) Notes(now time.Time) []string {
 	notes := s.WaitNotes(now)
+	if s.Sender.Warning != "" {
+		notes = append(notes, s.Sender.Warning)
+	}
 	for _, job := range s.Overdue {
 		notes = append(notes, job.OverdueNote(now))
 	}
 	return notes
 }
 
-// WaitNotes is [Status.Notes] without the overdue jobs.
+// WaitNotes says, a line each, why work is not moving.
 func (s Status) WaitNotes(now time.Time) []string {
 	switch {
 	case s.Sender.Fault != "":
@@ -117,6 +120,7 @@ func (s Status) WaitNotes(now time.Time) []string {
 type Sender struct {
 	Resident bool   // it stays, unlike a flush or a --wait
 	Fault    string // why it cannot use the database just now
+	Warning  string // trouble that stops no delivery, such as a port that is taken
 	Uploads  map[ID]Progress
 	Quit     bool // the user has told every resident to quit
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -38,6 +39,12 @@ func Shorten(s string, limit int) string {
 		}
 	}
 	return s
+}
+
+// Capitalize starts s with a capital letter.
+func Capitalize(s string) string {
+	_, size := utf8.DecodeRuneInString(s)
+	return strings.ToUpper(s[:size]) + s[size:]
 }
 
 // Count writes a number with the words that agree with it: "1 try", "8 tries".

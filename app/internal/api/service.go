@@ -9,6 +9,7 @@ import (
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync"
 )
 
@@ -44,6 +45,7 @@ func (s *Service) follow(ctx context.Context) {
 	switch {
 	case ctx.Err() != nil:
 	case err == nil && s.trouble != "":
+		s.Outbox.Warn("")
 		if s.trouble = ""; s.current != nil {
 			s.Say("the local API is listening on " + s.current.api.String())
 		}
@@ -51,6 +53,7 @@ func (s *Service) follow(ctx context.Context) {
 		s.trouble = err.Error()
 		s.Log.Warn("the local API has trouble", "error", err)
 		s.Say(s.trouble)
+		s.Outbox.Warn(text.Capitalize(s.trouble))
 	}
 }
 

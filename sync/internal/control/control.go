@@ -35,6 +35,10 @@ type Control struct {
 
 	engine atomic.Pointer[engine.Engine] // set while this process is the sender
 
+	warningMu sync.Mutex
+	warning   string
+	server    *link.Server // the latest, which repeats the warning
+
 	functionsMu sync.Mutex
 	functions   map[queue.Kind]work.Handler // the program's own
 }

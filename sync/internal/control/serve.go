@@ -71,12 +71,29 @@ func (c *Control) send(ctx context.Context, as role) error {
 		return unlessCancelled(err)
 	}
 	defer unlock()
-	server := link.NewServer(as.quit)
+	server := c.newServer(as)
 	defer server.Close()
 	own := c.newEngine(server, as)
 	c.engine.Store(own)
 	defer c.engine.Store(nil)
 	return own.Run(ctx, func() error { return server.Listen(c.dir, own) })
+}
+
+func (c *Control) newServer(as role) *link.Server {
+	c.warningMu.Lock()
+	defer c.warningMu.Unlock()
+	c.server = link.NewServer(as.quit)
+	c.server.Warn(c.warning)
+	return c.server
+}
+
+// Warn puts a service's trouble in every process's status while this one sends. An empty warning takes it back.
+func (c *Control) Warn(warning string) {
+	c.warningMu.Lock()
+	defer c.warningMu.Unlock()
+	if c.warning = warning; c.server != nil {
+		c.server.Warn(warning)
+	}
 }
 
 func (c *Control) newEngine(observer engine.Observer, as role) *engine.Engine {

@@ -89,6 +89,9 @@ func (s *Server) Passed(fault error) {
 	})
 }
 
+// Warn tells the watchers of trouble that stops no delivery, or with no text that it is over.
+func (s *Server) Warn(warning string) { s.update(func() { s.state.Warning = warning }) }
+
 // Progress tells the watchers how far an upload has come.
 func (s *Server) Progress(p queue.Progress) {
 	s.update(func() {
