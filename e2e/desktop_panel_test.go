@@ -83,6 +83,15 @@ func TestRetryFromTheMenu(t *testing.T) {
 	wantEqual(t, "the other item", d.show(other).State, "failed")
 }
 
+func TestATakenAPIPortShowsInTheTooltip(t *testing.T) {
+	d, squatter := newDesktop(t), testserver.New(t)
+	d.run("config", "set", "api.listen", squatter.URL)
+	d.reside()
+	d.awaitTooltip("All changes synced\nThe local API and the relay are off")
+	d.run("config", "reset", "api.listen")
+	eventually(t, "the note to go", func() bool { return d.tooltip() == "All changes synced" })
+}
+
 func TestIconOutlivesThePanel(t *testing.T) {
 	d := newDesktop(t)
 	resident := d.reside()

@@ -27,6 +27,11 @@ func (d *desktop) awaitWindow() (id string) {
 	return id
 }
 
+func (d *desktop) windowCommandLine() string {
+	d.t.Helper()
+	return d.read("/proc/" + d.tool("xdotool", "getwindowpid", d.awaitWindow()) + "/cmdline")
+}
+
 func (d *desktop) awaitNoWindow() {
 	d.t.Helper()
 	eventually(d.t, "the window to go", func() bool { return len(d.windows()) == 0 })
@@ -107,6 +112,8 @@ func TestFirstAndSecondLaunch(t *testing.T) {
 	d, server := newDesktop(t), testserver.New(t)
 	first := d.start()
 	window := d.awaitWindow()
+	wantText(t, d.windowCommandLine(), "--greet")
+	wantEqual(t, "starting at login unasked", d.run("autostart", "status"), "off")
 	d.tool("xdotool", "windowminimize", "--sync", window)
 	d.run("window", "backends")
 	wantEqual(t, "the window in front", d.awaitWindow(), window)
@@ -133,7 +140,7 @@ func TestClickingANoticeOpensDetailsAndSendsNothing(t *testing.T) {
 	id := d.send(server.URL)
 	d.awaitNotices(1)
 	d.tool("dunstctl", "action", "0")
-	wantText(t, d.read("/proc/"+d.tool("xdotool", "getwindowpid", d.awaitWindow())+"/cmdline"), "--item\x00"+id)
+	wantText(t, d.windowCommandLine(), "--item\x00"+id)
 	resident.stop()
 	wantEqual(t, "the number of requests", len(server.Requests()), 1)
 }
@@ -153,10 +160,22 @@ func TestWithNoTrayTheWindowOpens(t *testing.T) {
 	wantEqual(t, "how often it said so", strings.Count(resident.stderr.String(), "has no tray"), 1)
 }
 
+func TestADamagedDatabaseIsShownInAWindow(t *testing.T) {
+	d := newDesktop(t)
+	d.write("home/outbox.db", strings.Repeat("not a database ", 100))
+	shown := func() bool {
+		return d.startProgram("", "xdotool", "search", "--onlyvisible", "--name", "^Outbox cannot start$").wait().code == 0
+	}
+	d.try("--background").want(t, 1, "outbox.db")
+	eventually(t, "the window", shown)
+	d.repeatUntil("the window to close", func() bool { return !shown() }, "key", "space")
+}
+
 func TestWindowRefusals(t *testing.T) {
 	o := install(t, withDesktop)
 	o.try("window", "nonsense").want(t, 2, `no page "nonsense"`)
 	o.try("window", "--item", "b000").want(t, 1, "no item")
+	o.try("window", "--job", "nonsense").want(t, 1, "no job")
 	o.try("window").want(t, 1, "no display")
 	o.env = append(o.env, "DISPLAY=not a display", "DBUS_SESSION_BUS_ADDRESS=unix:path="+o.dir+"/no-bus")
 	o.try("window").want(t, 1, "display cannot be used")

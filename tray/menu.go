@@ -12,11 +12,12 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 const (
 	menuNotes = 4   // lines that say why work waits
-	menuItems = 5   // items that need attention
+	menuItems = 5   // items and jobs that need the user
 	maxLabel  = 100 // characters
 )
 
@@ -25,17 +26,16 @@ const (
 type menu struct {
 	summary, more                    *entry
 	notes                            [menuNotes]*entry
-	items                            [menuItems]itemEntry
+	waitNotes                        atomic.Int64 // as in the last glance
+	items                            [menuItems]submenu
 	syncNow, retryAll, hold, release *entry
 }
 
-// itemEntry is the submenu of an item that needs attention.
-type itemEntry struct {
+// submenu shows a concern.
+type submenu struct {
 	name, detail *entry
-	id           atomic.Int64
+	shown        atomic.Pointer[concern]
 }
-
-func (e *itemEntry) item() queue.ID { return queue.ID(e.id.Load()) }
 
 func newMenu(ctx context.Context, outbox *sync.Control, log *slog.Logger, open func(desktop.Place), quit func()) *menu {
 	report := func(err error) {
@@ -43,29 +43,33 @@ func newMenu(ctx context.Context, outbox *sync.Control, log *slog.Logger, open f
 			log.Error("a menu action failed", "error", err)
 		}
 	}
-	retry := func(which queue.Selection) {
-		_, err := outbox.Retry(ctx, which)
-		report(err)
-	}
+	retryAll := remedy.Retry(queue.Selection{Filter: queue.Filter{States: queue.AttentionStates}})
 	add := func(label string, clicked func()) *entry { return newEntry(ctx, systray.AddMenuItem, label, clicked) }
 
 	// The lines that only inform open the window, since disabled ones are hard to read.
 	m := &menu{summary: add("Outbox", func() { open(desktop.Place{Page: desktop.Queue}) })}
 	for i := range m.notes {
-		m.notes[i] = add("", func() { open(desktop.Place{Page: desktop.Backends}) })
+		m.notes[i] = add("", func() {
+			if int64(i) < m.waitNotes.Load() {
+				open(desktop.Place{Page: desktop.Backends})
+			} else {
+				open(desktop.Place{Page: desktop.Jobs})
+			}
+		})
 	}
 	for i := range m.items {
 		e := &m.items[i]
-		details := func() { open(desktop.Place{Page: desktop.Queue, Item: e.item()}) }
+		e.shown.Store(&concern{retry: remedy.Run()}) // a panel can click what is hidden
+		details := func() { open(e.shown.Load().details) }
 		e.name = add("", nil)
 		e.detail = newEntry(ctx, e.name.AddSubMenuItem, "", details)
-		newEntry(ctx, e.name.AddSubMenuItem, "Retry", func() { retry(queue.Selection{IDs: []queue.ID{e.item()}}) })
+		newEntry(ctx, e.name.AddSubMenuItem, "Retry", func() { report(e.shown.Load().retry(ctx, outbox)) })
 		newEntry(ctx, e.name.AddSubMenuItem, "Details", details)
 	}
 	m.more = add("", func() { open(desktop.Place{Page: desktop.Queue}) })
 	systray.AddSeparator()
 	m.syncNow = add("Sync now", func() { report(outbox.SyncNow(ctx)) })
-	m.retryAll = add("Retry all", func() { retry(queue.Selection{Filter: queue.Filter{States: queue.AttentionStates}}) })
+	m.retryAll = add("Retry all", func() { report(retryAll(ctx, outbox)) })
 	m.hold = add("Hold", func() { report(outbox.SetHeld(ctx, true)) })
 	m.release = add("Release", func() { report(outbox.SetHeld(ctx, false)) })
 	systray.AddSeparator()
@@ -83,6 +87,7 @@ func newMenu(ctx context.Context, outbox *sync.Control, log *slog.Logger, open f
 
 func (m *menu) draw(g glance) {
 	m.summary.setLabel(g.summary)
+	m.waitNotes.Store(int64(g.waitNotes))
 	for i, note := range m.notes {
 		if i < len(g.notes) {
 			note.setLabel(g.notes[i])
@@ -91,19 +96,17 @@ func (m *menu) draw(g glance) {
 	}
 	for i := range m.items {
 		e := &m.items[i]
-		if i < len(g.attention) {
-			it := g.attention[i]
-			e.id.Store(int64(it.ID))
-			e.name.setLabel(it.Standing() + ": " + it.Name(g.Backend(it.Origin).Backend))
-			e.detail.setLabel(it.Detail)
+		if i < len(g.concerns) {
+			e.shown.Store(&g.concerns[i])
+			e.name.setLabel(g.concerns[i].name)
+			e.detail.setLabel(g.concerns[i].detail)
 		}
-		e.name.setVisible(i < len(g.attention))
+		e.name.setVisible(i < len(g.concerns))
 	}
-	more := g.Counts.Attention() - menuItems
-	if more > 0 {
-		m.more.setLabel(fmt.Sprintf("and %d more", more))
+	if g.more > 0 {
+		m.more.setLabel(fmt.Sprintf("and %d more", g.more))
 	}
-	m.more.setVisible(more > 0)
+	m.more.setVisible(g.more > 0)
 	m.syncNow.setEnabled(!g.Held)
 	m.retryAll.setEnabled(g.Counts.Attention() > 0)
 	m.hold.setVisible(!g.Held)

@@ -3,6 +3,7 @@ package tray
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/outbox/outbox/sync"
 	"github.com/outbox/outbox/tray/internal/icon"
 	"github.com/outbox/outbox/tray/internal/notice"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 // redrawEvery is the least time between two updates of the panel.
@@ -26,7 +28,32 @@ type glance struct {
 	icon      icon.Icon
 	summary   string
 	notes     []string
-	attention []queue.Item // the first few
+	waitNotes int       // how many of them come before those on overdue jobs
+	concerns  []concern // the first few
+	more      int       // concerns than those
+}
+
+// concern is an item or a job that needs the user.
+type concern struct {
+	name, detail string
+	retry        remedy.Func
+	details      desktop.Place
+}
+
+// concernsOf has the overdue jobs first, less those whose run is among the items.
+func concernsOf(status queue.Status, items []queue.Item, now time.Time) (concerns []concern) {
+	for _, job := range status.Overdue {
+		if !slices.ContainsFunc(items, func(it queue.Item) bool { return it.IsRun() && it.Job == job.Name }) {
+			concerns = append(concerns, concern{"Overdue: " + job.Name, job.OverdueNote(now), remedy.Run(job), desktop.Place{Job: job.Name}})
+		}
+	}
+	for _, it := range items {
+		concerns = append(concerns, concern{
+			it.Standing() + ": " + it.Name(status.Backend(it.Origin).Backend), it.Detail,
+			remedy.Retry(queue.Selection{IDs: []queue.ID{it.ID}}), desktop.Place{Page: desktop.Queue, Item: it.ID},
+		})
+	}
+	return concerns
 }
 
 // showIcon keeps the icon, its tooltip, its menu and the notices true until ctx ends or the user quits.
@@ -62,14 +89,19 @@ func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session
 func look(ctx context.Context, outbox *sync.Control, status queue.Status, err error) glance {
 	now := time.Now()
 	g := glance{Status: status, icon: icon.For(status, now), summary: status.Counts.Summary(), notes: status.Notes(now)}
+	g.waitNotes = len(g.notes) - len(status.Overdue)
+	var items []queue.Item
 	if err == nil && status.Counts.Attention() > 0 {
-		g.attention, err = outbox.List(ctx, queue.Filter{States: queue.AttentionStates, Limit: menuItems})
+		items, err = outbox.List(ctx, queue.Filter{States: queue.AttentionStates, Limit: menuItems})
 	}
+	all := concernsOf(status, items, now)
+	g.concerns = all[:min(len(all), menuItems)]
+	g.more = len(all) - len(g.concerns) + status.Counts.Attention() - len(items)
 	if err != nil {
 		g = glance{icon: icon.Icon{Mood: icon.Attention}, summary: "Outbox cannot read its queue", notes: []string{err.Error()}}
 	}
 	if len(g.notes) > menuNotes {
-		g.notes = append(g.notes[:menuNotes-1], fmt.Sprintf("and %d more backends", len(g.notes)-menuNotes+1))
+		g.notes = append(g.notes[:menuNotes-1], fmt.Sprintf("and %d more problems", len(g.notes)-menuNotes+1))
 	}
 	for i, note := range g.notes {
 		g.notes[i] = text.Shorten(text.Line(note), maxLabel)

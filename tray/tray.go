@@ -16,8 +16,8 @@ import (
 
 func init() { hush.End() }
 
-// Run shows the icon, or the window if the session asks for that, until ctx
-// ends or the user quits. Call it once, from the main goroutine.
+// Run shows the icon, or the window if the session asks for that, until ctx ends or the user quits.
+// If the session has a Failure, outbox is nil. Call it once, from the main goroutine.
 func Run(ctx context.Context, outbox *sync.Control, session desktop.Session) error {
 	log.SetFlags(0)
 	log.SetOutput(slog.NewLogLogger(session.Log.Handler(), slog.LevelWarn).Writer()) // the toolkits complain here
@@ -36,8 +36,10 @@ func runIcon(ctx context.Context, outbox *sync.Control, session desktop.Session)
 		}
 	}
 	missing := findTray()
-	if !session.Background && desktop.HasDisplay() && (firstLaunch(session.Dir) || missing != nil) {
-		open(desktop.Place{})
+	if !session.Background && desktop.HasDisplay() {
+		if first := firstLaunch(session.Dir); first || missing != nil {
+			open(desktop.Place{Greet: first})
+		}
 	}
 	switch {
 	case missing != nil && !desktop.HasDisplay():

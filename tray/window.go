@@ -19,6 +19,11 @@ func runWindow(ctx context.Context, outbox *sync.Control, session desktop.Sessio
 	if !desktop.HasDisplay() {
 		return desktop.ErrNoDisplay
 	}
+	if session.Failure != nil {
+		return showWindow(ctx, session, func(_ context.Context, toolkit fyne.App) (fyne.Window, func()) {
+			return window.NewFailure(toolkit, session), func() {}
+		})
+	}
 	// Whoever looks wants to see how things stand now. On a full disk this fails, and the window says why.
 	if err := outbox.SyncNow(ctx); err != nil {
 		session.Log.Warn("waiting work cannot be tried now", "error", err)
@@ -32,13 +37,18 @@ func runWindow(ctx context.Context, outbox *sync.Control, session desktop.Sessio
 	}
 	defer unlock()
 
+	session.NoTray = session.Window.Greet && findTray() != nil
+	return showWindow(ctx, session, func(ctx context.Context, toolkit fyne.App) (fyne.Window, func()) {
+		w := window.New(ctx, toolkit, outbox, session)
+		return w, func() { w.Follow(*session.Window) }
+	})
+}
+
+// showWindow runs the toolkit until ctx ends or the window that build makes is closed.
+func showWindow(ctx context.Context, session desktop.Session, build func(context.Context, fyne.App) (w fyne.Window, begin func())) (err error) {
 	logo := fyne.NewStaticResource("Icon.png", icon.PNG(icon.Logo(128)))
 	about := session.About
 	app.SetMetadata(fyne.AppMetadata{ID: about.ID, Name: about.Name, Version: about.Version, Icon: logo, Migrations: map[string]bool{"fyneDo": true}})
-	return showWindow(ctx, outbox, session)
-}
-
-func showWindow(ctx context.Context, outbox *sync.Control, session desktop.Session) (err error) {
 	started := false
 	defer func() {
 		if !started { // Fyne's answer to a display that it cannot use is a panic
@@ -52,10 +62,10 @@ func showWindow(ctx context.Context, outbox *sync.Control, session desktop.Sessi
 	if hooks, ok := toolkit.Lifecycle().(interface{ SetOnStoppedHookExecuted(func()) }); ok {
 		hooks.SetOnStoppedHookExecuted(nil)
 	}
-	w := window.New(ctx, toolkit, outbox, session)
+	w, begin := build(ctx, toolkit)
 	toolkit.Lifecycle().SetOnStarted(func() {
 		started = true
-		w.Follow(*session.Window)
+		begin()
 	})
 	defer context.AfterFunc(ctx, func() { fyne.Do(toolkit.Quit) })()
 	w.ShowAndRun()

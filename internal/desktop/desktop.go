@@ -15,6 +15,8 @@ type Session struct {
 	Log   *slog.Logger
 	Say   func(message string) // tells the user who started Outbox, on its terminal
 
+	Failure    error  // why there is no outbox: show that, and nothing else
 	Window     *Place // show the window, open there, and not the icon
+	NoTray     bool   // the desktop has nowhere to show the icon
 	Background bool   // open no window unasked
 }

@@ -13,12 +13,13 @@ type Page string
 // The pages of the window.
 const (
 	Queue    Page = "queue"
+	Jobs     Page = "jobs"
 	Backends Page = "backends"
 	Settings Page = "settings"
 )
 
 // PageNames lists the pages as the command line spells them.
-var PageNames = []string{string(Queue), string(Backends), string(Settings)}
+var PageNames = []string{string(Queue), string(Jobs), string(Backends), string(Settings)}
 
 // ParsePage reads a page's name in either letter case.
 func ParsePage(name string) (Page, error) {
@@ -30,8 +31,10 @@ func ParsePage(name string) (Page, error) {
 
 // Place is where the window opens. The zero value leaves an open window as it is.
 type Place struct {
-	Page Page     `json:",omitempty"`
-	Item queue.ID `json:",omitempty"` // the item to select in the queue
+	Page  Page     `json:",omitempty"`
+	Item  queue.ID `json:",omitempty"` // the item to select in the queue
+	Job   string   `json:",omitempty"` // or the job to select
+	Greet bool     `json:",omitempty"` // it is the first launch
 }
 
 // args is the command line that opens the window there.
@@ -42,6 +45,12 @@ func (p Place) args() []string {
 	}
 	if p.Item != 0 {
 		args = append(args, "--item", p.Item.String())
+	}
+	if p.Job != "" {
+		args = append(args, "--job="+p.Job)
+	}
+	if p.Greet {
+		args = append(args, "--greet")
 	}
 	return args
 }

@@ -24,6 +24,9 @@ var ErrNoDatabase = errors.New("there is no database yet")
 // ErrOlderDatabase means that the database is sound, and cannot be read until it has been upgraded.
 var ErrOlderDatabase = errors.New("the database is from an older version, and the next command will upgrade it")
 
+// ErrNoJob means that a name is no job's.
+var ErrNoJob = errors.New("there is no job")
+
 // ErrRunning means that another process already has the role that this one asked for.
 var ErrRunning = errors.New("Outbox is already running") //nolint:staticcheck // a name
 

@@ -25,7 +25,9 @@ servers, sleep and crashes. With no command, it runs with its icon in the tray.`
   outbox status`,
 	}
 	background := cmd.Flags().Bool("background", false, "do not open the window at the start")
-	cmd.RunE = c.withOutbox(func(ctx context.Context, _ []string) error { return c.reside(ctx, *background) })
+	// A window meets the same failure and shows it, so this process can exit.
+	openWindow := func(ctx context.Context, _ error) error { return c.openWindow(ctx) }
+	cmd.RunE = c.withOutboxOr(openWindow, func(ctx context.Context, _ []string) error { return c.reside(ctx, *background) })
 	return cmd
 }
 
@@ -39,7 +41,7 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 		if c.say("Outbox is already running"); background || c.desktop == nil || !desktop.HasDisplay() {
 			return nil
 		}
-		return c.session().OpenWindow(context.WithoutCancel(ctx), desktop.Place{})
+		return c.openWindow(ctx)
 	}
 	defer unlock()
 
@@ -58,6 +60,11 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 		stop()
 	}
 	return <-served
+}
+
+// openWindow starts a window that outlives this process.
+func (c *cli) openWindow(ctx context.Context) error {
+	return c.session().OpenWindow(context.WithoutCancel(ctx), desktop.Place{})
 }
 
 func (c *cli) show(ctx context.Context, session desktop.Session) error {

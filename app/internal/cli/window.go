@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -19,26 +20,58 @@ func (c *cli) windowCommand() *cobra.Command {
 		ValidArgs: desktop.PageNames,
 	}
 	item := cmd.Flags().String("item", "", "show the details of the item with this `ID`")
-	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
-		at, err := c.findPlace(ctx, args, *item)
+	job := cmd.Flags().String("job", "", "show the job with this `NAME`")
+	greet := cmd.Flags().Bool("greet", false, "show what a first launch shows")
+	cmd.Flags().Lookup("greet").Hidden = true
+	cmd.MarkFlagsMutuallyExclusive("item", "job")
+	cmd.RunE = c.withOutboxOr(c.showFailure, func(ctx context.Context, args []string) error {
+		at, err := c.findPlace(ctx, args, *item, *job)
 		if err != nil {
 			return err
 		}
-		ctx, stop := untilSignal(ctx)
-		defer stop()
-		session := c.session()
-		session.Window = &at
-		if err = c.show(ctx, session); err != nil {
-			c.log.Error("the window cannot be opened", "error", err) // one opened from the menu has no terminal
-		}
-		return err
+		at.Greet = *greet
+		return c.showWindow(ctx, at, nil)
 	})
 	return cmd
 }
 
-func (c *cli) findPlace(ctx context.Context, pages []string, item string) (at desktop.Place, err error) {
+func (c *cli) showWindow(ctx context.Context, at desktop.Place, failure error) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	session := c.session()
+	session.Window, session.Failure = &at, failure
+	err := c.show(ctx, session)
+	if err != nil {
+		c.log.Error("the window cannot be opened", "error", err) // one opened from the menu has no terminal
+	}
+	return err
+}
+
+func (c *cli) showFailure(ctx context.Context, failure error) error {
+	return c.showWindow(ctx, desktop.Place{}, failure)
+}
+
+// withOutboxOr is [cli.withOutbox] for a command that a desktop starts, where nobody reads stderr.
+// If the outbox cannot be opened, show tells the user why.
+func (c *cli) withOutboxOr(show func(ctx context.Context, failure error) error, run runFunc) func(*cobra.Command, []string) error {
+	return c.withHome(func(ctx context.Context, args []string) error {
+		err := c.opened(func() error { return run(ctx, args) })
+		if c.outbox != nil || c.desktop == nil || !desktop.HasDisplay() {
+			return err
+		}
+		c.say("%s", err)
+		return cmp.Or[error](show(ctx, err), exitError)
+	})
+}
+
+func (c *cli) findPlace(ctx context.Context, pages []string, item, job string) (at desktop.Place, err error) {
 	if len(pages) > 0 {
 		at.Page, err = desktop.ParsePage(pages[0])
+	}
+	if job != "" && err == nil {
+		found, _, err := c.outbox.Job(ctx, job)
+		at.Job = found.Name
+		return at, err
 	}
 	if item == "" || err != nil {
 		return at, err

@@ -28,7 +28,7 @@ func Find(c queue.Command) (string, error) {
 	if filepath.Base(name) != name {
 		path, err := executable(name)
 		if errors.Is(err, fs.ErrNotExist) {
-			return "", fmt.Errorf("%s was not found", text.Line(name))
+			return "", fmt.Errorf("the program %s was not found", text.Line(name))
 		} else if err != nil {
 			return "", fmt.Errorf("%s is not an executable file", text.Line(name))
 		}
@@ -49,5 +49,5 @@ func Find(c queue.Command) (string, error) {
 	if strings.Contains(name, " ") {
 		return "", fmt.Errorf("%q was not found: a command runs with no shell, so give its words apart, or use sh -c", queue.FirstWord(name))
 	}
-	return "", fmt.Errorf("%s was not found in PATH", text.Line(name))
+	return "", fmt.Errorf("the program %s was not found in PATH", text.Line(name))
 }

@@ -223,7 +223,7 @@ func (r *reader) jobStatus(job queue.Job) (status queue.JobStatus, err error) {
 func findJob(s store.Snapshot, name string) (*queue.Job, error) {
 	job, err := s.Job(strings.TrimSpace(name))
 	if job == nil && err == nil {
-		err = fmt.Errorf("there is no job named %q", name)
+		err = fmt.Errorf("%w named %q", queue.ErrNoJob, name)
 	}
 	return job, err
 }

@@ -50,7 +50,7 @@ func For(status queue.Status, now time.Time) Icon {
 		icon.Count = strconv.Itoa(n)
 	}
 	switch {
-	case status.Counts.Attention() > 0 || status.Sender.Fault != "":
+	case status.Counts.Attention() > 0 || len(status.Overdue) > 0 || status.Sender.Fault != "":
 		icon.Mood = Attention
 	case status.Held:
 		icon.Mood = Held

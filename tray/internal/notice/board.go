@@ -138,9 +138,15 @@ func (b *board) handle(ctx context.Context, e event) {
 	case e.kind == detailsClicked:
 		b.open(p.details)
 	case e.kind == retryClicked && p.retry != nil:
-		b.remove(p) // if they fail again, that is a new notice
-		if _, err := b.outbox.Retry(ctx, *p.retry); err != nil {
-			b.log.Error("a notice's Retry failed", "error", err)
-		}
+		b.retry(ctx, p)
+	}
+}
+
+func (b *board) retry(ctx context.Context, p *post) {
+	b.remove(p) // if they fail again, that is a new notice
+	if err := p.retry(ctx, b.outbox); err != nil {
+		b.log.Error("a notice's Retry failed", "error", err)
+	} else if p.cause.topic == topicOverdue { // it stays overdue while it runs, which is no news
+		b.posts = append(b.posts, &post{notice: p.notice, dismissed: true})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 // screen stands in for the desktop's service.
@@ -105,6 +106,33 @@ func TestOnlyALastingOutageIsNoticed(t *testing.T) {
 	outage.Offline = true
 	b.post(compose(status, nil, start.Add(6*time.Hour)))
 	s.want(t, 1)
+}
+
+func TestAnOverdueJobHasOneNotice(t *testing.T) {
+	status := queue.Status{Overdue: []queue.Job{{Name: "backup", LastState: queue.Failed, LastResult: "The disk is full."}}}
+	dead := func(claim int) []queue.Trouble {
+		run := queue.Item{ID: 1, Lane: queue.Lane{Kind: queue.KindCommand}, Job: "backup", State: queue.Failed, Claim: claim}
+		return []queue.Trouble{{Scope: queue.Scope{Job: "backup"}, Count: 1, Oldest: run}}
+	}
+	b, s := newBoard()
+	b.post(compose(status, nil, time.Now()))
+	b.post(compose(status, dead(1), time.Now()))
+	s.want(t, 1, "backup is overdue")
+	if body := b.posts[0].body; body != "The job backup has never succeeded. The disk is full." {
+		t.Errorf("it says %q", body)
+	}
+
+	// Retry takes it down while the job runs, and another failure brings it back.
+	b.posts[0].retry = remedy.Run()
+	b.handle(t.Context(), event{retryClicked, 1})
+	b.post(compose(status, nil, time.Now()))
+	s.want(t, 1)
+	b.post(compose(status, dead(2), time.Now()))
+	s.want(t, 2, "backup is overdue")
+
+	status.Overdue = append(status.Overdue, []queue.Job{{Name: "b"}, {Name: "c"}, {Name: "d"}, {Name: "e"}}...)
+	b.post(compose(status, nil, time.Now()))
+	s.want(t, 3, "5 jobs are overdue")
 }
 
 func TestFaultIsNoticed(t *testing.T) {

@@ -3,11 +3,14 @@ package notice
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 // mostAtOnce is how many notices of one sort may be up before they would bury the screen.
@@ -18,6 +21,7 @@ type topic string
 const (
 	topicTrouble topic = "trouble"
 	topicOutage  topic = "outage"
+	topicOverdue topic = "overdue"
 	topicFault   topic = "fault"
 )
 
@@ -31,7 +35,7 @@ type cause struct {
 type notice struct {
 	cause       cause
 	title, body string
-	retry       *queue.Selection // nil for no Retry button
+	retry       remedy.Func // nil for no Retry button
 	details     desktop.Place
 
 	count int // of its items
@@ -45,8 +49,15 @@ func (n notice) isNewsAfter(old notice) bool {
 
 // compose lists the notices that should be up.
 func compose(status queue.Status, troubles []queue.Trouble, now time.Time) (notices []notice) {
+	notices = ofOverdue(status.Overdue, now)
 	for _, trouble := range troubles {
-		notices = append(notices, ofTrouble(trouble))
+		run := trouble.Oldest
+		ofItsJob := func(n notice) bool { return n.cause == cause{topicOverdue, queue.Scope{Job: run.Job}} }
+		if at := slices.IndexFunc(notices, ofItsJob); at >= 0 && run.IsRun() && trouble.Count == 1 {
+			notices[at].count, notices[at].claim = 1, run.Claim // a job has one notice, to which this is news
+		} else {
+			notices = append(notices, ofTrouble(trouble))
+		}
 	}
 	if fault := status.Sender.Fault; fault != "" {
 		notices = append(notices, notice{cause: cause{topic: topicFault}, title: "Nothing can be sent", body: text.Line(fault)})
@@ -64,7 +75,7 @@ func ofTrouble(t queue.Trouble) notice {
 	name, detail := t.Oldest.Name(t.Backend), text.Shorten(text.Line(t.Oldest.Detail), 400)
 	n := notice{
 		cause: cause{topicTrouble, t.Scope}, body: name + ": " + detail,
-		retry: &t.Which, details: desktop.Place{Page: desktop.Queue, Item: t.Oldest.ID},
+		retry: remedy.Retry(t.Which), details: desktop.Place{Page: desktop.Queue, Item: t.Oldest.ID},
 		count: t.Count, claim: t.Oldest.Claim,
 	}
 	switch {
@@ -88,6 +99,28 @@ func outcome(it queue.Item) string {
 		return "is paused"
 	}
 	return "failed"
+}
+
+func ofOverdue(jobs []queue.Job, now time.Time) (notices []notice) {
+	var names []string
+	for _, job := range jobs {
+		name, body := text.Shorten(text.Line(job.Name), 60), job.OverdueNote(now)+"."
+		if job.LastState != queue.Done {
+			body += " " + job.LastResult
+		}
+		names, notices = append(names, name), append(notices, notice{
+			cause: cause{topicOverdue, queue.Scope{Job: job.Name}}, title: name + " is overdue", body: text.Shorten(text.Line(body), 400),
+			retry: remedy.Run(job), details: desktop.Place{Job: job.Name},
+		})
+	}
+	if len(jobs) <= mostAtOnce {
+		return notices
+	}
+	return []notice{{
+		cause: cause{topic: topicOverdue}, title: fmt.Sprintf("%d jobs are overdue", len(jobs)),
+		body:  "They have stopped succeeding: " + text.Shorten(strings.Join(names, ", "), 400) + ".",
+		retry: remedy.Run(jobs...), details: desktop.Place{Page: desktop.Jobs}, count: len(jobs),
+	}}
 }
 
 func ofOutage(backend queue.BackendStatus) notice {

@@ -7,7 +7,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -24,6 +23,8 @@ type backendsPage struct {
 	list                  *widget.List
 	title, origin, health *widget.Label
 	form                  *form
+	access                *accessSection
+	forget                *widget.Button
 	body, listing, none   *fyne.Container
 }
 
@@ -35,12 +36,14 @@ func newBackendsPage(w *Window) *backendsPage {
 		p.list.Unselect(row)
 	}
 	p.form = newForm(w, func() { p.form.apply(new(queue.BackendSettings).All()) }, p.saver)
+	p.access, p.forget = newAccessSection(w), widget.NewButton("Forget…", p.askToForget)
 	sections := container.NewVBox(lines(p.title, p.origin), p.health, widget.NewSeparator(),
 		p.form.add("name", "Name", "Shown in place of its address.", 260),
 		p.form.add("probe", "Probe URL", "Optional: answers 2xx when it is up.", 260),
 		p.form.add("concurrency", "Concurrency", "How many are sent at once.", 260),
-		p.form.add("rate", "Rate", "As in 20/s or 100/min, or off.", 260))
-	pane := stacked(nil, container.NewVScroll(inset(sections)), inset(between(nil, p.form.outcome, p.form.save)))
+		p.form.add("rate", "Rate", "As in 20/s or 100/min, or off.", 260),
+		p.access.content)
+	pane := stacked(nil, container.NewVScroll(inset(sections)), inset(between(nil, p.form.outcome, container.NewHBox(p.forget, p.form.save))))
 	add := func() *widget.Button {
 		return widget.NewButtonWithIcon("Add a backend", theme.ContentAddIcon(), p.askForURL)
 	}
@@ -92,6 +95,8 @@ func (p *backendsPage) draw() {
 	say(p.origin, string(backend.Origin), widget.LowImportance)
 	say(p.health, backend.Health(time.Now()), widget.MediumImportance)
 	p.form.load(backend.All())
+	p.access.show(backend.Backend)
+	setVisible(p.forget, backend.RelayKey != "")
 	showOnly(p.body, p.listing)
 	p.list.Refresh()
 }
@@ -100,6 +105,8 @@ func (p *backendsPage) drawRow(index int, o fyne.CanvasObject) {
 	backend, now := p.status.Backends[index], time.Now()
 	look, standing, next := moods[queue.Done], "No trouble seen", ""
 	switch wait, stalled := backend.Wait(now); {
+	case backend.SignedOut != 0:
+		look, standing = moods[queue.Paused], queue.Item{State: queue.Paused, Reason: queue.Auth}.Standing()
 	case stalled:
 		look, standing = moods[queue.Paused], queue.Item{State: queue.Pending, Reason: wait.Reason}.Standing()
 		if p.status.Sender.Resident && !p.status.Held && backend.Counts.Waiting() > 0 && wait.Until.After(now) {
@@ -116,7 +123,10 @@ func (p *backendsPage) drawRow(index int, o fyne.CanvasObject) {
 }
 
 func (p *backendsPage) saver(values map[string]string) func(context.Context) error {
-	origin := p.selected
+	return p.saverFor(p.selected, values)
+}
+
+func (p *backendsPage) saverFor(origin queue.Origin, values map[string]string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		return p.w.outbox.SetBackend(ctx, origin, func(settings *queue.BackendSettings) error {
 			for _, setting := range settings.All() {
@@ -132,20 +142,28 @@ func (p *backendsPage) saver(values map[string]string) func(context.Context) err
 }
 
 func (p *backendsPage) askForURL() {
-	address := newEntry(p.w)
+	m, address := newModal(p.w), newEntry(p.w)
 	address.PlaceHolder = "https://api.example.com"
-	address.Validator = func(typed string) error {
-		_, err := queue.ParseURL(typed)
-		return err
-	}
-	question := dialog.NewForm("Add a backend", "Add", "Close", []*widget.FormItem{widget.NewFormItem("URL", address)}, func(confirmed bool) {
-		if u, err := queue.ParseURL(address.Text); confirmed && err == nil {
-			p.choose(queue.OriginOf(u))
-			p.w.do(p.saver(nil))
+	m.onSubmit("Add", func() {
+		origin, err := queue.ParseBackend(address.Text)
+		if err != nil {
+			m.complain(err)
+			return
 		}
-	}, p.w.Window)
-	address.OnSubmitted = func(string) { question.Submit() }
-	question.Resize(fyne.NewSize(560, 180))
-	question.Show()
-	p.w.Canvas().Focus(address)
+		m.store(p.saverFor(origin, nil), func() { p.choose(origin) })
+	}, address)
+	m.show("Add a backend", fyne.NewSize(600, 220), container.NewVBox(titled("URL", address)), address)
+}
+
+func (p *backendsPage) askToForget() {
+	backend := p.status.Backend(p.selected)
+	message := backend.Title() + "\nIts settings, token and relay URL go. Its work stays, and is sent with the defaults."
+	p.w.confirm("Forget this backend?", message, "Forget it", "Keep it", func() {
+		p.form.discard()
+		p.w.do(func(ctx context.Context) error {
+			err := p.w.outbox.RemoveBackend(ctx, backend.Origin)
+			fyne.Do(func() { p.selected = "" })
+			return err
+		})
+	})
 }

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -23,8 +22,8 @@ import (
 	"github.com/outbox/outbox/internal/text"
 )
 
-// shownAttempts is how much of a history the timeline holds.
-const shownAttempts = 20
+// maxShownBody is the most bytes of a body that leave room for the attempts below it.
+const maxShownBody = 2 << 10
 
 // detailsPane shows the selected item, and acts on it.
 type detailsPane struct {
@@ -88,7 +87,7 @@ func (p *detailsPane) draw() {
 	}
 	isRequest, unfinished := d.Kind == queue.KindRequest, !d.State.Finished()
 	say(p.title, text.Shorten(d.Title(), 120), widget.MediumImportance)
-	if p.retry.Importance = widget.MediumImportance; d.State.NeedsUser() {
+	if p.retry.Importance = widget.MediumImportance; d.State.NeedsUser() && !d.IsConflict() {
 		primary(p.retry)
 	}
 	setEnabled(p.retry, d.State != queue.Running)
@@ -97,14 +96,20 @@ func (p *detailsPane) draw() {
 	setVisible(p.cancel, unfinished)
 	setVisible(p.copyCurl, isRequest)
 
-	standing := label(d.Standing(), bold)
-	standing.Importance = moods[d.State].tone
+	standing := label(d.Standing(), bold, toned(moods[d.State].tone))
 	p.facts.Objects = []fyne.CanvasObject{lines(standing, label(d.Detail, wrapped), label(record(d.Item, now), small, muted, wrapped))}
-	if isRequest {
-		p.facts.Objects = append(p.facts.Objects, widget.NewSeparator(),
-			container.NewHBox(label("Request", bold), layout.NewSpacer(), p.reveal), label(requestText(d), mono, small, wrapped))
+	section := func(title string, content fyne.CanvasObject) {
+		p.facts.Objects = append(p.facts.Objects, widget.NewSeparator(), container.NewHBox(label(title, bold), layout.NewSpacer(), p.reveal), content)
 	}
-	p.facts.Objects = append(append(p.facts.Objects, widget.NewSeparator(), label("Attempts", bold)), timeline(d.History, now)...)
+	if d.IsConflict() {
+		p.facts.Objects = append(p.facts.Objects, conflictChoices(p.w, p.details.Item, p.askToCancel))
+	}
+	if facts := d.Task.Facts(); isRequest {
+		section("Request", label(p.requestText(d), mono, small, wrapped))
+	} else if len(facts) > 0 {
+		section("Task", factSheet(facts))
+	}
+	p.facts.Objects = append(append(p.facts.Objects, widget.NewSeparator(), label("Attempts", bold)), timeline(d, now)...)
 	showOnly(p.content, p.found)
 	p.found.Refresh()
 }
@@ -137,41 +142,20 @@ func headerLines(header http.Header) (written []string) {
 	return written
 }
 
-// requestText gives only the size of the body, whose secrets nothing could find.
-func requestText(d queue.Details) string {
+// requestText takes the details as the user sees them. Of a large or binary body it gives only the size.
+func (p *detailsPane) requestText(d queue.Details) string {
 	head := append([]string{d.Method + " " + d.URL}, headerLines(d.Request.Header)...)
 	written := text.Shorten(strings.Join(head, "\n"), 3000)
-	if d.Body.Size > 0 {
-		written += "\n\nand a body of " + humanize.IBytes(uint64(d.Body.Size))
+	switch body, readable := bodyText(d.Body, maxShownBody); {
+	case d.Body.Size == 0:
+		return written
+	case !readable:
+		return written + "\n\nand a body of " + humanize.IBytes(uint64(d.Body.Size))
+	case p.reveal.Checked:
+		return written + "\n\n" + body
+	default:
+		return written + "\n\n" + p.details.Request.MaskBody(body)
 	}
-	return written
-}
-
-// timeline lists the attempts, newest first.
-func timeline(history []queue.Attempt, now time.Time) (entries []fyne.CanvasObject) {
-	if len(history) == 0 {
-		return []fyne.CanvasObject{label("It has not been tried yet.", muted)}
-	}
-	earlier := max(0, len(history)-shownAttempts)
-	for _, attempt := range slices.Backward(history[earlier:]) {
-		state, result := queue.Failed, attempt.Error
-		if attempt.Error == "" {
-			state, result = queue.Done, "Done"
-		}
-		if attempt.Status != 0 && attempt.Error == "" {
-			result = fmt.Sprint("Answered ", attempt.Status)
-		}
-		when := text.Clock(attempt.StartedAt, now) + attempt.StartedAt.Format(":05") + " · took " + cmp.Or(queue.Span(attempt.Duration), "under 1 ms")
-		words := lines(label(when, small, muted), label(text.Line(result), wrapped))
-		if output := strings.TrimSpace(string(attempt.Output)); output != "" && !strings.Contains(result, output) {
-			words.Add(label(text.Shorten(output, 600), mono, small, muted, wrapped))
-		}
-		entries = append(entries, between(container.NewVBox(container.NewPadded(widget.NewIcon(moods[state].icon))), words, nil))
-	}
-	if earlier > 0 {
-		entries = append(entries, label("and "+text.Count(earlier, "earlier attempt", "earlier attempts"), muted))
-	}
-	return entries
 }
 
 func (p *detailsPane) askToCancel() {

@@ -10,6 +10,8 @@ import (
 type entry struct {
 	widget.Entry
 	w *Window
+
+	onPaste func(content string) (taken bool) // if set, is offered what is pasted first
 }
 
 func newEntry(w *Window) *entry {
@@ -29,6 +31,9 @@ func newTextArea(w *Window, rows int) *entry {
 func (*entry) AcceptsTab() bool { return false }
 
 func (e *entry) TypedShortcut(shortcut fyne.Shortcut) {
+	if paste, is := shortcut.(*fyne.ShortcutPaste); is && e.onPaste != nil && e.onPaste(paste.Clipboard.Content()) {
+		return
+	}
 	e.Entry.TypedShortcut(shortcut)
 	if _, custom := shortcut.(*driver.CustomShortcut); custom {
 		if canvas, ok := e.w.Canvas().(fyne.Shortcutable); ok {

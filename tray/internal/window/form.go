@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -24,13 +23,6 @@ type form struct {
 	saver func(values map[string]string) func(context.Context) error
 }
 
-type field struct {
-	*entry
-	hint   string
-	remark *widget.Label // the hint, or what is wrong
-	stored string
-}
-
 func newForm(w *Window, check func(), saver func(map[string]string) func(context.Context) error) *form {
 	f := &form{w: w, fields: map[string]*field{}, outcome: label("", clipped), check: check, saver: saver}
 	f.save = primary(widget.NewButtonWithIcon("Save", theme.DocumentSaveIcon(), f.submit))
@@ -40,14 +32,14 @@ func newForm(w *Window, check func(), saver func(map[string]string) func(context
 
 // add makes a field, and returns its line: title, entry and remark.
 func (f *form) add(key, title, hint string, width float32) fyne.CanvasObject {
-	added := &field{entry: newEntry(f.w), hint: hint, remark: label(hint, small, muted, wrapped)}
+	added := newField(newEntry(f.w), hint)
 	added.OnChanged = func(string) {
 		say(f.outcome, "", widget.MediumImportance)
 		f.check()
 	}
 	added.OnSubmitted = func(string) { f.submit() }
 	f.fields[key] = added
-	return between(container.NewHBox(wide(100, label(title)), wide(width, added.entry)), container.NewVBox(added.remark), nil)
+	return added.line(title, width, nil)
 }
 
 // load shows the stored values in the fields that have not been edited.
@@ -76,7 +68,7 @@ func (f *form) discard() {
 func (f *form) edits() map[string]string {
 	values := map[string]string{}
 	for key, field := range f.fields {
-		if field.Text != field.stored {
+		if field.edited() {
 			values[key] = field.Text
 		}
 	}
@@ -91,13 +83,12 @@ func (f *form) apply(settings []queue.Setting) {
 		if field == nil {
 			continue
 		}
-		remark, tone := field.hint, widget.LowImportance
+		var err error
 		if value, edited := edits[setting.Key]; edited {
-			if err := setting.Set(value); err != nil {
-				remark, tone, valid = sentence(err), widget.DangerImportance, false
-			}
+			err = setting.Set(value)
 		}
-		say(field.remark, remark, tone)
+		field.explain(err)
+		valid = valid && err == nil
 	}
 	setEnabled(f.save, valid && len(edits) > 0)
 }

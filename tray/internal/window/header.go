@@ -80,7 +80,7 @@ func headline(status queue.Status, now time.Time) (string, widget.Importance) {
 	case !status.Sender.Resident:
 		return "Nothing is being sent, because Outbox is not running.", widget.WarningImportance
 	case len(notes) > 1:
-		return notes[0] + "; " + text.Count(len(notes)-1, "more backend waits", "more backends wait"), widget.WarningImportance
+		return notes[0] + fmt.Sprintf(" (and %d more)", len(notes)-1), widget.WarningImportance
 	case len(notes) == 1:
 		return notes[0], widget.WarningImportance
 	}

@@ -8,8 +8,8 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/layout"
+	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 	"github.com/dustin/go-humanize"
 
@@ -25,16 +25,15 @@ var methods = []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.M
 
 // requestForm is the dialog of New request and of Edit and retry.
 type requestForm struct {
-	w                         *Window
+	*modal
 	method                    *widget.SelectEntry
 	url, headers, body, label *entry
-	problem                   *widget.Label
 }
 
 func newRequestForm(w *Window) *requestForm {
 	f := &requestForm{
-		w: w, method: widget.NewSelectEntry(methods), url: newEntry(w), label: newEntry(w),
-		headers: newTextArea(w, 4), body: newTextArea(w, 6), problem: label("", wrapped),
+		modal: newModal(w), method: widget.NewSelectEntry(methods), url: newEntry(w), label: newEntry(w),
+		headers: newTextArea(w, 4), body: newTextArea(w, 6),
 	}
 	f.url.PlaceHolder, f.label.PlaceHolder = "https://api.example.com/v1/notes", "Optional: what to call it in lists and notices"
 	f.headers.PlaceHolder = "Name: value, one on each line"
@@ -53,38 +52,18 @@ func (f *requestForm) typed() typedRequest {
 	return typedRequest{strings.TrimSpace(f.method.Text), f.url.Text, f.headers.Text, f.body.Text, f.label.Text}
 }
 
-// open shows the dialog. It stays until store has succeeded, so a refusal loses nothing that was typed.
-func (f *requestForm) open(title, verb string, store func(context.Context, typedRequest) (queue.ID, error)) {
+func (f *requestForm) open(title, verb string, store func(context.Context, typedRequest) (queue.ID, error), more ...fyne.CanvasObject) {
 	fields := container.New(layout.NewFormLayout(),
 		label("Request", bold), between(wide(110, f.method), f.url, nil),
 		label("Headers", bold), f.headers, label("Body", bold), f.body, label("Label", bold), f.label)
-	box := dialog.NewCustomWithoutButtons(title, container.NewVBox(fields, f.problem), f.w.Window)
-	submit := primary(widget.NewButton(verb, nil))
-	submit.OnTapped = func() {
-		if submit.Disabled() { // Enter was pressed twice
-			return
-		}
-		submit.Disable()
+	f.onSubmit(verb, func() {
 		typed, id := f.typed(), queue.ID(0)
-		f.w.act(func(ctx context.Context) (err error) {
+		f.store(func(ctx context.Context) (err error) {
 			id, err = store(ctx, typed)
 			return err
-		}, func(err error) {
-			if err != nil {
-				submit.Enable()
-				say(f.problem, sentence(err), widget.DangerImportance)
-				return
-			}
-			box.Hide()
-			f.w.Go(desktop.Place{Item: id})
-		})
-	}
-	f.url.OnSubmitted = func(string) { submit.OnTapped() }
-	f.label.OnSubmitted = f.url.OnSubmitted
-	box.SetButtons([]fyne.CanvasObject{widget.NewButton("Close", box.Hide), submit})
-	box.Resize(fyne.NewSize(760, 460))
-	box.Show()
-	f.w.Canvas().Focus(f.url)
+		}, func() { f.w.Go(desktop.Place{Item: id}) })
+	}, f.url, f.label)
+	f.show(title, fyne.NewSize(760, 460), fields, f.url, more...)
 }
 
 func newRequest(w *Window) {
@@ -100,14 +79,20 @@ func newRequest(w *Window) {
 			return 0, err
 		}
 		return ids[0], nil
-	})
+	}, widget.NewButtonWithIcon("Paste curl or HAR…", theme.ContentPasteIcon(), func() { pasteRequests(w, f.box.Hide) }))
+}
+
+// bodyText is a body that is plain text of at most limit bytes.
+func bodyText(body queue.Body, limit int) (_ string, ok bool) {
+	s := string(body.Inline)
+	return s, int64(len(s)) == body.Size && len(s) <= limit && text.Block(s) == s
 }
 
 // editRequest takes the details as the user sees them, which may be masked.
 func editRequest(w *Window, d queue.Details) {
 	f := newRequestForm(w)
 	shown := typedRequest{method: d.Method, url: d.URL, headers: text.Block(strings.Join(headerLines(d.Request.Header), "\n")), label: text.Line(d.Label)}
-	if body := string(d.Body.Inline); int64(len(body)) == d.Body.Size && len(body) <= maxEditedBody && text.Block(body) == body {
+	if body, ok := bodyText(d.Body, maxEditedBody); ok {
 		shown.body = body
 	} else {
 		f.body.PlaceHolder = "The body (" + humanize.IBytes(uint64(d.Body.Size)) + ") cannot be edited as text, and stays as it is."
@@ -115,7 +100,7 @@ func editRequest(w *Window, d queue.Details) {
 	}
 	f.fill(shown)
 	if slices.ContainsFunc([]string{shown.url, shown.headers}, isMasked) {
-		say(f.problem, "A secret shown as *** is kept unless you replace it.", widget.LowImportance)
+		say(f.note, "A secret shown as *** is kept unless you replace it.", widget.LowImportance)
 	}
 	f.open("Edit "+d.ID.String(), "Save and retry", func(ctx context.Context, typed typedRequest) (queue.ID, error) {
 		edit, err := typed.changesFrom(shown)

@@ -87,3 +87,17 @@ func TestEditNeverSendsTheMaskOrMovesASecret(t *testing.T) {
 	u.sees("give it again to send it to elsewhere.example.com")
 	wantEqual(t, "the state", u.item(id).State, queue.Failed)
 }
+
+func TestDetailsShowASmallBodyWithItsSecretsMasked(t *testing.T) {
+	u := newUser(t)
+	d := u.draft("")
+	d.Body = strings.NewReader(`{"title":"x","password":"swordfish"}`)
+	u.open(desktop.Place{Item: u.enqueue(d)})
+	u.sees(`{"title":"x","password":***}`)
+	u.toggle("Show secrets")
+	u.sees("swordfish")
+
+	d.Body = strings.NewReader(strings.Repeat("x", maxShownBody+1))
+	u.open(desktop.Place{Item: u.enqueue(d)})
+	u.sees("and a body of 2.0 KiB")
+}

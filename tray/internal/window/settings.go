@@ -35,6 +35,7 @@ type settingsPage struct {
 	form           *form
 	requests, jobs *policySection
 	notices        *widget.Check
+	login          *loginCheck
 	body, editor   *fyne.Container
 }
 
@@ -54,8 +55,10 @@ func newSettingsPage(w *Window) *settingsPage {
 	})
 	sections := container.NewVBox(p.requests.content, widget.NewSeparator(), p.jobs.content, widget.NewSeparator(),
 		container.NewPadded(container.NewGridWithColumns(2, history, p.notices)))
+	p.login = newLoginCheck(w, "This needs no Save.")
 	buttons := container.NewHBox(widget.NewButton("Restore defaults…", p.askToRestore), p.form.save)
-	p.editor = stacked(nil, container.NewVScroll(inset(sections)), inset(between(nil, p.form.outcome, buttons)))
+	footer := between(p.login.Check, container.NewGridWithColumns(2, p.login.remark, p.form.outcome), buttons)
+	p.editor = stacked(nil, container.NewVScroll(inset(sections)), inset(footer))
 	p.body = container.NewStack(loading(), p.editor)
 	p.editor.Hide()
 	return p
@@ -66,7 +69,9 @@ func (p *settingsPage) content() fyne.CanvasObject { return p.body }
 func (p *settingsPage) reader() reader {
 	return func(ctx context.Context, _ queue.Status) (func(), error) {
 		settings, err := p.w.outbox.Settings(ctx)
+		showLogin := p.login.read()
 		return func() {
+			showLogin()
 			p.stored = settings
 			p.form.load(settings.All())
 			showOnly(p.body, p.editor)
@@ -79,10 +84,7 @@ func (p *settingsPage) preview() {
 	p.form.apply(edited.All())
 	p.requests.show(edited.Requests)
 	p.jobs.show(edited.Jobs)
-	if p.notices.Checked != edited.Notices {
-		p.notices.Checked = edited.Notices
-		p.notices.Refresh()
-	}
+	setChecked(p.notices, edited.Notices)
 }
 
 func (p *settingsPage) askToRestore() {

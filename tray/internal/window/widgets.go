@@ -3,8 +3,6 @@ package window
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -12,6 +10,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -27,6 +26,8 @@ func wrapped(l *widget.Label)  { l.Wrapping = fyne.TextWrapWord }
 func clipped(l *widget.Label)  { l.Truncation = fyne.TextTruncateEllipsis }
 func centred(l *widget.Label)  { l.Alignment = fyne.TextAlignCenter }
 func trailing(l *widget.Label) { l.Alignment = fyne.TextAlignTrailing }
+
+func toned(tone widget.Importance) style { return func(l *widget.Label) { l.Importance = tone } }
 
 // label shows text as text: Fyne reads no markup in one.
 func label(s string, styles ...style) *widget.Label {
@@ -46,10 +47,15 @@ func say(l *widget.Label, s string, tone widget.Importance) {
 }
 
 // sentence writes an error for the screen.
-func sentence(err error) string {
-	s := strings.TrimSuffix(text.Shorten(text.Line(err.Error()), 400), ".") + "."
-	first, size := utf8.DecodeRuneInString(s)
-	return string(unicode.ToUpper(first)) + s[size:]
+func sentence(err error) string { return sentences([]string{text.Shorten(err.Error(), 400)}) }
+
+// sentences gives each clause a capital and a full stop.
+func sentences(clauses []string) string {
+	written := make([]string, len(clauses))
+	for i, clause := range clauses {
+		written[i] = text.Capitalize(strings.TrimSuffix(text.Line(clause), ".")) + "."
+	}
+	return strings.Join(written, " ")
 }
 
 func setVisible(o fyne.CanvasObject, visible bool) {
@@ -65,6 +71,14 @@ func setEnabled(d fyne.Disableable, enabled bool) {
 		d.Enable()
 	} else if !enabled && !d.Disabled() {
 		d.Disable()
+	}
+}
+
+// setChecked does not call the box's OnChanged, which is for what the user does.
+func setChecked(c *widget.Check, checked bool) {
+	if c.Checked != checked {
+		c.Checked = checked
+		c.Refresh()
 	}
 }
 
@@ -123,6 +137,16 @@ func (f fixedWidth) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 
 func wide(width float32, o fyne.CanvasObject) *fyne.Container {
 	return container.New(fixedWidth(width), o)
+}
+
+// factSheet lists values beside their names.
+func factSheet(facts []queue.Fact) *fyne.Container {
+	sheet := lines()
+	for _, fact := range facts {
+		name := container.NewVBox(wide(titleWidth, label(fact.Name, small, muted)))
+		sheet.Add(between(name, label(text.Shorten(fact.Value, 1000), small, wrapped), nil))
+	}
+	return sheet
 }
 
 // placard fills a space that has nothing to list.

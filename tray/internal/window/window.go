@@ -17,6 +17,7 @@ import (
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 // refreshEvery is the least time between two readings of a busy outbox.
@@ -47,10 +48,12 @@ type Window struct {
 	session desktop.Session
 	spawn   func(work func()) // tests do the work on the spot
 
-	header *header
-	queue  *queuePage
-	tabs   []tab
-	tabBar *container.AppTabs
+	header   *header
+	greeting *greeting
+	queue    *queuePage
+	jobs     *jobsPage
+	tabs     []tab
+	tabBar   *container.AppTabs
 
 	body, unreadable *fyne.Container
 
@@ -62,9 +65,10 @@ type Window struct {
 func New(ctx context.Context, app fyne.App, outbox *sync.Control, session desktop.Session) *Window {
 	app.Settings().SetTheme(look{theme.DefaultTheme()})
 	w := &Window{Window: app.NewWindow(session.About.Name), ctx: ctx, outbox: outbox, session: session, spawn: func(work func()) { go work() }}
-	w.header, w.queue = newHeader(w), newQueuePage(w)
+	w.header, w.greeting, w.queue, w.jobs = newHeader(w), newGreeting(w), newQueuePage(w), newJobsPage(w)
 	w.tabs = []tab{
 		{desktop.Queue, "Queue", theme.ListIcon(), w.queue},
+		{desktop.Jobs, "Jobs", theme.CalendarIcon(), w.jobs},
 		{desktop.Backends, "Backends", theme.StorageIcon(), newBackendsPage(w)},
 		{desktop.Settings, "Settings", theme.SettingsIcon(), newSettingsPage(w)},
 	}
@@ -77,7 +81,13 @@ func New(ctx context.Context, app fyne.App, outbox *sync.Control, session deskto
 		w.Canvas().Unfocus()
 		w.refresh()
 	}
-	w.shortcut(fyne.KeyN, func() { newRequest(w) })
+	w.shortcut(fyne.KeyN, func() {
+		if w.inView() == w.jobs {
+			addJob(w, commandJob)
+		} else {
+			newRequest(w)
+		}
+	})
 	w.shortcut(fyne.KeyF, func() {
 		w.Go(desktop.Place{Page: desktop.Queue})
 		w.Canvas().Focus(w.queue.search)
@@ -87,7 +97,7 @@ func New(ctx context.Context, app fyne.App, outbox *sync.Control, session deskto
 		primary(widget.NewButtonWithIcon("Try again", theme.ViewRefreshIcon(), w.changed)))
 	w.unreadable.Hide()
 	w.body = container.NewStack(w.tabBar, w.unreadable)
-	w.SetContent(stacked(w.header.content, w.body, nil))
+	w.SetContent(stacked(container.NewVBox(w.header.content, w.greeting.content), w.body, nil))
 	w.Resize(fyne.NewSize(1080, 660))
 	w.SetMaster()
 	return w
@@ -117,6 +127,7 @@ func (w *Window) Follow(start desktop.Place) {
 	go func() {
 		for tick := time.Tick(time.Second); w.ctx.Err() == nil; <-tick {
 			fyne.Do(w.queue.countDown)
+			fyne.Do(w.jobs.countDown)
 		}
 	}()
 }
@@ -126,12 +137,19 @@ func (w *Window) Go(to desktop.Place) {
 	if to.Item != 0 {
 		to.Page = desktop.Queue
 		w.queue.seek(to.Item)
+	} else if to.Job != "" {
+		to.Page, w.jobs.selected = desktop.Jobs, to.Job
+	}
+	if to.Greet {
+		w.greeting.show(w)
 	}
 	if at := slices.IndexFunc(w.tabs, func(t tab) bool { return t.name == to.Page }); at >= 0 {
 		w.tabBar.SelectIndex(at)
 	}
 	w.refresh()
 }
+
+func (w *Window) inView() page { return w.tabs[w.tabBar.SelectedIndex()].page }
 
 func (w *Window) changed() {
 	w.revision++
@@ -144,7 +162,7 @@ func (w *Window) refresh() {
 		return
 	}
 	w.reading = true
-	read := w.tabs[w.tabBar.SelectedIndex()].page.reader()
+	read := w.inView().reader()
 	w.spawn(func() {
 		var show func()
 		status, err := w.outbox.Status(w.ctx)
@@ -186,10 +204,7 @@ func (w *Window) do(change func(context.Context) error) {
 }
 
 func (w *Window) retry(which queue.Selection) {
-	w.do(func(ctx context.Context) error {
-		_, err := w.outbox.Retry(ctx, which)
-		return err
-	})
+	w.do(func(ctx context.Context) error { return remedy.Retry(which)(ctx, w.outbox) })
 }
 
 // confirm asks before something that cannot be undone.

@@ -1,8 +1,11 @@
 package window
 
 import (
+	"errors"
 	"log/slog"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +13,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/test"
 	"fyne.io/fyne/v2/widget"
+	"github.com/adrg/xdg"
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/home"
@@ -28,6 +32,10 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	t.Helper()
+	t.Cleanup(xdg.Reload)
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	xdg.Reload()
 	u := &user{t: t, server: testserver.New(t)}
 	session := desktop.Session{Dir: must(home.At(t.TempDir())), Log: slog.New(slog.DiscardHandler)}
 	outbox := must(sync.OpenControl(session.Dir, session.Log))
@@ -154,6 +162,66 @@ func (u *user) fill(n int, text string) {
 	u.settle()
 }
 
+// after finds the first object of a type that follows a title.
+func after[T fyne.CanvasObject](u *user, title string) (found T) {
+	u.t.Helper()
+	passed := false
+	for _, o := range visible[fyne.CanvasObject](u) {
+		if match, ok := o.(T); ok && passed {
+			return match
+		}
+		if l, ok := o.(*widget.Label); ok && l.Text == title {
+			passed = true
+		}
+	}
+	u.t.Fatalf("no %T follows %q in:\n%s", found, title, u.screen())
+	return found
+}
+
+// fillIn takes titles of fields, each followed by what to type there.
+func (u *user) fillIn(pairs ...string) {
+	u.t.Helper()
+	for pair := range slices.Chunk(pairs, 2) {
+		after[*entry](u, pair[0]).SetText(pair[1])
+		u.settle()
+	}
+}
+
+func (u *user) seesBeside(title, text string) {
+	u.t.Helper()
+	if remark := after[*widget.Label](u, title).Text; !strings.Contains(remark, text) {
+		u.t.Fatalf("beside %s is %q, want %q", title, remark, text)
+	}
+}
+
+func (u *user) choose(option string) {
+	u.t.Helper()
+	groups := visible[*widget.RadioGroup](u)
+	groups[slices.IndexFunc(groups, func(g *widget.RadioGroup) bool { return slices.Contains(g.Options, option) })].SetSelected(option)
+	u.settle()
+}
+
+func (u *user) box(text string) *widget.Check {
+	boxes := visible[*widget.Check](u)
+	return boxes[slices.IndexFunc(boxes, func(c *widget.Check) bool { return c.Text == text })]
+}
+
+func (u *user) toggle(text string) {
+	box := u.box(text)
+	box.SetChecked(!box.Checked)
+	u.settle()
+}
+
+// write makes a file in a folder of its own, and returns its path.
+func (u *user) write(name, content string) string {
+	u.t.Helper()
+	path := filepath.Join(u.t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		u.t.Fatal(err)
+	}
+	return path
+}
+
 func wantEqual[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
@@ -201,6 +269,10 @@ func TestLongTextNeverWidensTheWindow(t *testing.T) {
 	d := u.draft(long)
 	d.URL, d.Group = d.URL+"/"+long, long
 	u.enqueue(d)
+	job := queue.Job{Name: long[:60], Task: queue.Task{Export: &queue.Export{From: queue.Bytes(u.write("a.jsonl", "")), To: d.URL}}}
+	if err := u.outbox.AddJob(u.ctx, job); err != nil {
+		t.Fatal(err)
+	}
 	u.flush(testserver.Reply(400, long))
 	for _, tab := range u.tabs {
 		u.open(desktop.Place{Page: tab.name})
@@ -208,6 +280,14 @@ func TestLongTextNeverWidensTheWindow(t *testing.T) {
 			t.Errorf("on the %s page the window needs %v", tab.name, size)
 		}
 	}
+}
+
+func TestFailureWindowGivesTheCause(t *testing.T) {
+	u := newUser(t)
+	u.Window.Window = NewFailure(fyne.CurrentApp(), desktop.Session{Failure: errors.New("outbox.db is <b>damaged")})
+	u.sees("cannot start", "is <b>damaged.")
+	u.tap("Copy")
+	wantEqual(t, "the clipboard", fyne.CurrentApp().Clipboard().Content(), "outbox.db is <b>damaged")
 }
 
 func TestEveryPageHasATab(t *testing.T) {

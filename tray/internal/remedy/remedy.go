@@ -1,0 +1,32 @@
+// Package remedy is what Retry does, in a notice and in the menu.
+package remedy
+
+import (
+	"context"
+	"errors"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync"
+)
+
+// Func tries again what has gone wrong.
+type Func func(context.Context, *sync.Control) error
+
+// Retry resets items and tries them at once.
+func Retry(which queue.Selection) Func {
+	return func(ctx context.Context, outbox *sync.Control) error {
+		_, err := outbox.Retry(ctx, which)
+		return err
+	}
+}
+
+// Run runs jobs at once. One that is overdue may have no item to retry.
+func Run(jobs ...queue.Job) Func {
+	return func(ctx context.Context, outbox *sync.Control) (failures error) {
+		for _, job := range jobs {
+			_, err := outbox.RunJob(ctx, job.Name)
+			failures = errors.Join(failures, err)
+		}
+		return failures
+	}
+}

@@ -1,0 +1,111 @@
+package window
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+const relayHint = "Make this a program's base URL, and Outbox queues what it sends. Keep it secret."
+
+// accessSection is a backend's two secrets: the token with which Outbox signs in, and the relay URL.
+type accessSection struct {
+	w       *Window
+	backend queue.Backend
+
+	content               *fyne.Container
+	credential, relay     *widget.Label
+	signIn, signOut, peek *widget.Button
+}
+
+func newAccessSection(w *Window) *accessSection {
+	s := &accessSection{w: w, credential: label("", small, wrapped), relay: label("", small, wrapped)}
+	s.signIn = widget.NewButton("Sign in…", func() { signIn(w, s.backend) })
+	s.signOut = widget.NewButton("Sign out…", s.askToSignOut)
+	s.peek = widget.NewButton("Show", s.toggleRelay)
+	s.content = container.NewVBox(widget.NewSeparator(),
+		titled("Token", container.NewVBox(container.NewHBox(s.signIn, s.signOut), s.credential)),
+		titled("Relay URL", container.NewVBox(container.NewHBox(s.peek, widget.NewButton("Copy", s.copyRelay)), s.relay)))
+	return s
+}
+
+func (s *accessSection) show(backend queue.Backend) {
+	if was := s.backend; backend.Origin != was.Origin || was.RelayKey != "" && backend.RelayKey != was.RelayKey {
+		s.hideRelay(relayHint, widget.LowImportance)
+	}
+	s.backend = backend
+	setVisible(s.content, strings.HasPrefix(string(backend.Origin), "http"))
+	setVisible(s.signOut, backend.Credential.IsSet())
+	s.signIn.Text, s.signIn.Importance = "Sign in…", widget.MediumImportance
+	words, tone := "None. A token is added as each request is sent, so old work goes with today's.", widget.LowImportance
+	if c := backend.Credential; c.IsSet() {
+		s.signIn.Text, words = "Change…", "From the "+c.Source()+", sent as "+c.Scheme.String()+"."
+	}
+	if backend.SignedOut != 0 {
+		primary(s.signIn)
+		words, tone = words+" It does not work.", widget.DangerImportance
+	}
+	say(s.credential, words, tone)
+	s.content.Refresh()
+}
+
+func (s *accessSection) askToSignOut() {
+	origin := s.backend.Origin
+	s.w.confirm("Sign out?", "Outbox forgets the token for "+s.backend.Title()+",\nand sends its work without one.", "Sign out", "Stay signed in", func() {
+		s.w.do(func(ctx context.Context) error { return s.w.outbox.SignIn(ctx, origin, queue.SignIn{SignOut: true}) })
+	})
+}
+
+func (s *accessSection) hideRelay(note string, tone widget.Importance) {
+	s.peek.SetText("Show")
+	say(s.relay, note, tone)
+}
+
+func (s *accessSection) toggleRelay() {
+	if s.peek.Text == "Hide" {
+		s.hideRelay(relayHint, widget.LowImportance)
+		return
+	}
+	s.withRelayURL(func(url string) {
+		s.peek.SetText("Hide")
+		say(s.relay, url, widget.MediumImportance)
+	})
+}
+
+func (s *accessSection) copyRelay() {
+	s.withRelayURL(func(url string) {
+		fyne.CurrentApp().Clipboard().SetContent(url)
+		s.hideRelay("Copied. Whoever has it can send with this backend's token.", widget.SuccessImportance)
+	})
+}
+
+// withRelayURL gives the backend its key and the API its port, if they have none yet.
+func (s *accessSection) withRelayURL(use func(url string)) {
+	backend, api := s.backend, queue.API{}
+	s.w.act(func(ctx context.Context) (err error) {
+		if api, err = s.w.outbox.API(ctx); err != nil {
+			return err
+		}
+		if api.Off() {
+			return errors.New("there is no relay while the local API is off. To turn it on: outbox config reset " + queue.APIKey)
+		}
+		return s.w.outbox.SetBackend(ctx, backend.Origin, func(settings *queue.BackendSettings) error {
+			backend.RelayKey = settings.RelayKey
+			return nil
+		})
+	}, func(err error) {
+		switch {
+		case backend.Origin != s.backend.Origin: // the user has moved on
+		case err != nil:
+			s.hideRelay(sentence(err), widget.DangerImportance)
+		default:
+			use(api.RelayURL(backend))
+		}
+	})
+}

@@ -1,0 +1,80 @@
+//go:build linux
+
+package window
+
+import (
+	"path"
+	"testing"
+
+	"fyne.io/fyne/v2"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+func TestSignInWithACommandInEachScheme(t *testing.T) {
+	for _, c := range []struct{ scheme, field, typed, header, want string }{
+		{asBearer, "Command", "echo swordfish", "Authorization", "Bearer swordfish"},
+		{asBasic, "User", "me", "Authorization", queue.BasicAuth("me:swordfish")},
+		{asHeader, "Header", "x-api-key", "X-Api-Key", "swordfish"},
+	} {
+		t.Run(c.scheme, func(t *testing.T) {
+			u := newUser(t)
+			id := u.enqueue(u.draft("note"))
+			u.flush(testserver.Status(401))
+			u.open(desktop.Place{Page: desktop.Backends})
+			u.tap("Sign in…")
+			u.choose(fromCommand)
+			u.choose(c.scheme)
+			u.tap("Sign in")
+			u.seesBeside("Command", "This is needed")
+			u.fillIn("Command", "echo swordfish", c.field, c.typed)
+			u.tap("Sign in")
+			u.flush(testserver.Status(200))
+			wantEqual(t, "the state", u.item(id).State, queue.Done)
+			wantEqual(t, "the header", u.lastRequest().Header.Get(c.header), c.want)
+
+			u.tap("Change…")
+			u.tap("Sign in")
+			wantEqual(t, "the scheme after no change", u.backend(u.server.URL).Credential.Scheme.Value("swordfish"), c.want)
+			u.tap("Sign out…")
+			u.tap("Sign out")
+			wantEqual(t, "having a credential", u.backend(u.server.URL).Credential.IsSet(), false)
+		})
+	}
+}
+
+func TestWithNoKeyringTheFormSaysSo(t *testing.T) {
+	u := newUser(t)
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+t.TempDir()+"/no-bus")
+	u.enqueue(u.draft("note"))
+	u.open(desktop.Place{Page: desktop.Backends})
+	u.tap("Sign in…")
+	u.fillIn("Token", "swordfish")
+	u.tap("Sign in")
+	u.sees("There is no keyring", "have a command print it instead.")
+}
+
+func TestRelayURLIsCopiedAndShownOnlyWhenAsked(t *testing.T) {
+	u := newUser(t)
+	u.enqueue(u.draft("note"))
+	u.open(desktop.Place{Page: desktop.Backends})
+	u.tap("Copy")
+	copied := fyne.CurrentApp().Clipboard().Content()
+	wantEqual(t, "the relay's backend", must(u.outbox.RelayOrigin(u.ctx, path.Base(copied))), queue.Origin(u.server.URL))
+	u.seesNo(path.Base(copied))
+	u.tap("Show")
+	u.sees(copied)
+
+	u.tap("Forget…")
+	u.tap("Forget it")
+	u.seesNo(copied)
+	wantEqual(t, "the old relay's backend", must(u.outbox.RelayOrigin(u.ctx, path.Base(copied))), "")
+
+	if err := u.outbox.Configure(u.ctx, map[string]string{queue.APIKey: "off"}); err != nil {
+		t.Fatal(err)
+	}
+	u.tap("Copy")
+	u.sees("no relay while the local API is off")
+}

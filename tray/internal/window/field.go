@@ -1,0 +1,42 @@
+package window
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+)
+
+// titleWidth lines up the fields of every form.
+const titleWidth = 100
+
+// field is an entry with a remark beside it.
+type field struct {
+	*entry
+	hint   string
+	remark *widget.Label // the hint, or what is wrong
+	stored string        // what it showed before the user typed
+}
+
+func newField(e *entry, hint string) *field {
+	return &field{entry: e, hint: hint, remark: label(hint, small, muted, wrapped)}
+}
+
+// line lays out the title, the entry and the remark. button, if there is one, shares the entry's width.
+func (f *field) line(title string, width float32, button fyne.CanvasObject) *fyne.Container {
+	return titled(title, between(wide(width, between(nil, f.entry, button)), container.NewVBox(f.remark), nil))
+}
+
+func titled(title string, o fyne.CanvasObject) *fyne.Container {
+	return between(container.NewVBox(wide(titleWidth, label(title))), o, nil)
+}
+
+func (f *field) edited() bool { return f.Text != f.stored }
+
+// explain shows what is wrong with the value or, given nil, the hint.
+func (f *field) explain(err error) {
+	if err != nil {
+		say(f.remark, sentence(err), widget.DangerImportance)
+	} else {
+		say(f.remark, f.hint, widget.LowImportance)
+	}
+}

@@ -1,0 +1,95 @@
+package window
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// jobKind is a choice in the job form.
+type jobKind struct {
+	title, about string
+	icon         fyne.Resource
+	blank        func() queue.Task
+	keys         []string // its own fields, starting with the one that says what it works on
+}
+
+func blankCommand() queue.Task {
+	return queue.Task{Command: &queue.Command{Dir: queue.Bytes(fromHome(""))}}
+}
+func blankExport() queue.Task { return queue.Task{Export: new(queue.Export)} }
+func blankFolder() queue.Task { return queue.Task{Folder: new(queue.Folder)} }
+
+var (
+	commandJob = &jobKind{
+		"Command", "Runs a backup or a git push until it succeeds.", theme.ComputerIcon(),
+		blankCommand, []string{"command", "dir", "env", "needs", "timeout", "ok-on", "fail-on"},
+	}
+	linesJob = &jobKind{
+		"JSON Lines export", "Sends the lines that are new in a file.", theme.FileTextIcon(),
+		blankExport, []string{"export", "to", "chunk"},
+	}
+	sqliteJob = &jobKind{
+		"SQLite export", "Sends the rows that are new in a database.", theme.StorageIcon(),
+		blankExport, []string{"export", "query", "cursor", "to", "chunk"},
+	}
+	folderJob = &jobKind{
+		"Drop folder", "Uploads each file that is put in a folder.", theme.FolderIcon(),
+		blankFolder, []string{"folder", "to", "ignore"},
+	}
+	jobKinds = []*jobKind{commandJob, linesJob, sqliteJob, folderJob}
+)
+
+func kindOf(task queue.Task) *jobKind {
+	switch {
+	case task.Command != nil:
+		return commandJob
+	case task.Folder != nil:
+		return folderJob
+	case task.Export.Query != "":
+		return sqliteJob
+	}
+	return linesJob
+}
+
+func (k *jobKind) has(key string) bool {
+	return slices.Contains(k.keys, key) || slices.Contains([]string{"name", "schedule", "tz"}, key)
+}
+
+// jobField is a line of the job form. Its key is that of a setting in [jobSettings].
+type jobField struct {
+	key, title, example, hint string
+
+	needed bool
+	rows   int // if it has several
+	pick   picker
+}
+
+var jobFields = []jobField{
+	{key: "name", title: "Name", needed: true, hint: "What lists and notices call it."},
+	{
+		key: "command", title: "Command", example: "restic backup ~/work", needed: true,
+		hint: "Quote as in bash. For pipes or *, use sh -c '…'.",
+	},
+	{key: "dir", title: "Run in", needed: true, pick: pickFolder, hint: "The folder in which it runs."},
+	{key: "export", title: "File", needed: true, pick: pickFile, hint: "It is only read."},
+	{key: "folder", title: "Folder", needed: true, pick: pickFolder, hint: "It is watched, so it needs no schedule."},
+	{
+		key: "query", title: "Query", example: "SELECT * FROM notes WHERE id > :cursor", needed: true, rows: 3,
+		hint: ":cursor is the last value that was sent, and 0 at first.",
+	},
+	{key: "cursor", title: "Cursor", example: "id", needed: true, hint: "The column that grows with each new row."},
+	{key: "to", title: "Send to", example: "https://example.com/inbox", needed: true, hint: "To sign in there, see the Backends page."},
+	{key: "schedule", title: "Schedule", example: "15m   or   30 2 * * mon-fri", hint: "Optional: an interval, or a cron expression."},
+	{key: "tz", title: "Time zone", example: "Europe/Berlin", hint: "Optional: for cron. This computer's by default."},
+	{key: "chunk", title: "Chunk", hint: "How many records go in one request."},
+	{key: "ignore", title: "Ignore", example: "*.bak", rows: 3, hint: "Optional: one pattern on each line."},
+	{key: "needs", title: "Needs", example: "ssh://git.example.com", hint: "Optional: a server to wait for."},
+	{key: "env", title: "Variables", example: "NAME=value", rows: 2, hint: "Optional: one on each line. A value shown as *** is kept."},
+	{key: "timeout", title: "Timeout", hint: "A run that takes longer is ended."},
+	{key: "ok-on", title: "OK on", hint: "Optional: more exit codes that count as success."},
+	{key: "fail-on", title: "Fail on", hint: "Optional: exit codes that are not worth a retry."},
+}

@@ -1,0 +1,53 @@
+package window
+
+import (
+	"context"
+	"errors"
+
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/outbox/outbox/internal/autostart"
+)
+
+// loginCheck is the box that starts Outbox at login. The system keeps that, not the outbox, so it needs no Save.
+type loginCheck struct {
+	*widget.Check
+	entry  autostart.Entry
+	remark *widget.Label
+}
+
+func newLoginCheck(w *Window, hint string) *loginCheck {
+	c := &loginCheck{entry: autostart.For(w.session.About, w.session.Dir), remark: label(hint, small, muted, wrapped)}
+	c.Check = widget.NewCheck("Start Outbox at login", func(on bool) {
+		turn := c.entry.TurnOff
+		if on {
+			turn = c.entry.TurnOn
+		}
+		var show func()
+		w.act(func(context.Context) error {
+			err := turn()
+			show = c.read()
+			return err
+		}, func(err error) {
+			say(c.remark, hint, widget.LowImportance)
+			if show(); err != nil {
+				say(c.remark, sentence(err), widget.DangerImportance)
+			}
+		})
+	})
+	return c
+}
+
+// read runs in the background, as a [reader] does.
+func (c *loginCheck) read() (show func()) {
+	status, err := c.entry.Status()
+	if status.State == autostart.Disabled || status.State == autostart.Broken {
+		err = errors.New("it is " + status.String())
+	}
+	return func() {
+		setChecked(c.Check, status.State == autostart.On)
+		if err != nil {
+			say(c.remark, sentence(err), widget.WarningImportance)
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package window
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+	"github.com/dustin/go-humanize"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/intake"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// previewedRequests is how many requests a preview names. It names every file.
+const previewedRequests = 50
+
+// pasteForm is the dialog that queues pasted text. Nothing can be queued until its preview is on the screen.
+type pasteForm struct {
+	*modal
+	area, match *entry
+	all         *widget.Check
+	preview     *fyne.Container
+	long        string // what was pasted, if the area could not hold it
+	checking    bool
+}
+
+// pasted is all that the result of an import depends on.
+type pasted struct {
+	text, match string
+	all         bool
+}
+
+func (p pasted) source() *intake.Source {
+	return &intake.Source{Text: strings.NewReader(p.text), Size: int64(len(p.text)), Match: p.match, All: p.all, Now: time.Now()}
+}
+
+// pasteRequests starts with what is on the clipboard, and calls queued once that has been stored.
+func pasteRequests(w *Window, queued func()) {
+	f := &pasteForm{modal: newModal(w), area: newTextArea(w, 8), match: newEntry(w), preview: container.NewVBox()}
+	f.all = widget.NewCheck("All of a HAR file, also what changes nothing", func(bool) { f.check() })
+	f.area.Wrapping, f.area.onPaste = fyne.TextWrapBreak, f.holdIfLong
+	f.area.OnChanged = func(string) {
+		f.long, f.area.PlaceHolder = "", "curl commands, a HAR file's text or JSON Lines. Nothing in them is ever run."
+		f.check()
+	}
+	f.match.PlaceHolder, f.match.OnChanged = "Optional: only the URLs that hold this", func(string) { f.check() }
+	f.onSubmit("Queue", func() {
+		input, ids := f.input(), []queue.ID(nil)
+		f.store(func(ctx context.Context) (err error) {
+			ids, err = w.outbox.EnqueueAll(ctx, input.source().Drafts())
+			return err
+		}, func() {
+			queued()
+			w.Go(desktop.Place{Item: ids[0]})
+		})
+	}, f.area, f.match)
+	top := container.NewVBox(f.area, between(nil, f.match, f.all))
+	f.show("Paste requests", fyne.NewSize(860, 580), stacked(top, container.NewVScroll(f.preview), nil), f.area)
+	if clipboard := fyne.CurrentApp().Clipboard().Content(); !f.holdIfLong(clipboard) {
+		f.area.SetText(clipboard)
+		f.area.OnChanged(clipboard) // also if it is empty
+	}
+}
+
+// holdIfLong keeps out of the area a text that would make it crawl.
+func (f *pasteForm) holdIfLong(content string) (held bool) {
+	if len(content) <= maxEditedBody {
+		return false
+	}
+	f.area.SetText("")
+	f.long = content
+	f.area.SetPlaceHolder(humanize.IBytes(uint64(len(content))) + " were pasted, which is too much to show here.")
+	f.check()
+	return true
+}
+
+func (f *pasteForm) input() pasted {
+	return pasted{cmp.Or(f.long, f.area.Text), strings.TrimSpace(f.match.Text), f.all.Checked}
+}
+
+// check previews the input in the background, one version at a time.
+func (f *pasteForm) check() {
+	if f.submit.Disable(); f.checking {
+		return
+	}
+	f.checking = true
+	input := f.input()
+	f.w.spawn(func() {
+		found, err := survey(input.source())
+		fyne.Do(func() {
+			if f.checking = false; input != f.input() {
+				f.check()
+				return
+			}
+			switch f.preview.Objects = nil; {
+			case strings.TrimSpace(input.text) == "":
+				f.preview.Add(label("What would be queued shows here first, with any file that would be read.", muted, wrapped))
+			case err != nil:
+				f.preview.Add(label(sentence(err), wrapped, toned(widget.DangerImportance)))
+			default:
+				f.preview.Objects = found.labels()
+				f.submit.Enable()
+			}
+			f.preview.Refresh()
+		})
+	})
+}
+
+// findings is what an import would do.
+type findings struct {
+	count    int
+	requests []string // the first few
+	files    map[string]bool
+	leftOut  string
+}
+
+func survey(source *intake.Source) (found findings, _ error) {
+	found.files = map[string]bool{}
+	for entry, err := range source.Entries() {
+		if err != nil {
+			return found, err
+		}
+		for _, file := range entry.Files {
+			found.files[text.Line(file)] = true
+		}
+		if found.count++; found.count <= previewedRequests {
+			found.requests = append(found.requests, text.Shorten(text.Line(entry.Method+" "+queue.MaskURL(entry.URL)), 200))
+		}
+	}
+	found.leftOut = strings.Replace(source.LeftOut(), "--all", "ticking All", 1)
+	return found, nil
+}
+
+// labels has the files first, so that no long list can push them out of view.
+func (found findings) labels() (labels []fyne.CanvasObject) {
+	if len(found.files) > 0 {
+		warning := text.Count(len(found.files), "local file", "local files") + " would be read and sent"
+		labels = append(labels, lines(label(warning, bold, toned(widget.WarningImportance)),
+			label(strings.Join(slices.Sorted(maps.Keys(found.files)), "\n"), mono, small, wrapped)))
+	}
+	if more := found.count - len(found.requests); more > 0 {
+		found.requests = append(found.requests, fmt.Sprintf("and %d more", more))
+	}
+	requests := lines(label(text.Count(found.count, "request", "requests")+" would be queued", bold))
+	if found.leftOut != "" {
+		requests.Add(label(sentences([]string{found.leftOut}), small, muted, wrapped))
+	}
+	requests.Add(label(strings.Join(found.requests, "\n"), mono, small, wrapped))
+	return append(labels, requests)
+}
