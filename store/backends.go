@@ -33,6 +33,20 @@ func (s Snapshot) Backend(origin queue.Origin) (queue.Backend, error) {
 	return *backend, nil
 }
 
+// Intake is the little that queueing must know of a backend.
+type Intake struct {
+	Accepted  int64
+	KeyHeader string
+	Out       bool // one of its routes is
+}
+
+// Intake is on the path of every request, for which [Snapshot.Backend] reads too much.
+func (s Snapshot) Intake(origin queue.Origin) (in Intake, err error) {
+	err = s.scan(`SELECT coalesce(accepted, 0), coalesce(key_header, ''), EXISTS (SELECT 1 FROM outages WHERE origin = ?1)
+		FROM (SELECT 1) LEFT JOIN backends ON origin = ?1`, args{string(origin)}, &in.Accepted, &in.KeyHeader, &in.Out)
+	return in, err
+}
+
 // ConfiguredBackends lists the backends that the user has set up.
 func (s Snapshot) ConfiguredBackends() ([]queue.Backend, error) {
 	return collect(rows(s.session, backendFields, selectBackends+"WHERE "+isConfigured), 0)

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +16,8 @@ const (
 	recordColumns   = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
 		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by"
 
-	selectItems = "SELECT id, behind, " + identityColumns + ", " + recordColumns + " FROM items "
+	selectItems  = "SELECT id, behind, " + identityColumns + ", " + recordColumns + " FROM items "
+	selectRecord = "SELECT " + recordColumns + " FROM items WHERE id = ?"
 )
 
 func identityFields(it *queue.Item) args {
@@ -58,6 +61,14 @@ func (s Snapshot) Item(id queue.ID) (queue.Item, error) {
 		return queue.Item{}, fmt.Errorf("%w %s", queue.ErrNoItem, id)
 	}
 	return *it, nil
+}
+
+// Standing reads afresh how an item stands, and takes the rest of it on trust. It reports false if the item is gone.
+func (s Snapshot) Standing(it *queue.Item) (found bool, err error) {
+	if err = s.scan(selectRecord, args{int64(it.ID)}, recordFields(it)...); errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // ItemByKey finds the item that holds an idempotency key at a backend, or nil.

@@ -32,6 +32,8 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 		must(tx.RunningIDs())
 		must(collect(tx.MovingLanes(it.ID), 1))
 		must(tx.Item(it.ID))
+		must(tx.Standing(it))
+		must(tx.Intake(it.Origin))
 		must(tx.History(it.ID))
 		must(tx.usesFile("f"))
 		it.Finish(queue.Done, "", now)

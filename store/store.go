@@ -26,7 +26,7 @@ type DB struct {
 	pool  *sql.DB
 	guard guard // the writer's
 
-	writes    chan *write
+	writes    chan []*write
 	closing   chan struct{}
 	closed    chan struct{}
 	closeOnce sync.Once
@@ -38,7 +38,7 @@ type DB struct {
 // Open opens the outbox in dir, making it if there is none and upgrading it if it is older.
 // One that is damaged or from a newer version is refused, and left as it is.
 func Open(dir home.Dir) (*DB, error) {
-	db := &DB{dir: dir, writes: make(chan *write), closing: make(chan struct{}), closed: make(chan struct{})}
+	db := &DB{dir: dir, writes: make(chan []*write), closing: make(chan struct{}), closed: make(chan struct{})}
 	if err := createIfMissing(dir); err != nil {
 		return nil, db.explain(err)
 	}
@@ -63,6 +63,8 @@ func Open(dir home.Dir) (*DB, error) {
 }
 
 func openPool(path string) (*sql.DB, error) {
+	// As durable as fsync, without waiting for the file's timestamps. Where the system has no such call, nothing changes.
+	_, _ = sqlite.Fdatasync(true)
 	return openFile(path, url.Values{
 		"mode":    {"rw"}, // never make a new file where one has gone missing
 		"_pragma": {"busy_timeout(15000)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(8388608)"},

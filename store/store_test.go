@@ -109,6 +109,20 @@ func TestARefusalUndoesOnlyItsOwnWrite(t *testing.T) {
 	}
 }
 
+func TestWritesThatShareACommitFailApart(t *testing.T) {
+	db, refusal := open(t, newDir(t)), errors.New("refused")
+	refused := func(tx *Tx) error { return errors.Join(insert(tx), refusal) }
+	errs := db.WriteEach(t.Context(), refused, insert, func(tx *Tx) error {
+		if _, listed := pending(t, db); listed != 0 {
+			t.Error("the write before this one has a commit of its own")
+		}
+		return refused(tx)
+	})
+	if _, listed := pending(t, db); !errors.Is(errs[0], refusal) || errs[1] != nil || !errors.Is(errs[2], refusal) || listed != 1 {
+		t.Errorf("%d listed after %v", listed, errs)
+	}
+}
+
 func TestAFullDiskAcknowledgesOnlyWhatIsStored(t *testing.T) {
 	db := open(t, newDir(t))
 	check(db.Write(t.Context(), func(tx *Tx) error { return tx.script("PRAGMA max_page_count = 300") }))

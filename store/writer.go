@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -37,15 +38,31 @@ type write struct {
 // Write runs fn in a transaction. If it returns nil, all that fn did is on the
 // disk; otherwise none of it is. Calls that come together share one commit.
 // Once fn has started, the end of ctx no longer stops it.
-func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
+func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error { return db.WriteEach(ctx, fn)[0] }
+
+// WriteEach is [DB.Write] for several functions, which are sure to share a commit. Each has its own error.
+func (db *DB) WriteEach(ctx context.Context, fns ...func(*Tx) error) []error {
+	writes, errs := make([]*write, len(fns)), make([]error, len(fns))
+	for i, fn := range fns {
+		writes[i] = &write{fn: fn, done: make(chan struct{})}
+	}
+	refusal := db.handOver(ctx, writes)
+	for i, w := range writes {
+		if errs[i] = refusal; refusal == nil {
+			<-w.done
+			errs[i] = db.explain(w.err)
+		}
+	}
+	return errs
+}
+
+func (db *DB) handOver(ctx context.Context, writes []*write) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w := &write{fn: fn, done: make(chan struct{})}
 	select {
-	case db.writes <- w:
-		<-w.done
-		return db.explain(w.err)
+	case db.writes <- writes:
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-db.closing:
@@ -58,48 +75,50 @@ func (db *DB) commitWrites(s *session) {
 	defer s.close()
 	for {
 		select {
-		case w := <-db.writes:
-			db.commit(s, w)
+		case batch := <-db.writes:
+			db.commit(s, batch)
 		case <-db.closing:
 			return
 		}
 	}
 }
 
-// commit runs w, and every write that is waiting or comes meanwhile, in one transaction.
-func (db *DB) commit(s *session, w *write) {
-	batch := []*write{w}
+// commit runs a batch, and every write that is waiting or comes meanwhile, in one transaction.
+func (db *DB) commit(s *session, batch []*write) {
 	err := s.transact("BEGIN IMMEDIATE", func() error {
 		if err := db.guard.check(); err != nil {
 			return err
 		}
-		// With nothing before it to protect, the first needs no savepoint.
-		if err := db.run(s, w); err != nil {
-			return err
-		}
-		for len(batch) < maxBatch {
-			select {
-			case next := <-db.writes:
-				batch = append(batch, next)
-				if err := db.runApart(s, next); err != nil {
-					return err
-				}
-			default:
-				return nil
+		for i := 0; i < len(batch); i++ {
+			run := db.runApart
+			if len(batch) == 1 {
+				run = db.run // with nothing else to protect, it needs no savepoint
+			}
+			if err := run(s, batch[i]); err != nil {
+				return err
+			}
+			if len(batch) < maxBatch {
+				batch = append(batch, db.waiting()...)
 			}
 		}
 		return nil
 	})
 	for _, w := range batch {
-		if w.err == nil {
-			w.err = err
-		}
-		if w.err == nil {
+		if w.err = cmp.Or(w.err, err); w.err == nil {
 			for _, file := range w.tx.freed {
 				_ = os.Remove(file) // or else SweepBodies will
 			}
 		}
 		close(w.done)
+	}
+}
+
+func (db *DB) waiting() []*write {
+	select {
+	case writes := <-db.writes:
+		return writes
+	default:
+		return nil
 	}
 }
 

@@ -33,7 +33,8 @@ type Control struct {
 	log   *slog.Logger
 	world engine.World
 
-	engine atomic.Pointer[engine.Engine] // set while this process is the sender
+	engine    atomic.Pointer[engine.Engine] // set while this process is the sender
+	announcer link.Announcer                // tells the sender when it is another process
 
 	warningMu sync.Mutex
 	warning   string
@@ -50,11 +51,14 @@ func Open(dir home.Dir, log *slog.Logger) (*Control, error) {
 		return nil, err
 	}
 	world := engine.World{Now: time.Now, Random: rand.Float64, Network: network.System{}, Machine: machine.System{}}
-	return &Control{dir: dir, db: db, log: log, world: world, functions: map[queue.Kind]work.Handler{}}, nil
+	return &Control{dir: dir, db: db, log: log, world: world, announcer: link.Announcer{Dir: dir}, functions: map[queue.Kind]work.Handler{}}, nil
 }
 
 // Close closes the outbox. Call it after every other call has returned.
-func (c *Control) Close() error { return c.db.Close() }
+func (c *Control) Close() error {
+	c.announcer.Flush()
+	return c.db.Close()
+}
 
 // handlers is the registry: a new kind of work is one more line here.
 func (c *Control) handlers() map[queue.Kind]work.Handler {
@@ -73,20 +77,18 @@ func (c *Control) handlers() map[queue.Kind]work.Handler {
 
 // change commits fn, and tells the sender and all who watch.
 func (c *Control) change(ctx context.Context, fn func(tx *store.Tx, now time.Time) error) error {
-	if c.engine.Load() == nil {
-		defer link.Announce(ctx, c.dir)()
-	} else {
-		defer c.pokeOwnEngine(ctx)
+	change := func(tx *store.Tx) error { return fn(tx, c.now()) }
+	own := c.engine.Load()
+	if own == nil {
+		defer c.announcer.Announce(ctx)()
+		return c.db.Write(ctx, change)
 	}
-	return c.db.Write(ctx, func(tx *store.Tx) error { return fn(tx, c.now()) })
-}
-
-func (c *Control) pokeOwnEngine(ctx context.Context) {
-	if own := c.engine.Load(); own != nil {
-		own.Poke()
-	} else { // it has stopped meanwhile
-		link.Announce(ctx, c.dir)()
-	}
+	defer func() {
+		if c.engine.Load() != own { // it has stopped meanwhile
+			c.announcer.Announce(ctx)()
+		}
+	}()
+	return own.Change(ctx, change)
 }
 
 // now is as exact as the records are.

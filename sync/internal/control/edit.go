@@ -142,7 +142,7 @@ func (d checkedDraft) freeKey(tx *store.Tx, own queue.ID) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key, err := d.chosenKey(backend)
+	key, err := d.chosenKey(backend.KeyHeader)
 	if err != nil || key == "" {
 		return "", err
 	}

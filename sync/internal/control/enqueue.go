@@ -61,12 +61,12 @@ type checkedDraft struct {
 }
 
 func insertRequest(tx *store.Tx, d checkedDraft, now time.Time) (queue.ID, error) {
-	backend, err := tx.Backend(d.origin)
+	backend, err := tx.Intake(d.origin)
 	if err != nil {
 		return 0, err
 	}
 	it := queue.Item{CreatedAt: now, AcceptedSeen: backend.Accepted}
-	if it.Key, err = d.chosenKey(backend); err != nil {
+	if it.Key, err = d.chosenKey(backend.KeyHeader); err != nil {
 		return 0, err
 	}
 	if it.Key != "" {
@@ -85,15 +85,17 @@ func insertRequest(tx *store.Tx, d checkedDraft, now time.Time) (queue.ID, error
 	if err := tx.Insert(&it, payload); err != nil {
 		return 0, err
 	}
-	if err := tx.CheckOutage(it.Origin, now, false); err != nil {
-		return 0, err
+	if backend.Out {
+		if err := tx.CheckOutage(it.Origin, now, false); err != nil {
+			return 0, err
+		}
 	}
 	return it.ID, displace(tx, it, d.Replace, now)
 }
 
 // chosenKey is the idempotency key that the caller gave, as an option or in a header.
-func (d checkedDraft) chosenKey(backend queue.Backend) (string, error) {
-	inHeader := cmp.Or(d.Header.Get(backend.IdempotencyHeader()), d.Header.Get(queue.DefaultKeyHeader))
+func (d checkedDraft) chosenKey(backendsHeader string) (string, error) {
+	inHeader := cmp.Or(d.Header.Get(backendsHeader), d.Header.Get(queue.DefaultKeyHeader))
 	if d.Key != "" && inHeader != "" && d.Key != inHeader {
 		return "", queue.Invalidf("--idempotency-key and the request's own header give different keys")
 	}

@@ -75,7 +75,12 @@ func (c *Control) WaitSending(ctx context.Context, ids []queue.ID, progress func
 	}
 	// Most waits are too short to see somebody else's job through. One that lasts must not keep those from running.
 	var lasting atomic.Bool
-	defer time.AfterFunc(3*time.Second, func() { lasting.Store(true); c.pokeOwnEngine(ctx) }).Stop()
+	defer time.AfterFunc(3*time.Second, func() {
+		lasting.Store(true)
+		if own := c.engine.Load(); own != nil {
+			own.Poke()
+		}
+	}).Stop()
 	spares := func(it queue.Item) bool {
 		return !lasting.Load() && it.Kind != queue.KindRequest && !slices.ContainsFunc(awaited, func(own queue.Item) bool {
 			return own.ID == it.ID || own.Group != "" && own.Group == it.Group

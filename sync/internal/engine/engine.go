@@ -66,6 +66,7 @@ type Engine struct {
 
 	poked     bell.Bell
 	rewired   bell.Bell
+	riders    chan *rider
 	landings  chan *flight
 	reports   chan *probe
 	readings  chan queue.Conditions
@@ -77,6 +78,7 @@ type Engine struct {
 
 	// The rest belongs to the goroutine of Run.
 	news      news
+	rider     *rider
 	flights   map[queue.ID]*flight
 	probes    map[queue.Route]*probe
 	limiters  map[queue.Origin]*rate.Limiter
@@ -103,7 +105,7 @@ type news struct {
 func New(config Config) *Engine {
 	return &Engine{
 		Config: config,
-		poked:  bell.New(), rewired: bell.New(),
+		poked:  bell.New(), rewired: bell.New(), riders: make(chan *rider),
 		landings: make(chan *flight, maxFlights), reports: make(chan *probe), readings: make(chan queue.Conditions),
 		idleAsks: make(chan chan struct{}), pruned: make(chan error, 1), stopped: make(chan struct{}),
 		news:    news{started: true},
@@ -113,6 +115,28 @@ func New(config Config) *Engine {
 
 // Poke tells the engine that the records have changed.
 func (e *Engine) Poke() { e.poked.Ring() }
+
+// rider is a change that shares the commit of a pass.
+type rider struct {
+	change func(*store.Tx) error
+	done   chan error
+}
+
+// Change commits a change to the records, and has the engine look at it. One that finds the
+// engine asleep rides with the pass that it wakes, so that queueing and claiming cost one sync.
+func (e *Engine) Change(ctx context.Context, change func(*store.Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	r := &rider{change, make(chan error, 1)}
+	select {
+	case e.riders <- r:
+		return <-r.done
+	default:
+		defer e.Poke()
+		return e.DB.Write(ctx, change)
+	}
+}
 
 // AwaitIdle waits until all that could be tried when it was called has been.
 // It reports false if ctx or the engine ended first.

@@ -40,7 +40,7 @@ func (e *Engine) Run(ctx context.Context, ready func() error) error {
 	e.goroutine.Wait()
 	e.collectLandings()
 	e.draining.Store(true)
-	if len(e.flights) > 0 {
+	if len(e.flights) > 0 || e.rider != nil {
 		e.pass(ctx) // if this fails, the next start takes them for a crash's
 	}
 	e.dropConnections()
@@ -85,6 +85,8 @@ func (l *loop) sleep(ctx context.Context, after agenda) {
 		case <-l.alarm.C:
 			l.armed = time.Time{}
 		case <-l.poked:
+			l.news.poked = true
+		case l.rider = <-l.riders:
 			l.news.poked = true
 		case asker := <-l.idleAsks:
 			l.askers, l.news.poked = append(l.askers, asker), true

@@ -46,7 +46,7 @@ func (e *Engine) pass(ctx context.Context) agenda {
 	e.noticeJump()
 	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}}
 	p.jumped = e.news.jump != 0
-	if err := e.DB.Write(context.WithoutCancel(ctx), p.run); err != nil {
+	if err := p.commit(context.WithoutCancel(ctx)); err != nil {
 		// Results wait in memory and nothing new starts, so a full disk causes no resends.
 		if e.faults++; e.faults == 1 {
 			e.Log.Error("nothing can be sent", "error", err)
@@ -57,6 +57,16 @@ func (e *Engine) pass(ctx context.Context) agenda {
 	p.act(ctx)
 	e.Observer.Passed(nil)
 	return p.agenda
+}
+
+func (p *pass) commit(ctx context.Context) error {
+	if p.rider == nil {
+		return p.DB.Write(ctx, p.run)
+	}
+	errs := p.DB.WriteEach(ctx, p.rider.change, p.run)
+	p.rider.done <- errs[0]
+	p.rider = nil
+	return errs[1]
 }
 
 func (p *pass) run(tx *store.Tx) (err error) {

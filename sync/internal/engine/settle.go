@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -38,11 +37,9 @@ func (p *pass) settleFlights() error {
 func (f *flight) ended() time.Time { return f.work.Item.TriedAt.Add(f.duration) }
 
 func (p *pass) settle(f *flight) error {
-	it, err := p.tx.Item(f.work.Item.ID)
-	if errors.Is(err, queue.ErrNoItem) || err == nil && (it.State != queue.Running || it.Claim != f.work.Item.Claim) {
-		return nil // cancelled or edited meanwhile
-	} else if err != nil {
-		return err
+	it := f.work.Item
+	if found, err := p.tx.Standing(&it); !found || it.State != queue.Running || it.Claim != f.work.Item.Claim {
+		return err // cancelled or edited meanwhile
 	}
 	backend, err := p.backend(it.Origin)
 	if err != nil {

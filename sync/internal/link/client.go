@@ -14,24 +14,6 @@ import (
 // patience is how long a sender may take to answer before it counts as not sending.
 const patience = 3 * time.Second
 
-// Announce is called before changing the records, and its result after. The
-// sender wakes when the connection closes, so it hears even if this process dies in between.
-func Announce(ctx context.Context, dir home.Dir) (done func()) {
-	ctx = context.WithoutCancel(ctx)
-	early := dial(ctx, dir, verbChange)
-	return func() {
-		if early != nil {
-			early.hangUp()
-		}
-		// The sender may have started, or been replaced, meanwhile.
-		if late := dial(ctx, dir, verbChange); late != nil {
-			late.hangUp()
-		} else {
-			touch(dir)
-		}
-	}
-}
-
 // Ask returns the sender's state.
 func Ask(ctx context.Context, dir home.Dir) queue.Sender {
 	ctx, cancel := context.WithTimeout(ctx, patience)

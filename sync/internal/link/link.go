@@ -7,7 +7,9 @@ package link
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -68,6 +70,9 @@ func dial(ctx context.Context, dir home.Dir, want verb) *call {
 	path := socketPath(dir)
 	if detour, err := os.ReadFile(detourPath(dir)); err == nil {
 		path = string(detour)
+	}
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil // far cheaper than a call that fails
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
 	if err != nil {

@@ -1,0 +1,42 @@
+package link
+
+import (
+	"os"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/outbox/outbox/internal/home"
+)
+
+func TestTheLastOfManyChangesIsAnnounced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, err := home.At(t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		a := Announcer{Dir: dir}
+		change := func() { a.Announce(t.Context())() }
+		for _, step := range []struct {
+			name    string
+			do      func()
+			touches bool
+		}{
+			{"the first change", change, true},
+			{"one right after it", change, false},
+			{"a moment later", func() { time.Sleep(updateEvery); synctest.Wait() }, true},
+			{"another change", change, false},
+			{"the flush", a.Flush, true},
+			{"a flush with nothing owed", a.Flush, false},
+		} {
+			// A touch takes the marker away.
+			if err := os.WriteFile(markerPath(dir), nil, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			step.do()
+			if _, err := os.Stat(markerPath(dir)); os.IsNotExist(err) != step.touches {
+				t.Errorf("%s: touched is %v", step.name, !step.touches)
+			}
+		}
+	})
+}
