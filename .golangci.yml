@@ -74,7 +74,7 @@ linters:
             - { pkg: fyne.io, desc: only tray has a toolkit }
             - { pkg: github.com/esiqveland/notify, desc: only tray shows notices }
         only-store-has-sql:
-          files: ["$all", "!$test", "!${base-path}/store/**"]
+          files: ["$all", "!$test", "!${base-path}/store/**", "!${base-path}/bench/**"]
           deny:
             - { pkg: database/sql, desc: SQL lives in store }
             - { pkg: modernc.org/sqlite, desc: SQL lives in store }

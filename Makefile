@@ -5,7 +5,7 @@ TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 util-linux
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: run demo build test soak lint cross screenshots build-packages test-packages
+.PHONY: run demo build test soak bench bench-briefly lint cross screenshots build-packages test-packages
 
 run: build
 	bin/outbox
@@ -32,8 +32,16 @@ soak: test-packages
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) "$${file%/*}" || exit; \
 	done
 
+# The figures and the chart of docs/performance.md. The resident is measured with its icon, on a private desktop.
+bench: test-packages build
+	cd bench && go build -o ../bin/bench . && ../scripts/desktop.sh ../bin/bench -chart ../docs/images/speed.svg
+
+bench-briefly: test-packages build
+	cd bench && go mod tidy -diff && go build -o ../bin/bench . && ../scripts/desktop.sh ../bin/bench -brief
+
 lint: build-packages $(LINT)
 	go vet ./...
+	cd bench && go vet . && ../$(LINT) run
 	$(LINT) run
 	$(LINT) run --build-tags nogui ./app/...
 

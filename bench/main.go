@@ -1,0 +1,130 @@
+// Bench measures Outbox beside River and goqite, and prints the tables of docs/performance.md.
+// It runs on Linux, on a desktop with a tray; "make bench" gives it one of its own.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"regexp"
+	"runtime/pprof"
+	"time"
+
+	"modernc.org/sqlite"
+)
+
+// sizes is how much each measure does.
+type sizes struct {
+	rounds    int
+	enqueue   time.Duration // how long producers produce
+	backlog   int
+	latencies int
+	idle      time.Duration
+	sends     int
+	few, many int // items waiting
+	body      int64
+}
+
+var (
+	full = sizes{
+		rounds: 5, enqueue: time.Second, backlog: 6400, latencies: 300,
+		idle: 30 * time.Second, sends: 40, few: 10_000, many: 1_000_000, body: 2 << 30,
+	}
+	brief = sizes{
+		rounds: 1, enqueue: 50 * time.Millisecond, backlog: 128, latencies: 3,
+		idle: 200 * time.Millisecond, sends: 2, few: 60, many: 600, body: 1 << 20,
+	}
+)
+
+// bench is one run of the measures.
+type bench struct {
+	sizes
+	binary  string
+	scratch string
+	rivals  []rival
+	server  *server
+	out     io.Writer
+	race    race // what the chart shows
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	b := bench{sizes: full, out: os.Stdout}
+	flag.StringVar(&b.binary, "outbox", "../bin/outbox", "the built program")
+	flag.IntVar(&b.rounds, "rounds", b.rounds, "how often each measure is taken")
+	quick := flag.Bool("brief", false, "do so little that it shows only that all of it runs")
+	folder := flag.String("dir", os.TempDir(), "a folder on the disk to measure; not one in memory")
+	only := flag.String("only", "", "take only the measures whose names match this `pattern`: enqueue, drain, latency, idle, send, scale, body")
+	with := flag.String("with", "", "run only the queues whose names match this `pattern`")
+	chart := flag.String("chart", "", "write the chart to this SVG `file`")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	flag.Parse()
+	if *quick {
+		b.sizes = brief
+	}
+	measurePattern, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	if b.rivals, err = pickRivals(*with); err != nil {
+		return err
+	}
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+
+	// The program syncs this way, and the switch is the whole process's, so the peers get it too.
+	if _, err := sqlite.Fdatasync(true); err != nil {
+		return err
+	}
+	if b.scratch, err = os.MkdirTemp(*folder, "outbox-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.scratch)
+	b.server = newServer()
+	defer b.server.Close()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if err := b.measure(ctx, measurePattern); err != nil || *chart == "" {
+		return err
+	}
+	return os.WriteFile(*chart, b.race.chart(), 0o600)
+}
+
+func (b *bench) measure(ctx context.Context, only *regexp.Regexp) error {
+	for _, m := range []struct {
+		name string
+		take func(context.Context) error
+	}{
+		{"enqueue", b.enqueues}, {"drain", b.drains}, {"latency", b.latency},
+		{"idle", b.idleCost}, {"send", b.sendProcess}, {"scale", b.scale}, {"body", b.largeBody},
+	} {
+		if !only.MatchString(m.name) {
+			continue
+		}
+		if err := m.take(ctx); err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+	}
+	return nil
+}
+
+// folder makes a new, empty folder.
+func (b *bench) folder() (string, error) { return os.MkdirTemp(b.scratch, "") }
