@@ -76,6 +76,18 @@ func TestTypingALowerCapBringsTheNextTryCloser(t *testing.T) {
 	}
 }
 
+func TestATokenTypedInTheWindowGoesToTheKeyring(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	d.startKeyring()
+	d.send(server.URL)
+	d.start("window", "backends")
+	d.repeatUntil("the token to be kept", func() bool { return strings.Contains(d.run("backend", "list", "--json"), `"keyring"`) },
+		"mousemove", "--window", d.awaitWindow(), "640", "408", "sleep", "0.3", "click", "1", "sleep", "0.5", "key", "ctrl+a", "z", "q", "7", "x", "j", "9", "Return")
+	d.run("flush")
+	wantEqual(t, "the credential", server.Requests()[0].Header.Get("Authorization"), "Bearer zq7xj9")
+	wantEqual(t, "the token being in the data folder", strings.Contains(d.everything(), "zq7xj9"), false)
+}
+
 func TestNewRequestByKeyboardAlone(t *testing.T) {
 	d, server := newDesktop(t), testserver.New(t)
 	window := d.start("window")

@@ -7,12 +7,13 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/queue"
 )
 
-const relayHint = "Make this a program's base URL, and Outbox queues what it sends. Keep it secret."
+const relayHint = "A secret base URL: Outbox queues whatever a program sends to it."
 
 // accessSection is a backend's two secrets: the token with which Outbox signs in, and the relay URL.
 type accessSection struct {
@@ -30,9 +31,14 @@ func newAccessSection(w *Window) *accessSection {
 	s.signOut = widget.NewButton("Sign out…", s.askToSignOut)
 	s.peek = widget.NewButton("Show", s.toggleRelay)
 	s.content = container.NewVBox(widget.NewSeparator(),
-		titled("Token", container.NewVBox(container.NewHBox(s.signIn, s.signOut), s.credential)),
-		titled("Relay URL", container.NewVBox(container.NewHBox(s.peek, widget.NewButton("Copy", s.copyRelay)), s.relay)))
+		titled("Token", explained(s.credential, s.signIn, s.signOut)),
+		titled("Relay URL", explained(s.relay, s.peek, widget.NewButton("Copy", s.copyRelay))))
 	return s
+}
+
+// explained puts a remark close under its buttons.
+func explained(remark *widget.Label, buttons ...fyne.CanvasObject) *fyne.Container {
+	return container.New(layout.NewCustomPaddedVBoxLayout(-4), container.NewHBox(buttons...), remark)
 }
 
 func (s *accessSection) show(backend queue.Backend) {
@@ -43,7 +49,7 @@ func (s *accessSection) show(backend queue.Backend) {
 	setVisible(s.content, strings.HasPrefix(string(backend.Origin), "http"))
 	setVisible(s.signOut, backend.Credential.IsSet())
 	s.signIn.Text, s.signIn.Importance = "Sign in…", widget.MediumImportance
-	words, tone := "None. A token is added as each request is sent, so old work goes with today's.", widget.LowImportance
+	words, tone := "None. Sign in, and Outbox adds one to each request as it sends it.", widget.LowImportance
 	if c := backend.Credential; c.IsSet() {
 		s.signIn.Text, words = "Change…", "From the "+c.Source()+", sent as "+c.Scheme.String()+"."
 	}

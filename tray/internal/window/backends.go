@@ -39,7 +39,7 @@ func newBackendsPage(w *Window) *backendsPage {
 	p.access, p.forget = newAccessSection(w), widget.NewButton("Forget…", p.askToForget)
 	sections := container.NewVBox(lines(p.title, p.origin), p.health, widget.NewSeparator(),
 		p.form.add("name", "Name", "Shown in place of its address.", 260),
-		p.form.add("probe", "Probe URL", "Optional: answers 2xx when it is up.", 260),
+		p.form.add("probe", "Probe URL", "Optional: gives 2xx when up.", 260),
 		p.form.add("concurrency", "Concurrency", "How many are sent at once.", 260),
 		p.form.add("rate", "Rate", "As in 20/s or 100/min, or off.", 260),
 		p.access.content)

@@ -74,6 +74,17 @@ func TestOverwritingTheServersFile(t *testing.T) {
 	wantEqual(t, "the state", u.item(id).State, queue.Done)
 }
 
+func TestAFolderJobIsNoSuccessWhileAFileHasNotArrived(t *testing.T) {
+	u, _ := inConflict(t)
+	u.open(desktop.Place{Job: "card"})
+	u.sees("Needs attention", "1 file could not be uploaded")
+	u.tap("Show in the queue")
+	u.tap("Retry")
+	u.open(desktop.Place{Job: "card"})
+	u.sees("1 file is waiting")
+	u.seesNo("Succeeded")
+}
+
 func TestKeepingTheServersFile(t *testing.T) {
 	u, id := inConflict(t)
 	u.tap("Keep the server's…")

@@ -96,15 +96,18 @@ func (p *detailsPane) draw() {
 	setVisible(p.cancel, unfinished)
 	setVisible(p.copyCurl, isRequest)
 
-	standing := label(d.Standing(), bold, toned(moods[d.State].tone))
-	p.facts.Objects = []fyne.CanvasObject{lines(standing, label(d.Detail, wrapped), label(record(d.Item, now), small, muted, wrapped))}
+	standing, detail := label(d.Standing(), bold, toned(moods[d.State].tone)), d.Detail
+	if d.IsConflict() { // its own detail gives the command line's cures
+		detail = "The server has another file of this name. Which should it keep?"
+	}
+	p.facts.Objects = []fyne.CanvasObject{lines(standing, label(detail, wrapped), label(record(d.Item, now), small, muted, wrapped))}
 	section := func(title string, content fyne.CanvasObject) {
 		p.facts.Objects = append(p.facts.Objects, widget.NewSeparator(), container.NewHBox(label(title, bold), layout.NewSpacer(), p.reveal), content)
 	}
 	if d.IsConflict() {
 		p.facts.Objects = append(p.facts.Objects, conflictChoices(p.w, p.details.Item, p.askToCancel))
 	}
-	if facts := d.Task.Facts(); isRequest {
+	if facts := taskFacts(d.Task); isRequest {
 		section("Request", label(p.requestText(d), mono, small, wrapped))
 	} else if len(facts) > 0 {
 		section("Task", factSheet(facts))

@@ -23,7 +23,7 @@ func newField(e *entry, hint string) *field {
 
 // line lays out the title, the entry and the remark. button, if there is one, shares the entry's width.
 func (f *field) line(title string, width float32, button fyne.CanvasObject) *fyne.Container {
-	return titled(title, between(wide(width, between(nil, f.entry, button)), container.NewVBox(f.remark), nil))
+	return titled(title, between(container.NewVBox(wide(width, between(nil, f.entry, button))), container.NewVBox(f.remark), nil))
 }
 
 func titled(title string, o fyne.CanvasObject) *fyne.Container {

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"image/color"
 	"runtime"
 
 	"fyne.io/fyne/v2"
@@ -23,7 +24,7 @@ func newGreeting(w *Window) *greeting {
 		w.Content().Refresh()
 	})
 	title, body := whereabouts(w.session.NoTray)
-	tint := canvas.NewRectangle(theme.Color(theme.ColorNameSelection))
+	tint := canvas.NewRectangle(color.NRGBA{0x29, 0x6f, 0xf6, 0x20}) // faint enough for either theme
 	tint.CornerRadius = theme.Size(theme.SizeNameInputRadius)
 	offer := container.NewHBox(wide(270, container.NewVBox(lines(container.NewPadded(g.login.Check), g.login.remark))), container.NewCenter(dismiss))
 	g.content = inset(container.NewStack(tint, inset(between(nil, lines(label(title, bold), label(body, wrapped)), offer))))

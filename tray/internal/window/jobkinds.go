@@ -2,6 +2,7 @@ package window
 
 import (
 	"slices"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
@@ -66,6 +67,17 @@ type jobField struct {
 	needed bool
 	rows   int // if it has several
 	pick   picker
+}
+
+// taskFacts names a task's facts as the form names its fields.
+func taskFacts(task queue.Task) []queue.Fact {
+	facts := task.Facts()
+	for i, fact := range facts {
+		if at := slices.IndexFunc(jobFields, func(f jobField) bool { return strings.EqualFold(f.key, fact.Name) }); at >= 0 {
+			facts[i].Name = jobFields[at].title
+		}
+	}
+	return facts
 }
 
 var jobFields = []jobField{

@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 )
@@ -17,7 +18,7 @@ import (
 // jobPane shows the selected job, and acts on it.
 type jobPane struct {
 	w    *Window
-	job  queue.JobStatus // with its secrets
+	job  listedJob       // with its secrets
 	runs []queue.Details // newest first, each with its last attempt
 
 	content, facts *fyne.Container
@@ -45,7 +46,7 @@ func (p *jobPane) visibleTask() queue.Task {
 	return p.job.Masked()
 }
 
-func (p *jobPane) show(job queue.JobStatus, runs []queue.Details) {
+func (p *jobPane) show(job listedJob, runs []queue.Details) {
 	if reflect.DeepEqual(job, p.job) && reflect.DeepEqual(runs, p.runs) {
 		return
 	}
@@ -60,14 +61,18 @@ func (p *jobPane) show(job queue.JobStatus, runs []queue.Details) {
 func (p *jobPane) draw() {
 	job, now := p.job, time.Now()
 	say(p.title, job.Name, widget.MediumImportance)
-	if p.run.Importance = widget.MediumImportance; needsUser(job) {
+	if p.run.Importance = widget.MediumImportance; job.needsRun() {
 		primary(p.run)
 	}
 	if p.toggle.Text = "Disable"; job.Disabled {
 		p.toggle.Text = "Enable"
 	}
 
-	look, words, detail := jobStanding(job, now)
+	look, words, detail := job.standing(now)
+	standing := container.NewVBox(lines(label(words, bold, toned(look.tone)), label(detail, wrapped)))
+	if job.firstFailed != 0 {
+		standing.Add(container.NewHBox(primary(widget.NewButton("Show in the queue", func() { p.w.Go(desktop.Place{Item: job.firstFailed}) }))))
+	}
 	facts := []queue.Fact{{Name: "Schedule", Value: job.When()}}
 	if !job.NextSlot.IsZero() {
 		facts = append(facts, queue.Fact{Name: "Next", Value: nextSlots(job.Job, now)})
@@ -76,8 +81,8 @@ func (p *jobPane) draw() {
 		facts = append(facts, queue.Fact{Name: "Last success", Value: text.Clock(job.LastSuccess, now)})
 	}
 	p.facts.Objects = []fyne.CanvasObject{
-		lines(label(words, bold, toned(look.tone)), label(detail, wrapped)), widget.NewSeparator(),
-		factSheet(append(facts, p.visibleTask().Facts()...)), widget.NewSeparator(), label("Recent results", bold),
+		standing, widget.NewSeparator(),
+		factSheet(append(facts, taskFacts(p.visibleTask())...)), widget.NewSeparator(), label("Recent results", bold),
 	}
 	for _, run := range p.runs {
 		if !p.reveal.Checked {

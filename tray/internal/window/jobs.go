@@ -19,7 +19,7 @@ import (
 // jobsPage lists the jobs, beside the details of one.
 type jobsPage struct {
 	w        *Window
-	jobs     []queue.JobStatus
+	jobs     []listedJob
 	resident bool
 	selected string
 
@@ -65,13 +65,13 @@ func (p *jobsPage) choose(name string) {
 func (p *jobsPage) reader() reader {
 	wanted := p.selected
 	return func(ctx context.Context, status queue.Status) (func(), error) {
-		jobs, err := p.w.outbox.Jobs(ctx)
+		jobs, err := listJobs(ctx, p.w.outbox)
 		if len(jobs) == 0 {
 			return func() { showOnly(p.body, p.none) }, err
 		}
-		at := slices.IndexFunc(jobs, func(job queue.JobStatus) bool { return job.Name == wanted })
+		at := slices.IndexFunc(jobs, func(job listedJob) bool { return job.Name == wanted })
 		if at < 0 {
-			at = max(0, slices.IndexFunc(jobs, needsUser))
+			at = max(0, slices.IndexFunc(jobs, listedJob.needsUser))
 		}
 		runs, err := p.readRuns(ctx, jobs[at].Name)
 		return func() {
@@ -102,35 +102,12 @@ func (p *jobsPage) readRuns(ctx context.Context, job string) (runs []queue.Detai
 	return runs, err
 }
 
-func needsUser(job queue.JobStatus) bool {
-	return job.Overdue || job.Run != nil && job.Run.State.NeedsUser()
-}
-
-// jobStanding is how a job is doing: as a look, in a word or two, and in a sentence.
-func jobStanding(job queue.JobStatus, now time.Time) (look mood, standing, detail string) {
-	switch run := job.Run; {
-	case job.Overdue && run != nil:
-		return moods[queue.Failed], "Overdue", job.OverdueNote(now) + ". " + run.Detail
-	case job.Overdue:
-		return moods[queue.Failed], "Overdue", job.OverdueNote(now) + "."
-	case run != nil:
-		return moods[run.State], run.Standing(), run.Detail
-	case job.Disabled:
-		return mood{theme.NewDisabledResource(theme.MediaPauseIcon()), widget.LowImportance}, "Disabled", "It runs only when you ask."
-	case job.LastState == queue.Done:
-		return moods[queue.Done], "Succeeded", job.LastResult
-	case job.LastState != "":
-		return moods[queue.Cancelled], "Given up", "Its last run was cancelled. " + job.LastResult
-	}
-	return moods[queue.Pending], "Not run yet", "Run it now to see that it works."
-}
-
 func (p *jobsPage) drawRow(index int, o fyne.CanvasObject) {
 	job, now, next := p.jobs[index], time.Now(), ""
 	if p.resident && !job.NextRun().IsZero() { // with no resident, nothing happens then
 		next = job.Next(now)
 	}
-	look, standing, _ := jobStanding(job, now)
+	look, standing, _ := job.standing(now)
 	r := o.(*row)
 	r.setSelected(job.Name == p.selected)
 	r.fill(look, job.Name, standing, strings.Join([]string{kindOf(job.Task).title, job.When()}, " · "), next)

@@ -1,0 +1,72 @@
+package window
+
+import (
+	"context"
+	"time"
+
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/sync"
+)
+
+// listedJob is a job with its unfinished uploads: a folder's run succeeds once it has queued them.
+type listedJob struct {
+	queue.JobStatus
+	waiting, failed int
+	firstFailed     queue.ID
+}
+
+func listJobs(ctx context.Context, outbox *sync.Control) ([]listedJob, error) {
+	statuses, err := outbox.Jobs(ctx)
+	jobs := make([]listedJob, len(statuses))
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		if jobs[i].JobStatus = statuses[i]; statuses[i].Folder != nil && statuses[i].Run == nil {
+			err = jobs[i].countUploads(ctx, outbox)
+		}
+	}
+	return jobs, err
+}
+
+func (job *listedJob) countUploads(ctx context.Context, outbox *sync.Control) error {
+	waiting, err := outbox.IDs(ctx, queue.Filter{Job: job.Name, States: queue.WaitingStates})
+	if err != nil {
+		return err
+	}
+	failed, err := outbox.IDs(ctx, queue.Filter{Job: job.Name, States: queue.AttentionStates})
+	if job.waiting, job.failed = len(waiting), len(failed); len(failed) > 0 {
+		job.firstFailed = failed[0]
+	}
+	return err
+}
+
+func (job listedJob) needsRun() bool {
+	return job.Overdue || job.Run != nil && job.Run.State.NeedsUser()
+}
+
+func (job listedJob) needsUser() bool { return job.needsRun() || job.failed > 0 }
+
+// standing is how a job is doing: as a look, in a word or two, and in a sentence.
+func (job listedJob) standing(now time.Time) (look mood, standing, detail string) {
+	switch run := job.Run; {
+	case job.Overdue && run != nil:
+		return moods[queue.Failed], "Overdue", job.OverdueNote(now) + ". " + run.Detail
+	case job.Overdue:
+		return moods[queue.Failed], "Overdue", job.OverdueNote(now) + "."
+	case run != nil:
+		return moods[run.State], run.Standing(), run.Detail
+	case job.failed > 0:
+		return moods[queue.Failed], "Needs attention", text.Count(job.failed, "file", "files") + " could not be uploaded."
+	case job.waiting > 0:
+		return moods[queue.Pending], "Waiting", text.Count(job.waiting, "file is", "files are") + " waiting to be uploaded."
+	case job.Disabled:
+		return mood{theme.NewDisabledResource(theme.MediaPauseIcon()), widget.LowImportance}, "Disabled", "It runs only when you ask."
+	case job.LastState == queue.Done:
+		return moods[queue.Done], "Succeeded", job.LastResult
+	case job.LastState != "":
+		return moods[queue.Cancelled], "Given up", "Its last run was cancelled. " + job.LastResult
+	}
+	return moods[queue.Pending], "Not run yet", "Run it now to see that it works."
+}
