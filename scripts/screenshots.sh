@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Photographs every page of the window, empty and full, light and dark, on a private desktop.
-# The README's pictures go to docs/images, and all of them to bin/screenshots.
+# Photographs every page and dialog of the window, empty and full, light and dark, on a private desktop.
+# The manual's pictures go to docs/images, and all of them to bin/screenshots.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 [[ -v DESKTOP_LOGS ]] || exec scripts/desktop.sh scripts/screenshots.sh
@@ -11,24 +11,38 @@ export HOME=$DESKTOP_LOGS/home OUTBOX_HOME=$DESKTOP_LOGS/outbox PATH=$PWD/bin:$P
 
 await() { for _ in {1..300}; do "$@" &>/dev/null && return; sleep 0.1; done; echo "gave up waiting for: $*" >&2; exit 1; }
 
-photograph() { # STAGE
-  local theme page window id
-  for theme in light dark; do
-    FYNE_THEME=$theme outbox window &
-    window=$!
-    id=$(timeout 60 xdotool search --sync --onlyvisible --name '^Outbox$')
-    xdotool mousemove 1279 799
-    for page in queue backends settings; do
-      outbox window "$page"
-      sleep 2
-      import -window "$id" -strip "$all/$page-$1-$theme.png"
-    done
-    kill "$window"
-    wait "$window"
+open_window() { # [ARG...]
+  FYNE_THEME=$theme outbox window "$@" &
+  window=$!
+  id=$(timeout 60 xdotool search --sync --onlyvisible --name '^Outbox( cannot start)?$')
+  sleep 1
+}
+close_window() { kill "$window"; wait "$window" || true; }
+go() { outbox window "$@"; sleep 1; }
+click() { xdotool mousemove --window "$id" "$1" "$2" sleep 0.3 click 1 sleep 1; }
+keys() { xdotool key "$@" sleep 1; }
+snap() { xdotool mousemove 1279 799 sleep 1; import -window "$id" -strip "$all/$1-$theme.png"; }
+
+pages() { # STAGE
+  for page in queue jobs backends settings; do
+    go "$page"
+    snap "$page-$1"
   done
 }
 
-photograph empty
+for theme in light dark; do
+  open_window
+  pages empty
+  go queue --greet
+  snap greeting
+  close_window
+
+  mkdir -p "$HOME/damaged"
+  echo 'This is not a database, whatever its name says.' >"$HOME/damaged/outbox.db"
+  OUTBOX_HOME=$HOME/damaged open_window 2>/dev/null
+  snap failure
+  close_window
+done
 
 # The example hosts are never contacted: this server is their proxy, and answers for them.
 python3 - >"$DESKTOP_LOGS/port" <<'END' &
@@ -51,6 +65,15 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def do_GET(self):  # every name is taken
+        self.send_response(200)
+        self.send_header("Content-Length", "6")
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(b"theirs")
+
+    do_PUT, do_HEAD = do_POST, do_GET
+
     def log_message(self, *_):
         pass
 
@@ -70,7 +93,7 @@ await sh -c 'outbox status --json | jq -e .engine'
 send() { outbox send --json '{"id":1042}' --oauth2-bearer example-token "$@"; }
 settle() { outbox wait "$(send "$@")" &>/dev/null || true; }
 outbox backend set "$office" --name 'Office server'
-outbox backend set http://api.example.com --name 'Billing API' --rate 20/s
+outbox backend set http://api.example.com --name 'Billing API' --rate 20/s --token-command 'echo example-token'
 outbox config set requests.cap 10ms
 outbox config set requests.floor 10ms
 settle --label 'Invoice 1042' http://api.example.com/v1/invoices
@@ -78,6 +101,29 @@ settle --label 'Site photos, north wall' http://files.example.com/photos
 settle http://api.example.com/v1/customers
 settle --label 'Timesheet, week 51' http://api.example.com/v1/timesheets
 outbox config reset requests.cap requests.floor
+
+mkdir -p "$HOME/bin" "$HOME/Camera"
+cat >"$HOME/bin/backup" <<'END'
+#!/bin/sh
+echo 'scanned 18,204 files'
+[ -e "$HOME/full" ] || exec echo 'saved 412 MiB'
+echo 'the drive is full' >&2
+exit 73
+END
+chmod +x "$HOME/bin/backup"
+echo '{"temperature":21.5}' >"$HOME/readings.jsonl"
+echo mine >"$HOME/Camera/IMG_0001.JPG"
+run() { outbox wait "$(outbox job run "$1")" &>/dev/null || true; }
+PATH=$HOME/bin:$PATH outbox job add 'Nightly backup' --cron '30 2 * * *' --dir / --fail-on 73 --env BACKUP_KEY=example -- backup --to /mnt/archive &>/dev/null
+outbox job add Readings --every 15m --export "$HOME/readings.jsonl" --to http://api.example.com/v1/readings &>/dev/null
+outbox job add Camera --folder "$HOME/Camera" --to http://dav.example.com/camera &>/dev/null
+run Readings
+run 'Nightly backup'
+touch "$HOME/full"
+run 'Nightly backup'
+await sh -c 'outbox list --job Camera --state failed --json | jq -e ".[0]"'
+conflict=$(outbox list --job Camera --state failed --json | jq -r '.[0].id')
+task=$(outbox list --job 'Nightly backup' --json | jq -r '.[0].id')
 {
   send --label 'Daily report' http://stats.example.com/reports
   send --label 'Survey, plot 17' "$office/surveys"
@@ -89,7 +135,43 @@ outbox config reset notices
 sleep 1
 import -window root -strip "$all/notices.png"
 dunstctl close-all
-photograph full
+
+dialog() { # NAME PAGE INPUT...: each has a window of its own, so none depends on the one before
+  open_window "$2"
+  "${@:3}"
+  snap "$1"
+  close_window
+}
+add_job() { keys ctrl+n; click "$1" 78; }
+bad_job() { keys ctrl+n; xdotool type $'sync\tgit push | tee log\t\t\t0 9 * * mon-fri\tEurope/Bonn'; }
+browse() { add_job 700; click 532 156; }
+paste() { keys ctrl+n; click 363 521; xdotool type "curl -F photo=@$HOME/Camera/IMG_0001.JPG https://files.example.com/photos"; }
+keep_both() { go --item "$conflict"; click 680 350; }
+
+for theme in light dark; do
+  open_window
+  pages full
+  go --job 'Nightly backup'
+  snap job
+  go --item "$task"
+  snap task
+  go --item "$conflict"
+  snap conflict
+  close_window
+  dialog new-request queue keys ctrl+n
+  dialog edit-request queue click 745 233
+  dialog paste queue paste
+  dialog keep-both queue keep_both
+  dialog add-command jobs bad_job
+  dialog add-sqlite jobs add_job 520
+  dialog add-folder jobs add_job 700
+  dialog edit-job jobs click 600 185
+  dialog remove-job jobs click 735 185
+  dialog browse jobs browse
+  dialog add-backend backends click 80 635
+  dialog sign-in backends click 640 408
+done
 
 cp "$all/queue-full-light.png" docs/images/queue.png
+cp "$all/job-light.png" docs/images/jobs.png
 cp "$all/settings-full-dark.png" docs/images/settings.png
