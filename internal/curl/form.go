@@ -18,6 +18,8 @@ var fileTypes = map[string]string{
 	".txt": "text/plain", ".htm": "text/html", ".html": "text/html", ".pdf": "application/pdf", ".xml": "application/xml",
 }
 
+const maxType = 1 << 10
+
 // field is one part of a multipart form.
 type field struct {
 	name, filename, contentType string
@@ -116,6 +118,8 @@ func (f *field) readSettings(rest string) error {
 		setting, rest, _ = strings.Cut(strings.TrimLeft(rest, ";"), "=")
 		value, rest = cutWord(rest)
 		switch lower := strings.ToLower(strings.TrimSpace(setting)); {
+		case len(f.contentType) > maxType:
+			return queue.Invalidf("--form %s: its type is longer than the limit of 1 KiB", f.name)
 		case lower == "":
 		case lower == "filename":
 			f.filename, f.hasFilename = value, true

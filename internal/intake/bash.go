@@ -13,7 +13,8 @@ import (
 	"github.com/outbox/outbox/internal/text"
 )
 
-func readBash(in *input, yield found) error {
+func readBash(source *input, yield found) error {
+	in := &rationed{input: source}
 	for statement, err := range syntax.NewParser().StmtsSeq(in) {
 		if in.err != nil {
 			return line(1 + in.breaks).Blame(in.err)
@@ -123,6 +124,9 @@ func readWord(word *syntax.Word) (string, error) {
 	if err := checkStart(word); err != nil {
 		return "", err
 	}
+	if braceParts(word) > maxParts {
+		return "", placeOf(word.Pos()).Blame(errTooManyParts)
+	}
 	if syntax.SplitBraces(word) {
 		return "", refuse(word.Pos(), "a {list} outside quotes")
 	}
@@ -145,6 +149,18 @@ func readWord(word *syntax.Word) (string, error) {
 		}
 	}
 	return value.String(), nil
+}
+
+// braceParts counts the marks for each of which [syntax.SplitBraces] keeps a record.
+func braceParts(word *syntax.Word) (count int) {
+	for _, part := range word.Parts {
+		if bare, ok := part.(*syntax.Lit); ok {
+			for _, mark := range []string{"{", "}", ",", "."} {
+				count += strings.Count(bare.Value, mark)
+			}
+		}
+	}
+	return count
 }
 
 // checkStart refuses the words that would be taken for something other than what was meant.

@@ -102,9 +102,12 @@ func (c *cmdReader) escape() {
 
 func (c *cmdReader) finish() {
 	words, closed := splitWords(c.command.String(), c.browser)
-	if closed {
+	switch {
+	case len(words) > maxParts:
+		c.fail(errTooManyParts)
+	case closed:
 		c.err = command{place: line(c.start), words: words}.give(c.yield)
-	} else {
+	default:
 		c.fail(queue.Invalidf("a quote is not closed"))
 	}
 	c.command.Reset()
@@ -129,7 +132,7 @@ func variableAt(s string) string {
 func splitWords(s string, browser bool) (words []string, closed bool) {
 	var word strings.Builder
 	quoted, started := false, false
-	for s += " "; s != ""; {
+	for s += " "; s != "" && len(words) <= maxParts; {
 		rest := strings.TrimLeft(s, `\`)
 		slashes, char := len(s)-len(rest), rest[0]
 		s, started = rest[1:], started || slashes > 0

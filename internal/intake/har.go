@@ -46,7 +46,8 @@ var readOnlyMethods = []string{http.MethodGet, http.MethodHead, http.MethodOptio
 var pageURL = regexp.MustCompile(`^(wss?|data|blob|about|file|[a-z]+-extension):`)
 
 func (s *Source) readHAR(in *input, yield found) error {
-	d := newDecoder(in)
+	abridged := &abridger{Reader: in}
+	d := decoder{jsontext.NewDecoder(abridged, lenient), in, abridged}
 	entry := func(n int) error {
 		place, requests := queue.Place("entry "+strconv.Itoa(n)), 0
 		err := d.member("request", func() error {
@@ -69,8 +70,8 @@ func (s *Source) readHAR(in *input, yield found) error {
 
 func (s *Source) readHARRequest(d decoder, place queue.Place, yield found) error {
 	// What is left out cannot be a reason to refuse the file, so it is picked before it is parsed strictly.
-	var raw jsontext.Value
-	if err := d.value(&raw, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
+	raw, err := d.value()
+	if err != nil {
 		return place.Blame(err)
 	}
 	var head struct{ Method, URL string }
@@ -90,7 +91,7 @@ func (s *Source) readHARRequest(d decoder, place queue.Place, yield found) error
 
 	place += queue.Place(" (" + text.Shorten(text.Line(head.Method+" "+queue.MaskURL(head.URL)), 120) + ")")
 	var request harRequest
-	if err := d.parse(raw, &request); err != nil {
+	if err := d.request(raw, &request); err != nil {
 		return place.Blame(err)
 	}
 	draft, err := request.draft()

@@ -75,13 +75,14 @@ func readJSON(in *input, now time.Time, yield found) error {
 // bad UTF-8 and repeated names that would change a request without a word.
 type decoder struct {
 	*jsontext.Decoder
-	in *input
+	in       *input
+	abridger *abridger // only in a HAR file
 }
 
 // The walk is lenient, since it passes over much that is not ours. What is taken is parsed again, strictly.
-func newDecoder(in *input) decoder {
-	return decoder{jsontext.NewDecoder(in, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)), in}
-}
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+func newDecoder(in *input) decoder { return decoder{Decoder: jsontext.NewDecoder(in, lenient), in: in} }
 
 // place is the line on which the next value starts. Call it after PeekKind.
 func (d decoder) place() queue.Place {
@@ -90,7 +91,11 @@ func (d decoder) place() queue.Place {
 
 func (d decoder) record(place queue.Place, now time.Time) (queue.Draft, error) {
 	var record Record
-	if err := d.value(&record, json.RejectUnknownMembers(true)); err != nil {
+	value, err := d.value()
+	if err == nil {
+		err = d.request(value, &record, json.RejectUnknownMembers(true))
+	}
+	if err != nil {
 		return queue.Draft{}, place.Blame(err)
 	}
 	draft, err := record.draft(now)
@@ -98,11 +103,16 @@ func (d decoder) record(place queue.Place, now time.Time) (queue.Draft, error) {
 	return draft, place.Blame(err)
 }
 
-func (d decoder) value(into any, options ...json.Options) error {
+// value is valid until the next read.
+func (d decoder) value() (jsontext.Value, error) {
 	d.in.nextPiece()
 	value, err := d.ReadValue()
-	if err != nil {
-		return d.explain(err)
+	return value, d.explain(err)
+}
+
+func (d decoder) request(value jsontext.Value, into any, options ...json.Options) error {
+	if err := checkParts(value); err != nil {
+		return err
 	}
 	return d.parse(value, into, options...)
 }
@@ -131,6 +141,8 @@ func (d decoder) member(name string, read func() error) error {
 			return read()
 		}
 		d.in.piece.left = maxInput // a recorded answer may be of any size
+		d.abridger.skipping = true
+		defer func() { d.abridger.skipping = false }()
 		return d.blame(d.SkipValue())
 	})
 }

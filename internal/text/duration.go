@@ -12,6 +12,7 @@ import (
 const (
 	day         = 24 * time.Hour
 	maxDuration = 36500 * day
+	maxTyped    = 1 << 10
 )
 
 type unit struct {
@@ -41,6 +42,9 @@ var durationPart = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+) ?([a-z]+) ?`)
 
 // ParseDuration reads "50ms", "1h30m", "7d" or "30 min", from 1 ms to 100 years.
 func ParseDuration(s string) (time.Duration, error) {
+	if len(s) > maxTyped {
+		return 0, fmt.Errorf("%q is too long for a duration or a time", Shorten(s, 40))
+	}
 	var total float64
 	for rest := strings.ToLower(Line(s)); ; {
 		part := durationPart.FindStringSubmatch(rest)

@@ -22,6 +22,8 @@ var (
 func ParseWhen(s string, now time.Time) (time.Time, error) {
 	if d, err := ParseDuration(s); err == nil {
 		return now.Add(d), nil
+	} else if len(s) > maxTyped {
+		return time.Time{}, err
 	}
 	plain := isoSeparator.ReplaceAllString(Line(plainSpelling.Replace(strings.ToUpper(s))), "$1 $2")
 	for _, date := range dateLayouts {

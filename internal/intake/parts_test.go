@@ -1,0 +1,32 @@
+package intake
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestLargeRequestsWithFewPartsAreTaken(t *testing.T) {
+	list := "[" + strings.Repeat("1,", 2*maxParts) + "1]"
+	for _, c := range []struct{ text, body string }{
+		{`{"url": "` + site + `", "JSON": ` + list + `}`, list},
+		{"curl " + site + " -d '" + list + "' && curl " + site, list},
+	} {
+		got, err := records(&Source{Text: strings.NewReader(c.text)})
+		if err != nil || *got[0].Body != c.body {
+			t.Errorf("%.40s… gives %v", c.text, err)
+		}
+	}
+}
+
+// Wherever in an escape the cut would fall, the request after a long answer is read whole.
+func TestALongAnswerIsSkipped(t *testing.T) {
+	const escapes = `\u00e9\"\\x`
+	body := strings.Repeat("y", 2*longString)
+	for shift := range len(escapes) {
+		answer := strings.Repeat("x", longString-100+shift) + strings.Repeat(escapes, 100) + `\\`
+		text := `{"log": {"entries": [{"response": "` + answer + `", "request": {"method": "PUT", "url": "` + site + `", "postData": {"text": "` + body + `"}}}]}}`
+		if got, err := records(&Source{Text: strings.NewReader(text)}); err != nil || *got[0].Body != body {
+			t.Errorf("shifted by %d, it gives %v", shift, err)
+		}
+	}
+}
