@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"errors"
 	"io"
 	"regexp"
 	"strings"
@@ -62,7 +61,7 @@ func (c command) entry() (Entry, error) {
 	set.SetOutput(io.Discard)
 	flags := curl.NewFlags(set)
 	if err := set.Parse(c.words[1:]); err != nil {
-		return Entry{}, refuseFlag(err)
+		return Entry{}, curl.RefuseFlag(err)
 	}
 	parsed, err := flags.Command(set.Args(), c.stdin, "")
 	if err != nil {
@@ -70,19 +69,6 @@ func (c command) entry() (Entry, error) {
 	}
 	draft, err := parsed.Draft()
 	return Entry{draft, parsed.Files()}, err
-}
-
-// refuseFlag names an unknown flag without the value that may be joined to it.
-func refuseFlag(err error) error {
-	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok {
-		return queue.Invalidf("%w", err)
-	}
-	dashes := "--"
-	if unknown.GetSpecifiedShortnames() != "" {
-		dashes = "-"
-	}
-	return queue.Invalidf("Outbox does not take the flag %s", text.Shorten(dashes+unknown.GetSpecifiedName(), 40))
 }
 
 func neverRun(what string) error {

@@ -44,14 +44,17 @@ func MaskURL(raw string) string {
 	return replaceURLSecrets(raw, func(string) string { return Mask })
 }
 
-var urlInText = regexp.MustCompile(`[a-z]+://[^\s'"]+`)
+var urlInText = regexp.MustCompile(`(?i)[a-z]+://[^\s'"]+`)
 
 // MaskURLsIn applies [MaskURL] to each URL in a text.
 func MaskURLsIn(s string) string { return urlInText.ReplaceAllStringFunc(s, MaskURL) }
 
 func replaceURLSecrets(raw string, replace func(secret string) string) string {
 	address, query, hasQuery := strings.Cut(raw, "?")
-	const host = 2 // "https:", "", host, path…
+	host := 2 // "https:", "", host, path…
+	if !strings.Contains(address, "://") {
+		host = 0
+	}
 	parts, webhook := strings.Split(address, "/"), webhookURL.MatchString(address)
 	for i, part := range parts {
 		if at := strings.LastIndexByte(part, '@'); i == host && at >= 0 {
@@ -93,6 +96,10 @@ func (r Request) secrets() []string {
 		secrets = append(secrets, secret, plain)
 		return secret
 	})
+	if u, err := url.Parse(r.URL); err == nil && u.User != nil { // a job's URL keeps them until it is used
+		password, _ := u.User.Password()
+		secrets = append(secrets, secretsWithin("Authorization", BasicAuth(u.User.Username()+":"+password))...)
+	}
 	for name, values := range r.Header {
 		for _, value := range values {
 			if IsCredential(name) || !plainHeader.MatchString(name) && len(value) >= tokenLength {

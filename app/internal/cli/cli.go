@@ -41,7 +41,7 @@ func Run(args []string, about manifest.Manifest, desktop Desktop) int {
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
-	c.say("%s", err)
+	c.say("%s", queue.MaskURLsIn(err.Error())) // it may quote a URL that was typed in the wrong place
 	if !c.started {
 		fmt.Fprintf(c.err, "See '%s --help'.\n", command.CommandPath())
 		return int(exitUsage)

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/internal/curl"
 )
 
 func (c *cli) rootCommand() *cobra.Command {
@@ -10,6 +12,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	root := c.residentCommand()
 	root.Version = c.about.Version
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return curl.RefuseFlag(err) })
 	root.SetVersionTemplate("outbox {{.Version}}\n")
 
 	for _, group := range []struct {

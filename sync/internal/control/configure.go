@@ -85,7 +85,7 @@ func (c *Control) FindBackend(ctx context.Context, name string) (queue.Origin, e
 		}
 	}
 	if len(atHost) != 1 {
-		return "", queue.Invalidf("there is no backend named %q: give its URL, with https:// or http://", name)
+		return "", queue.Invalidf("there is no backend named %q: give its URL, with https:// or http://", queue.MaskURL(name))
 	}
 	return atHost[0], nil
 }
