@@ -5,7 +5,7 @@ TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 util-linux
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: run demo build test soak bench bench-briefly lint cross screenshots build-packages test-packages
+.PHONY: run demo build test soak fleet bench bench-briefly lint cross screenshots build-packages test-packages
 
 run: build
 	bin/outbox
@@ -22,14 +22,14 @@ test: test-packages
 
 SEEDS := 10000
 KILLS := 1000
-FUZZ_TIME := 1m
+FUZZ_RUNS := 200000
 
 # The long runs behind docs/reliability.md. The simulation needs no real disk, and is quicker without one.
 soak: test-packages
 	TMPDIR=/dev/shm go test -count=1 -timeout 0 -run TestSimulatedWeeks ./sync/internal/control -seeds $(SEEDS)
 	go test -count=1 -timeout 0 -v -run 'TestKills' ./e2e -kills $(KILLS)
 	grep -r --include='*_test.go' -o '^func Fuzz\w*' . | while IFS=': ' read -r file _ target; do \
-		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) "$${file%/*}" || exit; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_RUNS)x -fuzzminimizetime 100x "$${file%/*}" || exit; \
 	done
 
 # The figures and the chart of docs/performance.md. The resident is measured with its icon, on a private desktop.
@@ -38,6 +38,9 @@ bench: test-packages build
 
 bench-briefly: test-packages build
 	cd bench && go mod tidy -diff && go build -o ../bin/bench . && ../scripts/desktop.sh ../bin/bench -brief
+
+fleet:
+	go test -count=1 -v -run TestAFleet ./sync/internal/retry -redraw
 
 lint: build-packages $(LINT)
 	go vet ./...
