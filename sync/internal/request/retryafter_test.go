@@ -55,3 +55,15 @@ func TestNoConnectionIsUnreachable(t *testing.T) {
 	late := &net.OpError{Op: "remote error", Err: timeoutError("tls: certificate required")}
 	wantOutcome(t, classify(attempt{exchange: exchange{connected: true, err: late}}, time.Now()), work.Unreachable, "certificate")
 }
+
+func FuzzAskedWait(f *testing.F) {
+	f.Add("1.5", "", "")
+	f.Add("Tue, 05 Jan 2027 09:02:00 UTC", "Tue, 05 Jan 2027 09:00:00 GMT", "")
+	f.Add("", "", "1799139720000")
+	f.Fuzz(func(t *testing.T, retryAfter, date, reset string) {
+		header := http.Header{"Retry-After": {retryAfter}, "Date": {date}, "X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {reset}}
+		if wait := askedWait(header, time.Unix(1_799_139_600, 0)); wait < 0 || wait > maxAskedWait {
+			t.Errorf("it waits %v", wait)
+		}
+	})
+}
