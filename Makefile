@@ -1,11 +1,17 @@
-BUILD_PACKAGES := gcc libc6-dev pkg-config libgl-dev libx11-dev libxcursor-dev libxrandr-dev \
+BUILD_PACKAGES := ca-certificates gcc libc6-dev pkg-config libgl-dev libx11-dev libxcursor-dev libxrandr-dev \
 	libxinerama-dev libxi-dev libxxf86vm-dev
 TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 util-linux git rsync rclone gnome-keyring libsecret-tools strace \
-	python3 nodejs chromium libglib2.0-bin
+	python3 nodejs chromium libglib2.0-bin desktop-file-utils man-db
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
+TREE_PACKAGES := gettext-base
+DIST_PACKAGES := dpkg-dev gcc-mingw-w64-x86-64-win32 icoutils zip
+NFPM_VERSION := v2.48.0
+NFPM := bin/nfpm-$(NFPM_VERSION)/nfpm
+FOR_WINDOWS := CGO_ENABLED=1 GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc
 
 .PHONY: run demo build test soak fleet bench bench-briefly lint cross screenshots build-packages test-packages
+.PHONY: install uninstall tree package package-linux package-windows test-dist dist-packages
 
 run: build
 	bin/outbox
@@ -46,13 +52,38 @@ lint: build-packages $(LINT)
 	go vet ./...
 	cd bench && go vet . && ../$(LINT) run
 	$(LINT) run
-	$(LINT) run --build-tags nogui ./app/...
+	$(LINT) run --build-tags nogui,packaged ./app/... ./e2e
 
-# The headless build needs no C compiler, for any system.
-cross:
-	for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -tags nogui -o /dev/null . || exit; \
+# The headless build needs no C compiler, for any system. Of the desktop, only what has no toolkit can be vetted that way.
+cross: dist-packages
+	set -e; for target in linux/arm64 darwin/arm64 windows/amd64; do \
+		export CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/}; \
+		go build -tags nogui -o /dev/null .; \
+		go vet -tags nogui $$(go list -e ./... | grep -Ev '/(e2e|tray|tray/internal/window)$$'); \
 	done
+	$(FOR_WINDOWS) go vet . ./app ./tray/...
+
+install: tree
+	bin/tree/install.sh
+
+uninstall: tree
+	bin/tree/install.sh --remove
+
+tree: build
+	@scripts/need.sh $(TREE_PACKAGES)
+	rm -rf bin/tree
+	packaging/tree.sh bin/tree
+
+package: package-linux package-windows
+
+package-linux: dist-packages tree $(NFPM)
+	packaging/linux.sh bin/tree $(NFPM)
+
+package-windows: dist-packages
+	$(FOR_WINDOWS) packaging/windows.sh
+
+test-dist: test-packages package
+	go test -tags packaged -count=1 -run Packaged ./e2e
 
 screenshots: test-packages build
 	scripts/screenshots.sh
@@ -63,5 +94,11 @@ build-packages:
 test-packages:
 	@scripts/need.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 
+dist-packages:
+	@scripts/need.sh $(TREE_PACKAGES) $(DIST_PACKAGES)
+
 $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(NFPM):
+	GOBIN=$(abspath $(@D)) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)

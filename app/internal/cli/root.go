@@ -6,6 +6,9 @@ import (
 	"github.com/outbox/outbox/internal/curl"
 )
 
+// Commands is the tree of commands, for writing the manual pages.
+func Commands() *cobra.Command { return new(cli).rootCommand() }
+
 func (c *cli) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	cobra.MousetrapHelpText = "" // a double click on Windows starts the tray

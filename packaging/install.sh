@@ -1,0 +1,35 @@
+#!/bin/sh
+# Installs the Outbox beside this script into PREFIX, by default ~/.local. With --remove, takes it out again.
+set -eu
+
+die() { echo "install.sh: $*" >&2; exit 2; }
+
+prefix=${PREFIX:-$HOME/.local}
+case $prefix in
+  *[\"\'\`\$\\%\&\|=]*) die "a desktop entry cannot name a program in $prefix: choose another PREFIX" ;;
+  /*) ;;
+  *) die "PREFIX must be an absolute path, and $prefix is not" ;;
+esac
+cd "$(dirname "$0")"
+
+case $* in
+  '') ;;
+  --remove)
+    find bin share -type f | while read -r file; do rm -f "$prefix/$file"; done
+    echo "Removed Outbox from $prefix. Your queue is still there."
+    exit ;;
+  *) die "usage: [PREFIX=FOLDER] install.sh [--remove]" ;;
+esac
+
+install -D bin/outbox "$prefix/bin/outbox"
+find share -type f | while read -r file; do install -D -m 644 "$file" "$prefix/$file"; done
+# Neither a desktop nor systemd need have this folder on its PATH.
+for file in share/applications/* share/systemd/user/*; do
+  sed -E "s|^(Exec\w*)=\S+|\1=\"$prefix/bin/outbox\"|" "$file" >"$prefix/$file"
+done
+
+echo "Installed $prefix/bin/outbox."
+case :$PATH: in
+  *:"$prefix/bin":*) ;;
+  *) echo "To run it by name: export PATH=\"$prefix/bin:\$PATH\"" ;;
+esac
