@@ -154,7 +154,6 @@ func TestGitAndRsyncWaitForTheirDaemons(t *testing.T) {
 	o.write("work/file", "content")
 	o.tool("sh", "-c", `git init -q --bare served.git && mkdir copy && cd work && git init -q -b main && git add . &&
 		git -c user.name=t -c user.email=t@example.com commit -qm first`)
-	config := o.write("rsyncd.conf", "use chroot = no\n[copy]\nread only = no\npath = "+filepath.Join(o.dir, "copy")+"\n"+rsyncUser())
 	o.serve()
 	push := []string{"--dir", "work", "--", "git", "push", "git://" + gitAt + "/served.git"}
 	copyTo := []string{"--", "rsync", "work/file"}
@@ -171,13 +170,8 @@ func TestGitAndRsyncWaitForTheirDaemons(t *testing.T) {
 		eventually(t, "a failure without it", func() bool { return o.show(eager[i]).Attempts > 0 })
 	}
 
-	host, port, _ := strings.Cut(gitAt, ":")
-	daemon := filepath.Join(strings.TrimSpace(o.tool("git", "--exec-path")), "git-daemon")
-	o.startProgram("", daemon, "--listen="+host, "--port="+port, "--base-path=.", "--export-all", "--enable=receive-pack")
-	host, port, _ = strings.Cut(rsyncAt, ":")
-	o.startProgram("", "rsync", "--daemon", "--no-detach", "--log-file=rsyncd.log", "--address="+host, "--port="+port, "--config="+config)
-	awaitListener(t, gitAt)
-	awaitListener(t, rsyncAt)
+	o.gitDaemon(gitAt)
+	o.rsyncDaemon(rsyncAt, "copy")
 	o.try("flush")
 	o.run("wait")
 	wantEqual(t, "the branches", o.tool("git", "-C", "served.git", "branch", "--format=%(refname:short)"), "eager\npatient\n")
@@ -186,6 +180,24 @@ func TestGitAndRsyncWaitForTheirDaemons(t *testing.T) {
 	misused := o.await(o.run("run", "--", "rsync", "--no-such-option"), "failed/rejected")
 	wantEqual(t, "tries of a usage error", len(misused.History), 1)
 	wantText(t, misused.Detail, "usage error")
+}
+
+// gitDaemon takes pushes to the repositories where the commands run.
+func (o *outbox) gitDaemon(address string) {
+	o.t.Helper()
+	host, port, _ := strings.Cut(address, ":")
+	daemon := filepath.Join(strings.TrimSpace(o.tool("git", "--exec-path")), "git-daemon")
+	o.startProgram("", daemon, "--listen="+host, "--port="+port, "--base-path=.", "--export-all", "--enable=receive-pack")
+	awaitListener(o.t, address)
+}
+
+// rsyncDaemon takes files into the folder of the same name as its one module.
+func (o *outbox) rsyncDaemon(address, module string) {
+	o.t.Helper()
+	host, port, _ := strings.Cut(address, ":")
+	config := o.write("rsyncd.conf", "use chroot = no\n["+module+"]\nread only = no\npath = "+filepath.Join(o.dir, module)+"\n"+rsyncUser())
+	o.startProgram("", "rsync", "--daemon", "--no-detach", "--log-file=rsyncd.log", "--address="+host, "--port="+port, "--config="+config)
+	awaitListener(o.t, address)
 }
 
 // rsyncUser keeps a daemon that root has started from becoming nobody.
