@@ -24,7 +24,8 @@ func TestALongAnswerIsSkipped(t *testing.T) {
 	body := strings.Repeat("y", 2*longString)
 	for shift := range len(escapes) {
 		answer := strings.Repeat("x", longString-100+shift) + strings.Repeat(escapes, 100) + `\\`
-		text := `{"log": {"entries": [{"response": "` + answer + `", "request": {"method": "PUT", "url": "` + site + `", "postData": {"text": "` + body + `"}}}]}}`
+		request := `{"method": "PUT", "url": "` + site + `", "postData": {"text": "` + body + `"}}`
+		text := `{"log": {"entries": [{"response": "` + answer + `", "request": ` + request + `}]}}`
 		if got, err := records(&Source{Text: strings.NewReader(text)}); err != nil || *got[0].Body != body {
 			t.Errorf("shifted by %d, it gives %v", shift, err)
 		}
