@@ -1,6 +1,6 @@
 BUILD_PACKAGES := ca-certificates gcc libc6-dev pkg-config libgl-dev libx11-dev libxcursor-dev libxrandr-dev \
 	libxinerama-dev libxi-dev libxxf86vm-dev
-TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 util-linux git rsync rclone gnome-keyring libsecret-tools strace \
+TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 mount util-linux git rsync rclone gnome-keyring libsecret-tools strace \
 	python3 nodejs chromium libglib2.0-bin desktop-file-utils man-db
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
@@ -28,12 +28,13 @@ test: test-packages
 
 SEEDS := 10000
 KILLS := 1000
+BODY_MIB := 16384
 FUZZ_RUNS := 200000
 
 # The long runs behind docs/reliability.md. The simulation needs no real disk, and is quicker without one.
 soak: test-packages
 	TMPDIR=/dev/shm go test -count=1 -timeout 0 -run TestSimulatedWeeks ./sync/internal/control -seeds $(SEEDS)
-	go test -count=1 -timeout 0 -v -run 'TestKills' ./e2e -kills $(KILLS)
+	go test -count=1 -timeout 0 -v -run 'TestKills|TestABodyLarger' ./e2e -kills $(KILLS) -body-mib $(BODY_MIB)
 	grep -r --include='*_test.go' -o '^func Fuzz\w*' . | while IFS=': ' read -r file _ target; do \
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_RUNS)x -fuzzminimizetime 100x "$${file%/*}" || exit; \
 	done
