@@ -239,6 +239,18 @@ func TestNeedsWaitsQuietlyAndRunsOnce(t *testing.T) {
 	}
 }
 
+func TestASlotProbesAtOnce(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.set("requests.floor", "1h") // probes come every 30 s, and none by chance
+		s := w.newScript("0").add(schedule.Schedule{Every: 100 * time.Second}, func(task *queue.Task) { task.Needs = queue.Origin(w.server.URL) })
+		w.down()
+		w.pass(199 * time.Second)
+		w.up()
+		w.pass(2 * time.Second)
+		s.wantRuns("just after its second slot", 1)
+	})
+}
+
 func TestAFailureIsFreeIfTheNeededBackendIsAway(t *testing.T) {
 	simulate(t, func(w *world) {
 		s := w.newScript("128").add(schedule.Schedule{}, func(task *queue.Task) { task.Needs = queue.Origin(w.server.URL) })

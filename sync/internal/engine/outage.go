@@ -40,6 +40,14 @@ func (p *pass) readOutages() (err error) {
 	return err
 }
 
+// rereadOutages sees the checks that this very pass has brought forward, by making a job due.
+func (p *pass) rereadOutages() error {
+	if len(p.outages) == 0 {
+		return nil
+	}
+	return p.readOutages()
+}
+
 // trackOutage starts or ends a route's outage, by what happened to a real item.
 func (p *pass) trackOutage(route queue.Route, o work.Outcome) error {
 	outage := p.outages[route]

@@ -76,7 +76,7 @@ func (p *pass) run(tx *store.Tx) (err error) {
 	}
 	for _, step := range []func() error{
 		p.recover, p.followClock, p.readOutages, p.settleFlights, p.settleProbes,
-		p.recordConditions, p.findAborts, p.expire, p.fireSlots, p.refreshSignOuts, p.dispatch, p.saveBackends, p.plan,
+		p.recordConditions, p.findAborts, p.expire, p.fireSlots, p.rereadOutages, p.refreshSignOuts, p.dispatch, p.saveBackends, p.plan,
 	} {
 		if err := step(); err != nil {
 			return err
