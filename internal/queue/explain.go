@@ -79,9 +79,11 @@ func (v View) explainPending(it *Item, now time.Time) {
 	if !it.NextAt.After(now) {
 		it.Reason = Due
 	}
+	if it.Urged { // the user's Retry overrides a Retry-After, though not a breaker that is cooling down beneath it
+		v.Backend.HoldUntil = time.Time{}
+	}
 	wait, stalled := v.Backend.wait(v.Outage, now)
 	ownTimeRules := (it.Reason == Scheduled || it.Reason == RetryAfter) && !it.NextAt.Before(wait.Until)
-	overridden := it.Urged && wait.Reason == RetryAfter
 
 	switch {
 	case v.Held && it.Kind.Sends():
@@ -95,7 +97,7 @@ func (v View) explainPending(it *Item, now time.Time) {
 	case v.Backend.AwaitsSignIn(it.Lane) && it.Reason != Scheduled:
 		it.Reason, it.NextAt = Auth, time.Time{}
 		it.Detail = fmt.Sprintf("Waiting for a sign-in to %s, which refused %s: give it a new token, or retry.", v.Backend.Title(), v.Backend.SignedOut)
-	case stalled && !ownTimeRules && !overridden:
+	case stalled && !ownTimeRules:
 		it.Reason, it.NextAt = wait.Reason, latest(it.NextAt, wait.Until)
 		if it.Portal == "" || wait.Reason != Unreachable { // else its own detail says where it was redirected
 			it.Detail = wait.Detail()
