@@ -100,6 +100,19 @@ func (s *Server) Down() {
 	if s.serving != nil {
 		_ = s.serving.Close()
 		s.serving = nil
+		s.awaitRefusal()
+	}
+}
+
+// awaitRefusal allows for the same as listen does: a copy of the listener would take a connection, and then reset it.
+func (s *Server) awaitRefusal() {
+	for range 100 {
+		conn, err := new(net.Dialer).DialContext(context.Background(), "tcp", s.address)
+		if err != nil {
+			return
+		}
+		_ = conn.Close()
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
