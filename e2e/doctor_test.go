@@ -88,6 +88,9 @@ func TestDoctorFollowsTheResident(t *testing.T) {
 	resident := o.serve()
 	o.await(id, "failed/rejected")
 	o.doctor().want("resident", "ok").want("queue", "warning", "1 change needs attention")
+	o.run("config", "set", "api.listen", strings.TrimPrefix(server.URL, "http://"))
+	eventually(t, "the port to be found taken", func() bool { return strings.Contains(o.run("status"), "already in use") })
+	o.doctor().want("resident", "warning", "already in use", "api.listen")
 	o.run("hold")
 	o.doctor().want("queue", "warning", "outbox release")
 
@@ -121,10 +124,14 @@ func TestDoctorReadsADamagedDatabase(t *testing.T) {
 
 func TestDoctorSeesAFullDisk(t *testing.T) {
 	t.Parallel()
-	o := newOutbox(t)
-	o.must(os.Mkdir(o.home, 0o700))
-	o.startProgram("", "unshare", "--map-root-user", "--mount", "sh", "-ec", `mount -t tmpfs -o size=1m none home; "$0" doctor`, o.path).
-		wait().want(t, 1, "problem  disk", "1.0 MiB is free", "Free some space")
+	o := isolated(t)
+	if o == nil {
+		return
+	}
+	o.mountSmallDisk()
+	o.run("status")
+	o.fillDisk(0)
+	o.doctor().want("disk", "problem", "0 B is free", "Free some space")
 }
 
 func TestDoctorProbesEachBackend(t *testing.T) {

@@ -36,7 +36,11 @@ It checks what arrived, and exits 0 only if all went as told.`,
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(scratch)
+		defer func() {
+			if err := os.RemoveAll(scratch); err != nil {
+				c.say("the demo's folder is left behind: %s", err)
+			}
+		}()
 		if c.dir, err = home.At(scratch); err != nil {
 			return err
 		}

@@ -22,6 +22,8 @@ func checkResident(exam queue.Examination) Finding {
 	case exam.Sender.Fault != "":
 		return found(Problem, "Outbox is running, but can send nothing: %s.", strings.TrimSuffix(exam.Sender.Fault, ".")).
 			cure("Mend that, and it goes on by itself.")
+	case exam.Sender.Warning != "":
+		return found(Warning, "Outbox is running. %s", exam.Sender.Warning).cure("Mend that, or move the API: outbox config set %s auto", queue.APIKey)
 	case exam.Sender.Resident:
 		return found(OK, "Outbox is running.")
 	case exam.Counts.Waiting() > 0:
