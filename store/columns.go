@@ -4,7 +4,11 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
+
+	"github.com/outbox/outbox/internal/queue"
 )
 
 // millis stores a time as milliseconds since 1970, and the zero time as NULL.
@@ -27,6 +31,17 @@ func (m *millis) Scan(value any) error {
 		return fmt.Errorf("%w: a time is stored as %T", errDamaged, value)
 	}
 	return nil
+}
+
+// idList is a parameter for json_each. One statement for many rows costs far less than one for each.
+type idList []queue.ID
+
+func (ids idList) Value() (driver.Value, error) {
+	numbers := make([]string, len(ids))
+	for i, id := range ids {
+		numbers[i] = strconv.FormatInt(int64(id), 10)
+	}
+	return "[" + strings.Join(numbers, ",") + "]", nil
 }
 
 // jsonColumn stores a field that no query looks into.

@@ -147,9 +147,7 @@ func (tx *Tx) Update(it queue.Item) error {
 	if err := tx.exec(updateRecord, append(recordFields(&it), it.ID)...); err != nil || !it.State.Finished() {
 		return err
 	}
-	if err := tx.freeBody(it.ID); err != nil {
-		return err
-	}
+	tx.finished = append(tx.finished, it.ID)
 	return tx.reorder(it)
 }
 

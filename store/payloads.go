@@ -1,24 +1,33 @@
 package store
 
 import (
-	"database/sql"
-	"errors"
 	"path/filepath"
 
 	"github.com/outbox/outbox/internal/queue"
 )
 
 // Payload reads what an item's handler needs.
-func (s Snapshot) Payload(id queue.ID) (p queue.Payload, err error) {
-	err = s.scan("SELECT spec, body_file, body_size, body_sum, body FROM payloads WHERE item = ?", args{id},
-		&p.Spec, &p.Body.File, &p.Body.Size, &p.Body.Sum, &p.Body.Inline)
-	if errors.Is(err, sql.ErrNoRows) {
-		return p, nil // its handler will fail that one item, where an error would stop them all
+func (s Snapshot) Payload(id queue.ID) (queue.Payload, error) {
+	payloads, err := s.Payloads(id)
+	if err != nil {
+		return queue.Payload{}, err
 	}
-	if p.Body.File != "" {
-		p.Body.File = filepath.Join(s.dir.Bodies(), p.Body.File)
+	return payloads[0], nil
+}
+
+// Payloads reads one payload for each id. A lost one is empty, so that its handler fails that one item, where an error would stop them all.
+func (s Snapshot) Payloads(ids ...queue.ID) ([]queue.Payload, error) {
+	fields := func(p *queue.Payload) args {
+		return args{&p.Spec, &p.Body.File, &p.Body.Size, &p.Body.Sum, &p.Body.Inline}
 	}
-	return p, err
+	payloads, err := collect(rows(s.session, fields, `SELECT spec, coalesce(body_file, ''), coalesce(body_size, 0), body_sum, body
+		FROM json_each(?) LEFT JOIN payloads ON item = value ORDER BY json_each.rowid`, idList(ids)), 0)
+	for i := range payloads {
+		if body := &payloads[i].Body; body.File != "" {
+			body.File = filepath.Join(s.dir.Bodies(), body.File)
+		}
+	}
+	return payloads, err
 }
 
 func (tx *Tx) putPayload(id queue.ID, p queue.Payload) error {
@@ -38,15 +47,25 @@ func (tx *Tx) replacePayload(id queue.ID, p queue.Payload) error {
 	return tx.freeIfUnused(old)
 }
 
-func (tx *Tx) freeBody(id queue.ID) error {
-	file, err := tx.bodyFile(id)
-	if err != nil || file == "" {
+// freeBodies lets go of the files of the items that have finished. Few have any.
+func (tx *Tx) freeBodies() error {
+	if len(tx.finished) == 0 {
+		return nil
+	}
+	const haveFiles = " WHERE item IN (SELECT value FROM json_each(?)) AND body_file <> ''"
+	files, err := collect(rows(tx.session, column[string], "SELECT body_file FROM payloads NOT INDEXED"+haveFiles, tx.finished), 0)
+	if len(files) == 0 {
 		return err
 	}
-	if err := tx.exec("UPDATE payloads SET body_file = '' WHERE item = ?", id); err != nil {
+	if err := tx.exec("UPDATE payloads NOT INDEXED SET body_file = ''"+haveFiles, tx.finished); err != nil {
 		return err
 	}
-	return tx.freeIfUnused(file)
+	for _, file := range files {
+		if err := tx.freeIfUnused(file); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // freeIfUnused allows for one edit having given many items the same file.

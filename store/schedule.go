@@ -35,11 +35,15 @@ func (s Snapshot) Ready(lane queue.Lane) iter.Seq2[queue.Item, error] {
 	return rows(s.session, itemFields, selectItems+readyInLane+inTurn, laneValues(lane)...)
 }
 
-// Claim marks a ready item as running.
-func (tx *Tx) Claim(it *queue.Item, now time.Time) error {
-	it.State, it.Reason, it.Claim, it.TriedAt, it.NextAt, it.Urged = queue.Running, "", it.Claim+1, now, time.Time{}, false
-	return tx.exec("UPDATE items SET state = 'running', reason = '', claim = ?, tried_at = ?, next_at = NULL, urged = 0 WHERE id = ?",
-		it.Claim, millis(now), it.ID)
+// Claim marks ready items as running.
+func (tx *Tx) Claim(now time.Time, items ...*queue.Item) error {
+	ids := make(idList, len(items))
+	for i, it := range items {
+		it.State, it.Reason, it.Claim, it.TriedAt, it.NextAt, it.Urged = queue.Running, "", it.Claim+1, now, time.Time{}, false
+		ids[i] = it.ID
+	}
+	return tx.exec(`UPDATE items SET state = 'running', reason = '', claim = claim + 1, tried_at = ?, next_at = NULL, urged = 0
+		WHERE id IN (SELECT value FROM json_each(?))`, millis(now), ids)
 }
 
 // RunningIDs lists the items whose claims still stand, in order.

@@ -73,7 +73,24 @@ func (s *session) result(query string, values ...any) (sql.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return statement.ExecContext(context.Background(), values...)
+	return statement.ExecContext(context.Background(), plain(values)...)
+}
+
+// plain follows the commonest pointers, which database/sql would do more slowly by reflection.
+func plain(values args) args {
+	for i, value := range values {
+		switch value := value.(type) {
+		case *string:
+			values[i] = *value
+		case *bool:
+			values[i] = *value
+		case *int:
+			values[i] = int64(*value)
+		case *int64:
+			values[i] = *value
+		}
+	}
+	return values
 }
 
 // scan reads one row into fields, or returns [sql.ErrNoRows].

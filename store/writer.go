@@ -25,7 +25,8 @@ type Snapshot struct {
 // Tx reads and changes the outbox. It is valid only inside the function that it was passed to.
 type Tx struct {
 	Snapshot
-	freed []string // body files to delete once the commit has made them unwanted
+	finished idList   // items whose bodies are no longer needed
+	freed    []string // body files to delete once the commit has made them unwanted
 }
 
 type write struct {
@@ -124,7 +125,9 @@ func (db *DB) waiting() []*write {
 
 func (db *DB) run(s *session, w *write) error {
 	w.tx.Snapshot = Snapshot{s, db.dir}
-	w.err = w.fn(&w.tx)
+	if w.err = w.fn(&w.tx); w.err == nil {
+		w.err = w.tx.freeBodies()
+	}
 	return w.err
 }
 

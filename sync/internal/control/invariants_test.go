@@ -100,7 +100,7 @@ func (s *simulation) leaveAClaim() {
 		for _, p := range s.promises {
 			if it, err := tx.Item(p.id); err == nil && it.State == queue.Pending && !it.Behind && !it.Asleep {
 				p.crashes++
-				return tx.Claim(&it, s.now())
+				return tx.Claim(s.now(), &it)
 			}
 		}
 		return nil

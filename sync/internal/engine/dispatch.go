@@ -26,9 +26,6 @@ func (p *pass) dispatch() error {
 	if p.draining.Load() {
 		return nil
 	}
-	if err := p.tx.WakeDue(p.now); err != nil {
-		return err
-	}
 	lanes, err := p.tx.ReadyLanes()
 	if err != nil {
 		return err
@@ -71,35 +68,49 @@ func (p *pass) claimInTurns(offers []offer, room int) error {
 		if offers = append(offers, o); it.Kind != queue.KindRequest && p.running[it.Kind] >= maxJobs {
 			continue
 		}
-		if err := p.claim(it, o); err != nil {
-			return err
-		}
+		p.board(it, o)
 		room, p.turn = room-1, o.backend.Origin
 	}
-	return nil
+	return p.claim(p.takeOffs)
 }
 
-func (p *pass) claim(it queue.Item, from offer) error {
-	if err := p.tx.Claim(&it, p.now); err != nil {
-		return err
-	}
-	p.running[it.Kind]++
-	w, err := p.work(it, from.backend.Backend)
+func (p *pass) board(it queue.Item, from offer) {
+	f := &flight{work: work.Work{Item: it, Backend: from.backend.Backend, Now: p.Now}, trial: from.trial}
 	if outage := p.outages[it.Route]; outage != nil {
-		w.Insist = !outage.Cleared
+		f.work.Insist = !outage.Cleared
 	}
-	p.takeOffs = append(p.takeOffs, &flight{work: w, trial: from.trial})
+	p.takeOffs = append(p.takeOffs, f)
+	p.running[it.Kind]++
 	if limiter := p.limiters[it.Origin]; limiter != nil && it.Kind == queue.KindRequest {
 		limiter.Allow()
+	}
+}
+
+// claim marks the flights' items as running, and reads what their handlers need.
+func (p *pass) claim(flights []*flight) error {
+	if len(flights) == 0 {
+		return nil
+	}
+	items, ids := make([]*queue.Item, len(flights)), make([]queue.ID, len(flights))
+	for i, f := range flights {
+		items[i], ids[i] = &f.work.Item, f.work.Item.ID
+	}
+	if err := p.tx.Claim(p.now, items...); err != nil {
+		return err
+	}
+	payloads, err := p.tx.Payloads(ids...)
+	for i := 0; err == nil && i < len(flights); i++ {
+		w := &flights[i].work
+		if w.Payload = payloads[i]; w.Item.Kind != queue.KindRequest {
+			w.Checkpoint, err = p.tx.Checkpoint(w.Item)
+		}
 	}
 	return err
 }
 
 func (p *pass) work(it queue.Item, backend queue.Backend) (w work.Work, err error) {
 	w = work.Work{Item: it, Backend: backend, Now: p.Now}
-	if w.Payload, err = p.tx.Payload(it.ID); err == nil && it.Kind != queue.KindRequest {
-		w.Checkpoint, err = p.tx.Checkpoint(it)
-	}
+	w.Payload, err = p.tx.Payload(it.ID)
 	return w, err
 }
 

@@ -76,7 +76,7 @@ func (p *pass) run(tx *store.Tx) (err error) {
 	}
 	for _, step := range []func() error{
 		p.recover, p.followClock, p.readOutages, p.settleFlights, p.settleProbes,
-		p.recordConditions, p.findAborts, p.expire, p.fireSlots, p.rereadOutages, p.refreshSignOuts, p.dispatch, p.saveBackends, p.plan,
+		p.recordConditions, p.findAborts, p.keepTimes, p.rereadOutages, p.refreshSignOuts, p.dispatch, p.saveBackends, p.plan,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -211,6 +211,22 @@ func (p *pass) followClock() error {
 		}
 	}
 	return p.tx.CheckAllOutages(p.now, p.news.jump)
+}
+
+// keepTimes does what has come due. Mostly nothing has, and one look saves three statements.
+func (p *pass) keepTimes() error {
+	times, err := p.tx.Timetable()
+	due := func(t time.Time) bool { return err == nil && !t.IsZero() && !t.After(p.now) }
+	if due(times.Expiry) {
+		err = p.expire()
+	}
+	if due(times.Job) {
+		err = p.fireSlots()
+	}
+	if due(times.Wake) && !p.draining.Load() {
+		err = p.tx.WakeDue(p.now)
+	}
+	return err
 }
 
 // plan arms the next wake-up from the records.
