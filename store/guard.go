@@ -12,8 +12,9 @@ import (
 // guard notices a database that is deleted, moved, emptied or overwritten while it is open.
 // SQLite would go on committing to its journal, from which nobody could read those commits again.
 type guard struct {
-	path              string
-	database, journal fs.FileInfo // as they were last seen sound
+	path     string
+	database fs.FileInfo // as it was last seen sound
+	journal  identity
 }
 
 var errMoved = errors.New("it was deleted, moved or replaced while in use")
@@ -21,14 +22,14 @@ var errMoved = errors.New("it was deleted, moved or replaced while in use")
 // check costs two stats, unless the file has been written to, which a checkpoint does now and then.
 func (g *guard) check() error {
 	database, err := os.Stat(g.path)
-	journal, journalErr := os.Stat(g.path + "-wal")
+	journal, journalErr := identify(g.path + "-wal")
 	switch err = errors.Join(err, journalErr); {
 	case errors.Is(err, fs.ErrNotExist):
 		return errMoved
 	case err != nil:
 		return err
 	case g.database == nil:
-	case !os.SameFile(database, g.database) || !os.SameFile(journal, g.journal):
+	case !os.SameFile(database, g.database) || !journal.is(g.journal):
 		return errMoved
 	case database.Size() == 0:
 		return errEmpty
