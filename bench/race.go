@@ -116,9 +116,11 @@ func (b *bench) arrivalTimes(ctx context.Context, q durableQueue) (took sample, 
 			if err := q.enqueue(ctx); err != nil {
 				return err
 			}
-			arrived, err := b.server.await(ctx, 1, int64(len(body)))
-			if err != nil {
-				return err
+			var arrived time.Time
+			for arrived.Before(start) { // a queue that was stopped in mid-send repeats that request
+				if arrived, err = b.server.await(ctx, 1, int64(len(body))); err != nil {
+					return err
+				}
 			}
 			if i >= 0 {
 				took = append(took, ms(arrived.Sub(start)))
