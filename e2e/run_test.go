@@ -62,7 +62,8 @@ func TestRunAndWaitWithNoResident(t *testing.T) {
 	// A wait that lasts holds the sender's lock, so it must run the others' commands too.
 	o.start("send", "--wait", "http://"+testserver.FreeAddress(t))
 	eventually(t, "its first try", func() bool {
-		return len(o.list("--state", "pending")) == 1 && o.list("--state", "pending")[0].Reason == "unreachable"
+		pending := o.list("--state", "pending")
+		return len(pending) == 1 && pending[0].Reason == "unreachable"
 	})
 	o.try("run", "--wait", "--", "echo", "--password=SECRET").want(t, 0)
 	last := o.list("--state", "done")[1].ID
