@@ -46,7 +46,7 @@ var errEmpty = fmt.Errorf("%w: the file is empty", errDamaged)
 
 // readHeader needs a new connection, since an open one has the header in its cache, and closing a plain file would drop SQLite's locks.
 func readHeader(path string) error {
-	pool, err := openFile(path, url.Values{"mode": {"rw"}, "_pragma": {"busy_timeout(15000)"}})
+	pool, err := openFile(path, url.Values{"mode": {"rw"}, "_pragma": {waitForLocks}})
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func Inspect(dir home.Dir) (*DB, error) {
 		mode = "rw"
 	}
 	var err error
-	if db.pool, err = openFile(dir.Database(), url.Values{"mode": {mode}, "_pragma": {"busy_timeout(15000)", "query_only(1)"}}); err != nil {
+	if db.pool, err = openFile(dir.Database(), url.Values{"mode": {mode}, "_pragma": {waitForLocks, "query_only(1)"}}); err != nil {
 		return nil, db.explain(err)
 	}
 	if db.reader, err = newSession(db.pool); err == nil {

@@ -62,12 +62,15 @@ func Open(dir home.Dir) (*DB, error) {
 	return nil, db.explain(err)
 }
 
+// waitForLocks is how long every connection to an outbox waits for another process.
+const waitForLocks = "busy_timeout(15000)"
+
 func openPool(path string) (*sql.DB, error) {
 	// As durable as fsync, without waiting for the file's timestamps. Where the system has no such call, nothing changes.
 	_, _ = sqlite.Fdatasync(true)
 	return openFile(path, url.Values{
 		"mode":    {"rw"}, // never make a new file where one has gone missing
-		"_pragma": {"busy_timeout(15000)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(8388608)"},
+		"_pragma": {waitForLocks, "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(8388608)"},
 	})
 }
 

@@ -19,9 +19,7 @@ import (
 func Examine(ctx context.Context, dir home.Dir) queue.Examination {
 	exam, err := examineRecords(ctx, dir)
 	exam.Err = err
-	if exam.Stuck = link.Stuck(ctx, dir); !exam.Stuck {
-		exam.Sender = link.Ask(ctx, dir)
-	}
+	exam.Sender, exam.Stuck = link.Ask(ctx, dir)
 	return exam
 }
 

@@ -140,7 +140,10 @@ func (c *Control) Status(ctx context.Context) (queue.Status, error) {
 }
 
 // Sender asks the process that sends how it is.
-func (c *Control) Sender(ctx context.Context) queue.Sender { return link.Ask(ctx, c.dir) }
+func (c *Control) Sender(ctx context.Context) queue.Sender {
+	sender, _ := link.Ask(ctx, c.dir)
+	return sender
+}
 
 // List returns the items that match, oldest first.
 func (c *Control) List(ctx context.Context, filter queue.Filter) ([]queue.Item, error) {

@@ -14,20 +14,12 @@ import (
 // patience is how long a sender may take to answer before it counts as not sending.
 const patience = 3 * time.Second
 
-// Ask returns the sender's state.
-func Ask(ctx context.Context, dir home.Dir) queue.Sender {
+// Ask returns the sender's state. A sender that takes the call and does not answer it is stuck.
+func Ask(ctx context.Context, dir home.Dir) (state queue.Sender, stuck bool) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	state, _ := request(ctx, dir, verbAsk)
-	return state
-}
-
-// Stuck reports whether there is a sender that takes a call and does not answer it.
-func Stuck(ctx context.Context, dir home.Dir) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	_, answered := request(ctx, dir, verbAsk)
-	return !answered && ctx.Err() != nil
+	state, answered := request(ctx, dir, verbAsk)
+	return state, !answered && ctx.Err() != nil
 }
 
 // Quit tells every resident to end. It does not wait for them.
