@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/schedule"
 )
 
 const (
@@ -17,9 +18,9 @@ var putJob = "REPLACE INTO jobs (" + jobColumns + ") VALUES " + placeholders(job
 
 func jobFields(j *queue.Job) args {
 	return args{
-		&j.Name, asJSON(&j.Task), (*int64)(&j.Schedule.Every), &j.Schedule.Cron, &j.Schedule.Zone, &j.Disabled,
-		(*millis)(&j.NextSlot), &j.Again, (*millis)(&j.LastSuccess), (*millis)(&j.LastRun), (*string)(&j.LastState), &j.LastResult,
-		(*millis)(&j.OverdueAt), &j.Overdue,
+		&j.Name, asJSON(&j.Task), (*int64)(&j.Schedule.Every), (*schedule.StoredCron)(&j.Schedule.Cron),
+		&j.Schedule.Zone, &j.Disabled, (*millis)(&j.NextSlot), &j.Again, (*millis)(&j.LastSuccess),
+		(*millis)(&j.LastRun), (*string)(&j.LastState), &j.LastResult, (*millis)(&j.OverdueAt), &j.Overdue,
 	}
 }
 

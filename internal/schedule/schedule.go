@@ -7,9 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	_ "time/tzdata" // Windows and small containers have no zone files
-
-	"github.com/robfig/cron/v3"
 
 	"github.com/outbox/outbox/internal/text"
 )
@@ -17,8 +14,8 @@ import (
 // Schedule is an interval, a cron expression, or nothing.
 type Schedule struct {
 	Every time.Duration
-	Cron  string
-	Zone  string // of Cron; empty for the machine's own
+	Cron  string // as in crontab(5), perhaps after CRON_TZ=ZONE
+	Zone  string // of Cron; empty for the computer's own
 }
 
 // IsZero reports whether there are no slots.
@@ -76,83 +73,81 @@ func (s Schedule) Upcoming(after time.Time, n int) (slots []time.Time) {
 	return slots
 }
 
-type calendar struct {
-	spec cron.SpecSchedule
-	zone *time.Location
+// Realign returns a job's next slot, moved if the computer's time zone has changed since the slot was worked out.
+// A slot that has already come stays, so that its run is not lost.
+func (s Schedule) Realign(slot, now time.Time) time.Time {
+	if s.Cron == "" || !slot.After(now) || s.Next(slot, slot.Add(-time.Second)).Equal(slot) {
+		return slot
+	}
+	return s.Next(now, now)
 }
 
-var sundayAsSeven = regexp.MustCompile(`(^|,)7($|,)|-7($|,)`)
+// calendar is a cron expression in a time zone.
+type calendar struct {
+	expression expression
+	zone       *time.Location
+}
+
+var zonePrefix = regexp.MustCompile(`(?i)^\s*(?:CRON_)?TZ=["']?([^\s"']+)["']?\s`)
 
 func (s Schedule) calendar() (calendar, error) {
-	zone, err := loadZone(s.Zone)
+	cron, zoneName := s.Cron, s.Zone
+	if prefix := zonePrefix.FindStringSubmatch(cron); prefix != nil {
+		cron, zoneName = cron[len(prefix[0]):], prefix[1]
+	}
+	if s.Zone != "" && !strings.EqualFold(s.Zone, zoneName) {
+		return calendar{}, fmt.Errorf("the job has two time zones, %s and %s: give one", zoneName, s.Zone)
+	}
+	zone, err := loadZone(zoneName)
 	if err != nil {
 		return calendar{}, err
 	}
-	fields := strings.Fields(strings.ToLower(s.Cron))
-	if len(fields) == 5 {
-		fields[4] = sundayAsSeven.ReplaceAllStringFunc(fields[4], strings.NewReplacer("-7", "-6,0", "7", "0").Replace)
-	}
-	parsed, err := cron.ParseStandard(strings.Join(fields, " ")) // in lower case, no TZ= prefix can panic it
-	spec, ok := parsed.(*cron.SpecSchedule)
-	if err == nil && !ok {
-		err = errors.New("for an interval, use --every")
-	}
+	parsed, err := parseExpression(cron)
 	if err != nil {
 		return calendar{}, fmt.Errorf("%q is not a cron expression such as '30 2 * * mon-fri' or @daily: %w", s.Cron, err)
 	}
-	return calendar{*spec, zone}, nil
+	return calendar{parsed, zone}, nil
 }
 
-var word = regexp.MustCompile(`[a-z]+`)
-
-func loadZone(name string) (*time.Location, error) {
-	if name == "" {
-		return time.Local, nil
-	}
-	titled := word.ReplaceAllStringFunc(strings.ToLower(name), func(w string) string { return strings.ToUpper(w[:1]) + w[1:] })
-	for _, spelling := range []string{name, strings.ReplaceAll(titled, " ", "_"), strings.ToUpper(name)} {
-		if zone, err := time.LoadLocation(spelling); err == nil {
-			return zone, nil
-		}
-	}
-	return nil, fmt.Errorf("%q is not a time zone such as Europe/Berlin or UTC", name)
-}
-
-// next follows real time for an expression that runs every hour. Any other follows
-// the face of the clock, so that a daily job runs once on the days when that is changed.
+// next goes through the zone's periods, in each of which its offset from UTC is fixed. When the clocks change, an
+// expression that runs every hour follows real time. Any other runs once at a time that is skipped or repeated.
 func (c calendar) next(after time.Time) time.Time {
-	const allHours = 1<<24 - 1
-	if c.spec.Location = c.zone; c.spec.Hour&allHours == allHours {
-		return c.spec.Next(after)
-	}
-	c.spec.Location = time.UTC
-	for face := c.face(after); ; {
-		if face = c.spec.Next(face); face.IsZero() {
-			return face
+	from := after.Add(-24 * time.Hour).In(c.zone) // a repeated time may have had its slot in the period before
+	var covered time.Time                         // the wall-clock time up to which earlier periods reached
+	for {
+		_, seconds := from.Zone()
+		offset, end := time.Duration(seconds)*time.Second, periodEnd(from)
+		wall := from.UTC().Add(offset)
+		if !c.expression.everyHour() && !covered.IsZero() {
+			wall = covered
 		}
-		if slot := c.firstShowing(face); slot.After(after) {
-			return slot
+		wall = wall.Add(-time.Nanosecond) // since wall itself may match
+		if !from.After(after) {
+			wall = later(wall, after.UTC().Add(offset))
 		}
+		match := c.expression.next(wall)
+		if match.IsZero() {
+			return match
+		}
+		if slot := later(match.Add(-offset), from); end.IsZero() || slot.Before(end) {
+			return slot.In(c.zone)
+		}
+		from, covered = end, end.UTC().Add(offset)
 	}
 }
 
-// face is what the zone's clocks show at t, written as a time in UTC.
-func (c calendar) face(t time.Time) time.Time {
-	_, offset := t.In(c.zone).Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
+// periodEnd is when the offset of t's zone may next change, or zero if never.
+func periodEnd(t time.Time) time.Time {
+	_, end := t.ZoneBounds()
+	if !end.IsZero() && !end.After(t) { // Go ends a leap year's last period a day early
+		return end.Add(24 * time.Hour)
+	}
+	return end
 }
 
-// firstShowing is when the zone's clocks first show face, or skip past it.
-func (c calendar) firstShowing(face time.Time) time.Time {
-	for period := face.Add(-24 * time.Hour).In(c.zone); ; {
-		start, end := period.ZoneBounds()
-		_, offset := period.Zone()
-		switch t := face.Add(-time.Duration(offset) * time.Second); {
-		case t.Before(start):
-			return start
-		case end.IsZero() || t.Before(end):
-			return t
-		}
-		period = end
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
 	}
+	return a
 }

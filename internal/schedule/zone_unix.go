@@ -1,0 +1,5 @@
+//go:build !windows
+
+package schedule
+
+func configuredZone() ZoneRules { return readZoneFile("/etc/localtime") }
