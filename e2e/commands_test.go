@@ -22,7 +22,7 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 	}
 	for line, words := range map[string]string{
 		"send":                                 "no URL",
-		"send example.com":                     "no scheme",
+		"send -u a:b example.com":              "no scheme",
 		"send ftp://example.com":               `"ftp"`,
 		"send URL URL":                         "2 URLs",
 		"send -H NoColon URL":                  "NoColon",

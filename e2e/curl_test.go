@@ -96,7 +96,20 @@ var curlLines = []string{
 	`-A 'agent/1 (x)' -e https://example.test/from URL`,
 	`-A '' -e ';auto' URL`,
 	`-A flag -H 'User-Agent: header' URL`,
-	`--request PUT --header 'X-A: 1' --data a=1 --user a:b --cookie c=d --user-agent e --referer f --insecure --location URL`,
+	`--request PUT --header 'X-A: 1' --data a=1 --user a:b --cookie c=d --user-agent e --referer f --insecure URL`,
+	`HOST/no/scheme?a=1 -u a:b`,
+	`--range 0-99,200- URL`,
+	`-r 500 URL`,
+	`-C 100 URL`,
+	`-z 'Tue, 05 Jan 2027 09:00:00 GMT' URL`,
+	`-z -lines.txt URL`,
+	`--etag-compare etag.txt URL`,
+	`-b jar.txt -b given=1 URL/in/here`,
+	`-b new-jar.txt -c written-jar.txt URL`,
+	`-F 'f=@lines.txt;headers=X-A: 1;headers="X-B: a;b"' URL`,
+	`-o out.json -D head.txt -w '%{http_code}' --trace-ascii trace.txt --limit-rate 1M -4 --http1.1 URL`,
+	`--no-location --location-trusted --no-keepalive --no-progress-meter -N --no-digest -G --no-get -d a URL`,
+	`--insec --data-bin a=1 --user-a me URL`,
 }
 
 func (o *outbox) writeCurlFiles() {
@@ -107,6 +120,7 @@ func (o *outbox) writeCurlFiles() {
 	o.write("photo.PNG", "not really")
 	o.write("sub/a b#c.txt", "nested")
 	o.write("headers.txt", "X-One: 1\r\n\r\nX-Two: 2\n")
+	o.write("etag.txt", "\"v1\"\n")
 }
 
 func TestSendAndImportAgreeWithCurl(t *testing.T) {
@@ -114,16 +128,58 @@ func TestSendAndImportAgreeWithCurl(t *testing.T) {
 	o, server := newOutbox(t), testserver.New(t)
 	o.writeCurlFiles()
 	o.serve()
+	address := strings.TrimPrefix(server.URL, "http://")
+	host, _, _ := strings.Cut(address, ":")
+	o.write("jar.txt", strings.NewReplacer(" ", "\t", "HOST", host).Replace(`#comment
+#HttpOnly_HOST FALSE /in FALSE 0 sent 1
+HOST FALSE /elsewhere FALSE 0 other-path 2
+HOST FALSE / FALSE 1000 expired 3
+.example.test TRUE / FALSE 0 other-host 4
+`))
 	const stdin = "from\nstandard input\n"
 	place := strings.NewReplacer(
-		"USERURL", strings.Replace(server.URL, "//", "//me:p%40ss@", 1), "URL", server.URL)
+		"USERURL", strings.Replace(server.URL, "//", "//me:p%40ss@", 1), "URL", server.URL, "HOST", address)
 	for _, line := range curlLines {
 		args := place.Replace(line)
 		want := o.arrival(server, func() { o.startProgram(stdin, "bash", "-c", "curl -s "+args).wait().want(t, 0) })
-		sent := o.arrival(server, func() { o.startProgram(stdin, "bash", "-c", `"$0" send --wait `+args, o.path).wait().want(t, 0) })
+		sent := o.arrival(server, func() {
+			o.startProgram(stdin, "bash", "-c", `"$0" send --wait `+args, o.path).wait().want(t, 0)
+		})
 		imported := o.arrival(server, func() { o.importText("curl " + args + " <<'END'\n" + stdin + "END\n") })
 		if sent != want || imported != want {
 			t.Errorf("%s\ncurl gave\n%.900q\nsend gave\n%.900q\nimport gave\n%.900q", line, want, sent, imported)
+		}
+	}
+}
+
+func TestImportAgreesWithBash(t *testing.T) {
+	t.Parallel()
+	o, server := newOutbox(t), testserver.New(t)
+	o.writeCurlFiles()
+	o.serve()
+	arrivals := func(do func()) (meanings []string) {
+		before := len(server.Requests())
+		do()
+		for _, r := range server.Requests()[before:] {
+			meanings = append(meanings, meaningOf(r))
+		}
+		return slices.Sorted(slices.Values(meanings))
+	}
+	for _, line := range []string{
+		`curl URL -d a=1 2>&1 | tr a b > out.txt`,
+		`curl URL --data-binary @- < binary.bin`,
+		`curl URL --json @- <<< "[$TOKEN]"`,
+		`echo '{"a": 1}' more | curl URL --json @-`,
+		`cat lines.txt | curl URL -T -`,
+		`curl URL -H "Authorization: Bearer ${TOKEN}" -d "$TOKEN"'$TOKEN'`,
+		`curl -d a=1 URL/one URL/two --next -H 'X-A: 1' URL/three`,
+		`curl -T lines.txt URL/one/ -T binary.bin URL/two URL/three`,
+	} {
+		script := strings.ReplaceAll(line, "URL", server.URL)
+		want := arrivals(func() { o.startProgram("TOKEN='a  *'\n"+script, "bash").wait().want(t, 0) })
+		got := arrivals(func() { o.importText(script, "--env", "TOKEN=a  *") })
+		if len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%s\nbash gave\n%q\nimport gave\n%q", line, want, got)
 		}
 	}
 }
@@ -189,13 +245,16 @@ func TestCertificateFlagsAgreeWithCurl(t *testing.T) {
 	o.write("both.pem", certPEM+keyPEM)
 	o.serve()
 
-	for _, line := range []string{"-k", "--cacert cert.pem", "--cacert cert.pem --cert cert.pem --key key.pem", "-k -E both.pem"} {
+	for _, line := range []string{
+		"-k", "--cacert cert.pem", "--cacert cert.pem --cert cert.pem --key key.pem", "-k -E both.pem",
+	} {
 		args := append(strings.Fields(line), server.URL)
 		want := o.startProgram("", "curl", args...).wait().want(t, 0, "certificates").stdout
 		wantEqual(t, "the answer to send "+line, o.send(append(args, "--wait")...), want)
 
 		records := o.pipe("curl "+strings.Join(args, " "), "import", "--dry-run", "--json", "-").want(t, 0).stdout
-		wantEqual(t, "the answer to its record", o.await(o.run("import", o.write("records.json", records)), "done").History[0].Output, want)
+		id := o.run("import", o.write("records.json", records))
+		wantEqual(t, "the answer to its record", o.await(id, "done").History[0].Output, want)
 	}
 }
 
@@ -204,23 +263,27 @@ func TestSendRefusesWhatItCannotDoAsCurlWould(t *testing.T) {
 	o := newOutbox(t)
 	o.writeCurlFiles()
 	for args, why := range map[string]string{
-		"--made-up-flag":              "--made-up-flag",
-		"--proxy localhost":           "--proxy",
-		"-b cookies.txt":              "cookie file",
-		"-u me":                       "USER:PASSWORD",
-		"-d @missing":                 "cannot read missing",
-		"-d a -F b=1":                 "use one of them",
-		"-F f=@lines.txt,empty.txt":   "one file",
-		"-F f=@lines.txt;headers=X:1": "only type= and filename=",
-		"-F f=(":                      "nested",
-		"-d @- -H @-":                 "read twice",
+		"--made-up-flag":               "--made-up-flag",
+		"--proxy localhost":            "--proxy",
+		"-b lines.txt":                 "not a cookie file",
+		"--wait=maybe":                 "--wait takes true, false or no value",
+		"-r 0-9 -d a":                  "Content-Range",
+		"–d a=1":                       "en dash",
+		"--next":                       "another request",
+		"-u me":                        "USER:PASSWORD",
+		"-d @missing":                  "cannot read missing",
+		"-d a -F b=1":                  "use one of them",
+		"-F f=@lines.txt,empty.txt":    "one file",
+		"-F f=@lines.txt;encoder=8bit": "only type=",
+		"-F f=(":                       "nested",
+		"-d @- -H @-":                  "read twice",
 	} {
 		o.try(slices.Concat([]string{"send", "http://127.0.0.1:1"}, strings.Fields(args))...).want(t, 2, why)
 	}
 	wantEqual(t, "the number of items", len(o.list()), 0)
 }
 
-// Whatever is queued, `show --curl` gives a command that sends the same through real bash and curl, and through import.
+// Whatever is queued, `show --curl` gives a command that sends the same through real curl, and through import.
 func TestShowCurlRoundTrips(t *testing.T) {
 	t.Parallel()
 	o, other, server := newOutbox(t), newOutbox(t), testserver.New(t)
@@ -235,13 +298,17 @@ func TestShowCurlRoundTrips(t *testing.T) {
 		}
 		return joined
 	}
-	awkward := []string{"a", "7", " ", "'", `"`, `\`, "$x", "`", "!", "@", "%", "&", ";", "{a,b}", "~", "#", `^"`, "é", "😀", "\t", "\xff"}
+	awkward := []string{
+		"a", "7", " ", "'", `"`, `\`, "$x", "`", "!", "@", "%", "&", ";", "{a,b}", "~", "#", `^"`, "é", "😀", "\t", "\xff",
+	}
 	for range 30 {
 		body := join(append(awkward, "\r\n", "\n", "\x1b", "\x00", "\u202e", "\ufffd")...)
 		args := []string{
 			"-X", pick(http.MethodPost, http.MethodPut, http.MethodGet, http.MethodDelete, "REPORT"), "--path-as-is",
-			server.URL + "/" + join("a", "/", "../", "%2F", "[1]", "'", "$", "é", "(") + "?" + join("q=", "&", "{a,b}", "'", `"`, "%20", "!"),
-			"-H", "X-Any: x" + join(awkward...), "-H", pick("X-Empty;", "Accept:", "User-Agent:", "Content-Type:", "X-Any: second", "Host: example.test"),
+			server.URL + "/" + join("a", "/", "../", "%2F", "[1]", "'", "$", "é", "(") +
+				"?" + join("q=", "&", "{a,b}", "'", `"`, "%20", "!"),
+			"-H", "X-Any: x" + join(awkward...),
+			"-H", pick("X-Empty;", "Accept:", "User-Agent:", "Content-Type:", "X-Any: second", "Host: example.test"),
 			"--data-binary", "@" + o.write("body", pick(body, body, body, strings.Repeat(body, 1<<14))),
 		}
 		o.run("hold") // a large body is gone once it has been sent

@@ -20,12 +20,13 @@ func TestImportIsAllOrNone(t *testing.T) {
 	var bodies []string
 	for n := range 100 {
 		bodies = append(bodies, strings.Repeat(fmt.Sprint(n, " "), 1+n%50/49*40_000)) // two are large enough for files
-		fmt.Fprintf(&lines, `{"url": %q, "body": %q, "group": "g", "idempotency_key": "k%d", "headers": {"X-N": ["%[3]d", ""]}}`+"\n", server.URL, bodies[n], n)
+		fmt.Fprintf(&lines, `{"url": %q, "body": %q, "group": "g", "idempotency_key": "k%d", `+
+			`"headers": {"X-N": ["%[3]d", ""]}}`+"\n", server.URL, bodies[n], n)
 	}
 	for last, why := range map[string]string{
 		`{"url": "ftp://127.0.0.1"}`: "line 101: the URL's scheme",
 		`{"url": "` + server.URL:     "line 101: the JSON ends too soon",
-		`{"url": "` + server.URL + `", "body": "other", "idempotency_key": "k70"}`: "line 101: the idempotency key belongs to",
+		`{"url": "` + server.URL + `", "body": "other", "idempotency_key": "k70"}`: "line 101: the idempotency key",
 	} {
 		o.pipe(lines.String()+last, "import", "-").want(t, 2, "nothing was queued", why)
 		wantEqual(t, "the number of items", len(o.list()), 0)
@@ -41,7 +42,8 @@ func TestImportIsAllOrNone(t *testing.T) {
 	o.run("wait")
 	wantEqual(t, "the number of requests", len(server.Requests()), 100)
 	for n, r := range server.Requests() {
-		if r.Body != bodies[n] || r.Key() != fmt.Sprint("k", n) || !slices.Equal(r.Header["X-N"], []string{fmt.Sprint(n), ""}) {
+		sameHeader := slices.Equal(r.Header["X-N"], []string{fmt.Sprint(n), ""})
+		if r.Body != bodies[n] || r.Key() != fmt.Sprint("k", n) || !sameHeader {
 			t.Errorf("request %d is %.200v", n, r)
 		}
 	}
@@ -55,21 +57,43 @@ func TestImportDryRun(t *testing.T) {
 
 	shown := o.pipe(pasted, "import", "--dry-run", "-").want(t, 0, "1 request would be queued")
 	wantEqual(t, "the preview", shown.stdout, "PUT "+server.URL+"/up?token=*** (3 B)\n  reads "+file+"\n")
-	records := o.pipe(pasted, "import", "--dry-run", "--json", "-").want(t, 0, `"body_base64": "/wAB"`, `"max_time": 2.5`, "line 1 reads "+file)
+	records := o.pipe(pasted, "import", "--dry-run", "--json", "-").
+		want(t, 0, `"body_base64": "/wAB"`, `"max_time": 2.5`, "line 1 reads "+file)
 	wantEqual(t, "the number of items", len(o.list()), 0)
 
 	o.serve()
-	wantEqual(t, "what the records send", o.arrival(server, func() { o.importText(records.stdout) }), o.arrival(server, func() { o.importText(pasted) }))
+	fromRecords := o.arrival(server, func() { o.importText(records.stdout) })
+	wantEqual(t, "what the records send", fromRecords, o.arrival(server, func() { o.importText(pasted) }))
 }
 
 func TestImportRunsNothing(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t)
-	o.pipe("curl http://127.0.0.1:1/a -d 1\ncurl http://127.0.0.1:1/b -d \"$(touch ran)\"", "import", "-").want(t, 2, "line 2", "command substitution")
+	o.pipe("curl http://127.0.0.1:1/a -d 1\ncurl http://127.0.0.1:1/b -d \"$(touch ran)\"", "import", "-").
+		want(t, 2, "line 2", "command substitution")
 	if _, err := os.Stat(filepath.Join(o.dir, "ran")); err == nil {
 		t.Error("the substitution was run")
 	}
 	wantEqual(t, "the number of items", len(o.list()), 0)
+}
+
+func TestImportSaysWhatItLeftOutAndWhatWouldHelp(t *testing.T) {
+	t.Parallel()
+	o, url := newOutbox(t), "http://"+testserver.FreeAddress(t)
+	o.pipe("curl "+url+" -o out.json | jq . > pretty.json", "import", "-").
+		want(t, 0, "left out --output", "left out the pipe into jq")
+	o.try("send", url, "-o", "out.json").want(t, 0, "left out --output")
+
+	withVariable := "curl " + url + "/$TZ"
+	o.pipe(withVariable, "import", "-").want(t, 2, "$TZ", "--env TZ[=VALUE]")
+	o.pipe(withVariable, "import", "-", "--dry-run", "--env", "TZ").want(t, 0, "GET "+url+"/UTC")
+	o.pipe(withVariable, "import", "-", "--env", "UNSET").want(t, 2, "not set")
+
+	oneBad := "curl " + url + " -T missing\ncurl " + url
+	o.pipe(oneBad, "import", "-").want(t, 2, "cannot read missing", "--skip-unusable")
+	wantEqual(t, "the number of items", len(o.list()), 2)
+	o.pipe(oneBad, "import", "-", "--skip-unusable").want(t, 0, "left out 1 unusable entry", "line 1: cannot read")
+	wantEqual(t, "the number of items", len(o.list()), 3)
 }
 
 func TestImportRefusesAHugeFileUnread(t *testing.T) {
@@ -85,11 +109,16 @@ func TestImportRefusesAHugeFileUnread(t *testing.T) {
 
 const recordedPage = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><script>
 async function run() {
-	const form = (...fields) => { const data = new FormData(); for (const field of fields) data.append(...field); return data };
+	const form = (...fields) => {
+		const data = new FormData();
+		for (const field of fields) data.append(...field);
+		return data;
+	};
 	const send = async (path, method, body, headers) => (await fetch(path, {method, body, headers})).text();
 	document.cookie = "session=abc";
 	await send("/api/read");
-	await send("/api/notes?draft=1", "POST", JSON.stringify({title: "Zoë's \"note\" 😀\n"}), {"Content-Type": "application/json", "X-Api-Key": "k"});
+	await send("/api/notes?draft=1", "POST", JSON.stringify({title: "Zoë's \"note\" 😀\n"}),
+		{"Content-Type": "application/json", "X-Api-Key": "k"});
 	await send("/api/form", "POST", new URLSearchParams({a: "1 + 2", b: "é&"}));
 	await send("/api/multipart", "POST", form(["a", "line\r\nbreak"], ["b", "é"]));
 	await send("/api/notes/1", "PUT", "plain");
@@ -117,7 +146,8 @@ func (o *outbox) recordHAR(server *testserver.Server, page string) string {
 		o.t.Fatal(err)
 	}
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync",
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*", "--user-data-dir=" + filepath.Join(o.dir, "profile"),
 		"--auto-open-devtools-for-tabs", "--load-extension=" + recorder, server.URL,
 	}
@@ -145,10 +175,12 @@ func TestChromiumHARReplays(t *testing.T) {
 	original := server.Requests()
 	wantEqual(t, "the number of the page's writes", len(writes(original)), 5)
 
-	o.pipe(har, "import", "-").want(t, 2, "/lossy/file", "does not hold")
+	o.pipe(har, "import", "-").want(t, 2, "/lossy/file", "does not hold", "--skip-unusable")
+	o.pipe(har, "import", "-", "--skip-unusable", "--dry-run").want(t, 0, "5 requests would be", "2 unusable entries")
 	o.pipe(har, "import", "-", "--match", "/lossy/bytes").want(t, 2, "does not hold")
 	o.pipe(har, "import", "-", "--match", "/api/read").want(t, 2, "--all")
-	o.pipe(har, "import", "-", "--match", "/api/read", "--all", "--dry-run").want(t, 0, "GET "+server.URL+"/api/read")
+	o.pipe(har, "import", "-", "--match", "/api/read", "--all", "--dry-run").
+		want(t, 0, "GET "+server.URL+"/api/read")
 
 	o.serve()
 	o.importText(har, "--match", "/api/")

@@ -84,7 +84,8 @@ func (c *Command) addEncoded(into *body, given string) error {
 	name, value, isText := strings.Cut(given, "=")
 	isFile := false
 	if !isText {
-		if name, value, isFile = strings.Cut(given, "@"); !isFile {
+		name, value, isFile = strings.Cut(given, "@")
+		if !isFile {
 			name, value = "", given
 		}
 	}
@@ -96,7 +97,7 @@ func (c *Command) addEncoded(into *body, given string) error {
 		return nil
 	}
 	content, size, err := c.files.open(value)
-	into.add(&filter{from: content, change: func(b []byte) []byte { return []byte(url.QueryEscape(string(b))) }}, size)
+	into.add(&filter{from: content, change: queryEscape}, size)
 	return err
 }
 
@@ -127,6 +128,8 @@ func (c *Command) readQuery() error {
 	}
 	return nil
 }
+
+func queryEscape(b []byte) []byte { return []byte(url.QueryEscape(string(b))) }
 
 func dropLineBreaks(b []byte) []byte {
 	return slices.DeleteFunc(b, func(c byte) bool { return c == '\r' || c == '\n' })

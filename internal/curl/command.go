@@ -5,8 +5,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,26 +17,37 @@ const formType = "application/x-www-form-urlencoded"
 
 // Command is a command line whose small files have been read. Its body is streamed from the others.
 type Command struct {
-	flags  *Flags
-	files  files
-	url    string
-	query  []string
-	header http.Header // a name with no values is to be removed
-	tls    queue.TLS
-	body   *body
-	method string // the one that the body implies
+	flags       options
+	files       files
+	url         string
+	guessedHTTP bool // the URL was given with no scheme
+	query       []string
+	header      http.Header // a name with no values is to be removed
+	tls         queue.TLS
+	body        *body
+	method      string // the one that the body implies
 }
 
 // Command checks the parsed flags. urls are the arguments that belong to no flag, and stdin may
 // be nil. key is the request's idempotency key, if the caller has one. Errors are [queue.InputError]s.
 func (f *Flags) Command(urls []string, stdin io.Reader, key string) (*Command, error) {
-	c := &Command{flags: f, files: files{stdin: stdin}, header: http.Header{}}
-	if urls = slices.Concat(urls, f.urls); len(urls) > 1 {
-		return nil, queue.Invalidf("there are %d URLs, and one request takes one: is a value missing its quotes?", len(urls))
-	} else if len(urls) == 1 {
-		c.url = urls[0]
+	given := f.options
+	given.urls = slices.Concat(urls, f.urls)
+	return given.command(stdin, key)
+}
+
+func (o options) command(stdin io.Reader, key string) (*Command, error) {
+	if err := cmp.Or(o.refusal, checkURLs(o.urls)); err != nil {
+		return nil, err
 	}
-	for _, step := range []func() error{c.readHeaders, func() error { return c.readBody(key) }, c.readQuery, c.readTLS} {
+	if len(o.urls) > 1 {
+		return nil, queue.Invalidf("there are %d URLs, and one request takes one: is a value missing its quotes?",
+			len(o.urls))
+	}
+	o.notes = slices.Clone(o.notes)
+	c := &Command{flags: o, files: files{stdin: stdin}, header: http.Header{}}
+	readBody := func() error { return c.readBody(key) }
+	for _, step := range []func() error{c.readURL, c.readHeaders, readBody, c.readRange, c.readQuery, c.readTLS} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -70,9 +79,13 @@ func (c *Command) Edit() queue.Edit {
 // Files lists the full paths of the local files that the command reads.
 func (c *Command) Files() []string { return c.files.named }
 
+// Notes says what of the command is left out.
+func (c *Command) Notes() []string { return c.flags.notes }
+
 func (c *Command) apply(d *queue.Draft) (err error) {
 	f := c.flags
-	if d.URL, err = c.target(cmp.Or(c.url, d.URL)); err != nil {
+	d.URL, err = c.target(cmp.Or(c.url, d.URL))
+	if err != nil {
 		return err
 	}
 	switch {
@@ -86,33 +99,40 @@ func (c *Command) apply(d *queue.Draft) (err error) {
 		d.Method = cmp.Or(c.method, http.MethodGet)
 	}
 
-	if old := d.Header.Get("Content-Type"); c.body != nil && (old == "" || strings.HasPrefix(old, "multipart/")) {
-		if d.Header.Del("Content-Type"); c.method == http.MethodPost {
+	oldType := d.Header.Get("Content-Type")
+	if c.body != nil && (oldType == "" || strings.HasPrefix(oldType, "multipart/")) {
+		d.Header.Del("Content-Type")
+		if c.method == http.MethodPost {
 			d.Header.Set("Content-Type", formType)
 		}
 	}
 	maps.Copy(d.Header, c.header)
 
-	if f.set.Changed("insecure") {
-		d.TLS.Insecure = f.insecure
+	if f.insecure != nil {
+		d.TLS.Insecure = *f.insecure
 	}
-	if f.set.Changed("cacert") {
+	if f.caCert != nil {
 		d.TLS.CACert = c.tls.CACert
 	}
-	if f.set.Changed("cert") || f.set.Changed("key") {
+	if f.cert != nil || f.key != nil {
 		d.TLS.Cert, d.TLS.Key = c.tls.Cert, c.tls.Key
+	}
+	if err := c.checkClearText(d); err != nil {
+		return err
 	}
 	return c.applyMaxTime(d)
 }
 
-func (c *Command) applyMaxTime(d *queue.Draft) (err error) {
-	given := strings.TrimSpace(c.flags.maxTime)
-	switch seconds, notBare := strconv.ParseFloat(given, 64); {
-	case !c.flags.set.Changed("max-time"):
-	case notBare != nil:
-		d.Timeout, err = text.ParseDuration(given)
-	default:
+func (c *Command) applyMaxTime(d *queue.Draft) error {
+	if c.flags.maxTime == nil {
+		return nil
+	}
+	given := strings.TrimSpace(*c.flags.maxTime)
+	seconds, err := strconv.ParseFloat(given, 64)
+	if err == nil {
 		d.Timeout, err = queue.Seconds(seconds)
+	} else {
+		d.Timeout, err = text.ParseDuration(given)
 	}
 	if err != nil {
 		return queue.Invalidf("--max-time: %w", err)
@@ -120,37 +140,16 @@ func (c *Command) applyMaxTime(d *queue.Draft) (err error) {
 	return nil
 }
 
-// target adds to a URL what the flags put there.
-func (c *Command) target(raw string) (string, error) {
-	u, err := queue.ParseURL(raw)
-	if err != nil {
-		return "", err
-	}
-	if !c.flags.pathAsIs && strings.Contains(u.Path, "/.") {
-		u = u.ResolveReference(&url.URL{})
-	}
-	if uploads := c.flags.uploads; len(uploads) > 0 && uploads[0] != "-" && (u.Path == "" || strings.HasSuffix(u.EscapedPath(), "/")) {
-		name, folder := filepath.Base(uploads[0]), cmp.Or(u.EscapedPath(), "/")
-		u.Path, u.RawPath = cmp.Or(u.Path, "/")+name, folder+strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
-	}
-	for _, query := range c.query {
-		if u.RawQuery != "" && query != "" && !strings.HasSuffix(u.RawQuery, "&") {
-			u.RawQuery += "&"
-		}
-		u.RawQuery += query
-	}
-	return u.String(), nil
-}
-
 func (c *Command) readTLS() (err error) {
 	for _, file := range []struct {
-		name string
+		name *string
 		into *[]byte
 	}{{c.flags.caCert, &c.tls.CACert}, {c.flags.cert, &c.tls.Cert}, {c.flags.key, &c.tls.Key}} {
-		if file.name == "" {
+		if file.name == nil || *file.name == "" {
 			continue
 		}
-		if *file.into, err = c.files.text(file.name, 1<<20, "1 MiB for a PEM file"); err != nil {
+		*file.into, err = c.files.text(*file.name, 1<<20, "1 MiB for a PEM file")
+		if err != nil {
 			return err
 		}
 	}

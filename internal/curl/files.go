@@ -26,7 +26,8 @@ func Open(name string, stdin io.Reader) (content io.Reader, leastSize int64, err
 func (f *files) open(name string) (io.Reader, int64, error) {
 	if name == "-" {
 		stdin := f.stdin
-		if f.stdin = nil; stdin == nil {
+		f.stdin = nil
+		if stdin == nil {
 			return nil, 0, queue.Invalidf("standard input is not there to read, or is read twice")
 		}
 		return &file{name: "standard input", content: io.NopCloser(stdin)}, 0, nil
@@ -71,12 +72,14 @@ func (f *file) Read(p []byte) (n int, err error) {
 		return 0, f.err
 	}
 	if f.content == nil {
-		if f.content, err = os.Open(f.name); err != nil {
+		f.content, err = os.Open(f.name)
+		if err != nil {
 			f.err = unreadable(f.name, err)
 			return 0, f.err
 		}
 	}
-	if n, f.err = f.content.Read(p); f.err != nil {
+	n, f.err = f.content.Read(p)
+	if f.err != nil {
 		_ = f.content.Close()
 		if !errors.Is(f.err, io.EOF) {
 			f.err = unreadable(f.name, f.err)

@@ -25,6 +25,7 @@ type field struct {
 	name, filename, contentType string
 	value                       string // its text, or the name of the file that holds it
 	fromFile, hasFilename       bool
+	headers                     []string
 }
 
 func (c *Command) readForm(key string) error {
@@ -76,10 +77,11 @@ func (f field) header(disposition string) string {
 	if f.hasFilename && f.filename == "" {
 		header += `; filename=""`
 	}
+	lines := []string{header}
 	if f.contentType != "" {
-		header += "\r\nContent-Type: " + f.contentType
+		lines = append(lines, "Content-Type: "+f.contentType)
 	}
-	return header + "\r\n"
+	return strings.Join(append(lines, f.headers...), "\r\n") + "\r\n"
 }
 
 func parseField(given argument) (field, error) {
@@ -92,14 +94,17 @@ func parseField(given argument) (field, error) {
 		return f, nil
 	}
 	if strings.HasPrefix(rest, "(") {
-		return f, queue.Invalidf("--form %s: nested parts are not supported; for text that starts with (, use --form-string", name)
+		return f, queue.Invalidf(
+			"--form %s: nested parts are not supported; for text that starts with (, use --form-string", name)
 	}
 	attached := strings.HasPrefix(rest, "@")
-	if f.fromFile = attached || strings.HasPrefix(rest, "<"); f.fromFile {
+	f.fromFile = attached || strings.HasPrefix(rest, "<")
+	if f.fromFile {
 		rest = rest[1:]
 	}
 	inQuotes := quotedWord.MatchString(rest)
-	if f.value, rest = cutWord(rest); attached {
+	f.value, rest = cutWord(rest)
+	if attached {
 		f.filename, f.hasFilename = filepath.Base(f.value), true
 	}
 	if attached && !inQuotes && strings.Contains(f.value, ",") {
@@ -121,14 +126,19 @@ func (f *field) readSettings(rest string) error {
 		case len(f.contentType) > maxType:
 			return queue.Invalidf("--form %s: its type is longer than the limit of 1 KiB", f.name)
 		case lower == "":
+		case lower == "headers" && ownHeader.MatchString(value):
+			return queue.Invalidf("--form %s: give a part's type and name with type= and filename=", f.name)
 		case lower == "filename":
 			f.filename, f.hasFilename = value, true
 		case lower == "type":
 			f.contentType = value
+		case lower == "headers" && partHeader.MatchString(value):
+			f.headers = append(f.headers, value)
 		case f.contentType != "" && lower != "headers" && lower != "encoder":
 			f.contentType += ";" + setting + "=" + value
 		default:
-			return queue.Invalidf("--form %s: only type= and filename= may follow a semicolon; for text that holds one, use --form-string", f.name)
+			return queue.Invalidf("--form %s: only type=, filename= and headers= may follow a semicolon; "+
+				"for text that holds one, use --form-string", f.name)
 		}
 	}
 	if strings.ContainsAny(f.contentType, "\r\n") {
@@ -145,13 +155,15 @@ func (f field) guessType() string {
 			return "application/octet-stream"
 		}
 	}
-	if guess == "text/plain" && !f.hasFilename { // it goes without saying
+	if guess == "text/plain" && !f.hasFilename { // a part's default type, which curl leaves out
 		return ""
 	}
 	return guess
 }
 
 var (
+	partHeader  = regexp.MustCompile(`^[\w-]+:[^\r\n]*$`)
+	ownHeader   = regexp.MustCompile(`(?i)^content-(type|disposition):`)
 	quotedWord  = regexp.MustCompile(`(?s)^\s*"((?:[^"\\]|\\.)*)"\s*(;|$)`)
 	unquoteWord = strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace
 )

@@ -5,10 +5,12 @@ import (
 	"io"
 )
 
-// longString is more than a decoder reads ahead, so a string this long that comes during a skip is part of what is skipped.
+// longString is more than a decoder reads ahead. So a string that grows this long while a value is being skipped
+// belongs to that value.
 const longString = 1 << 20
 
-// abridger cuts long JSON strings short while they are being skipped. A decoder would hold each one whole, and a recorded answer may be a film.
+// abridger cuts long JSON strings short while they are being skipped.
+// A decoder would hold each one whole in memory, and a recorded answer may be very large.
 type abridger struct {
 	io.Reader
 	skipping bool
@@ -34,14 +36,15 @@ func (a *abridger) Read(p []byte) (kept int, err error) {
 	return kept, err
 }
 
-// follow takes in the first byte of text, or a run of plain ones, and returns how many.
+// follow updates the state for the first byte of text, or for a run of plain bytes, and returns how many.
 func (a *abridger) follow(text []byte) (size int) {
 	size = 1
 	switch b := text[0]; {
 	case a.length == 0 && b != '"':
 		return len(before(text, '"'))
 	case a.escaped:
-		if a.escaped = false; b == 'u' {
+		a.escaped = false
+		if b == 'u' {
 			a.digits = 4
 		}
 	case a.digits > 0:
@@ -50,8 +53,10 @@ func (a *abridger) follow(text []byte) (size int) {
 		a.length, a.cutting = 0, false
 		return size
 	default:
-		if a.escaped, a.cutting = b == '\\', a.skipping && a.length > longString; !a.escaped && b != '"' {
-			size = len(before(before(text[:min(len(text), 512)], '\\'), '"')) // a short reach, since either may be far off
+		a.escaped, a.cutting = b == '\\', a.skipping && a.length > longString
+		if !a.escaped && b != '"' {
+			// Searching all of text for one mark, each time the other is found, would take quadratic time.
+			size = len(before(before(text[:min(len(text), 512)], '\\'), '"'))
 		}
 	}
 	a.length += size

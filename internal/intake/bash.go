@@ -2,19 +2,27 @@ package intake
 
 import (
 	"errors"
-	"regexp"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/outbox/outbox/internal/curl"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 )
 
-func readBash(source *input, yield found) error {
-	in := &rationed{input: source}
+// bashReader takes the curl commands out of one statement of a bash script.
+type bashReader struct {
+	shell
+	filled      int  // how many bytes variables have added
+	endsMidLine bool // a ; ends it, so the parser has yet to read any here-document
+}
+
+func (s shell) readBash(source *input) error {
+	in := &partLimiter{input: source, previous: '\n'}
 	for statement, err := range syntax.NewParser().StmtsSeq(in) {
 		if in.err != nil {
 			return line(1 + in.breaks).Blame(in.err)
@@ -22,7 +30,8 @@ func readBash(source *input, yield found) error {
 		if err != nil {
 			return badBash(err)
 		}
-		if err := readStatement(statement, yield); err != nil {
+		reader := bashReader{shell: s, endsMidLine: statement.Semicolon.IsValid()}
+		if err := reader.readStatement(statement); err != nil {
 			return err
 		}
 		in.nextPiece()
@@ -37,7 +46,7 @@ func badBash(err error) error {
 	return queue.Invalidf("it is not a command for bash: %w", err)
 }
 
-// placeOf allows for the parser's count of lines, which stops at a quarter of a million.
+// placeOf gives a byte's offset where the parser has stopped counting lines, after a quarter of a million.
 func placeOf(at syntax.Pos) queue.Place {
 	if at.Line() == 0 {
 		return queue.Place("byte " + strconv.Itoa(int(at.Offset())))
@@ -45,167 +54,182 @@ func placeOf(at syntax.Pos) queue.Place {
 	return line(int(at.Line()))
 }
 
-func refuse(at syntax.Pos, what string) error { return placeOf(at).Blame(neverRun(what)) }
+func refuse(at syntax.Pos, what string) error { return placeOf(at).Blame(needsShell(what)) }
 
-func readStatement(statement *syntax.Stmt, yield found) error {
+func (r *bashReader) readStatement(statement *syntax.Stmt) error {
+	chain, ok := statement.Cmd.(*syntax.BinaryCmd)
+	if ok && chain.Op == syntax.AndStmt && !statement.Background && !statement.Negated {
+		if err := r.readStatement(chain.X); err != nil {
+			return err
+		}
+		return r.readStatement(chain.Y)
+	}
+	c, err := r.readPipeline(statement)
+	if err != nil {
+		return r.yield(Entry{}, err)
+	}
+	return r.yieldRequests(c)
+}
+
+// pipeline lists the simple commands that a statement joins with pipes, and refuses any other statement.
+func pipeline(statement *syntax.Stmt) ([]*syntax.Stmt, error) {
 	if statement.Background || statement.Negated {
-		return refuse(statement.Pos(), "an & or ! outside quotes")
+		return nil, refuse(statement.Pos(), "an & or ! outside quotes")
 	}
 	switch cmd := statement.Cmd.(type) {
 	case *syntax.CallExpr:
-		c, err := readCall(cmd, statement.Redirs)
-		if err != nil {
-			return err
+		if len(cmd.Assigns) > 0 {
+			return nil, refuse(cmd.Pos(), "setting the variable "+text.Shorten(cmd.Assigns[0].Name.Value, 40))
 		}
-		return c.give(yield)
+		return []*syntax.Stmt{statement}, nil
 	case *syntax.BinaryCmd:
-		switch cmd.Op {
-		case syntax.AndStmt:
-		case syntax.OrStmt:
-			return refuse(cmd.OpPos, "an ||")
-		default:
-			return refuse(cmd.OpPos, "a pipe (|)")
+		if cmd.Op != syntax.Pipe && cmd.Op != syntax.PipeAll {
+			return nil, refuse(cmd.OpPos, "an "+cmd.Op.String())
 		}
-		if err := readStatement(cmd.X, yield); err != nil {
-			return err
+		left, err := pipeline(cmd.X)
+		if err != nil {
+			return nil, err
 		}
-		return readStatement(cmd.Y, yield)
+		right, err := pipeline(cmd.Y)
+		return append(left, right...), err
 	case *syntax.DeclClause:
-		return refuse(cmd.Pos(), "setting a variable")
+		return nil, refuse(cmd.Pos(), "setting a variable")
 	}
-	return refuse(statement.Pos(), "a loop, condition or other compound command")
+	return nil, refuse(statement.Pos(), "a loop, condition or other compound command")
 }
 
-func readCall(call *syntax.CallExpr, redirects []*syntax.Redirect) (command, error) {
-	c := command{place: placeOf(call.Pos())}
-	if len(call.Assigns) > 0 {
-		return c, refuse(call.Pos(), "setting the variable "+call.Assigns[0].Name.Value)
+// readPipeline reads a curl command, with an echo or cat that feeds it and the commands that its output goes to.
+func (r *bashReader) readPipeline(statement *syntax.Stmt) (command, error) {
+	stages, err := pipeline(statement)
+	if err != nil {
+		return command{}, err
 	}
+	c, err := r.readCall(stages[0], command{})
+	if err != nil {
+		return c, err
+	}
+	if len(stages) > 1 && len(c.words) > 0 && !curlName.MatchString(c.words[0]) {
+		fed, err := c.output()
+		if err != nil {
+			return c, c.place.Blame(err)
+		}
+		stages = stages[1:]
+		c, err = r.readCall(stages[0], fed)
+		if err != nil {
+			return c, err
+		}
+	}
+	for _, stage := range stages[1:] {
+		if err := checkNoCommands(stage); err != nil {
+			return c, err
+		}
+		if err := c.pipeInto(plainWords(stage)); err != nil {
+			return c, placeOf(stage.Pos()).Blame(err)
+		}
+	}
+	return c, nil
+}
+
+// readCall adds a simple command to c, which holds what is piped into it.
+func (r *bashReader) readCall(statement *syntax.Stmt, c command) (command, error) {
+	call, _ := statement.Cmd.(*syntax.CallExpr) // as pipeline has checked
+	c.place = placeOf(call.Pos())
 	for _, word := range call.Args {
-		value, err := readWord(word)
+		value, err := r.readWord(word)
 		if err != nil {
 			return c, err
 		}
 		c.words = append(c.words, value)
 	}
-	for _, redirect := range redirects {
-		if redirect.Op != syntax.Hdoc || redirect.N != nil {
-			return c, refuse(redirect.Pos(), "a redirection ("+redirect.Op.String()+")")
-		}
-		document, err := readDocument(redirect)
-		if err != nil {
+	c.dropPrompt()
+	for _, redirect := range statement.Redirs {
+		if err := r.readRedirect(redirect, &c); err != nil {
 			return c, err
 		}
-		c.stdin = strings.NewReader(document)
 	}
 	return c, nil
 }
 
-func readDocument(redirect *syntax.Redirect) (string, error) {
-	if redirect.Hdoc == nil {
-		return "", nil
-	}
-	if err := checkLiteral(redirect.Hdoc.Parts); err != nil {
-		return "", err
-	}
-	if end := redirect.Word.Lit(); end == "" || strings.Contains(end, `\`) { // quoted, so a backslash means nothing
-		return redirect.Hdoc.Lit(), nil
-	}
-	return expand.Document(new(expand.Config), redirect.Hdoc)
+var outputOperators = []syntax.RedirOperator{
+	syntax.RdrOut, syntax.AppOut, syntax.DplOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll,
 }
 
-// What a backslash escapes outside quotes, and inside double ones. The expand package misses a line's end that follows an escaped backslash.
-var (
-	bareEscape   = regexp.MustCompile(`\\(?:\n|(.))`)
-	quotedEscape = regexp.MustCompile(`\\(?:\n|([$"\\\x60]))`)
-)
-
-func readWord(word *syntax.Word) (string, error) {
-	if err := checkStart(word); err != nil {
-		return "", err
-	}
-	if braceParts(word) > maxParts {
-		return "", placeOf(word.Pos()).Blame(errTooManyParts)
-	}
-	if syntax.SplitBraces(word) {
-		return "", refuse(word.Pos(), "a {list} outside quotes")
-	}
-	if err := checkLiteral(word.Parts); err != nil {
-		return "", err
-	}
-	var value strings.Builder
-	for _, part := range word.Parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			value.WriteString(bareEscape.ReplaceAllString(part.Value, "$1"))
-		case *syntax.DblQuoted:
-			value.WriteString(quotedEscape.ReplaceAllString((&syntax.Word{Parts: part.Parts}).Lit(), "$1"))
-		default:
-			unquoted, err := expand.Literal(new(expand.Config), &syntax.Word{Parts: []syntax.WordPart{part}})
-			if err != nil {
-				return "", badBash(err)
-			}
-			value.WriteString(unquoted)
+func (r *bashReader) readRedirect(redirect *syntax.Redirect, c *command) error {
+	switch op := redirect.Op; {
+	case slices.Contains(outputOperators, op):
+		c.redirectOutput()
+		return checkNoCommands(redirect)
+	case redirect.N != nil:
+	case op == syntax.Hdoc, op == syntax.DashHdoc:
+		document, err := r.readDocument(redirect)
+		c.stdin, c.stdinFile = strings.NewReader(document), ""
+		return err
+	case op == syntax.WordHdoc:
+		word, err := r.readWord(redirect.Word)
+		c.stdin, c.stdinFile = strings.NewReader(word+"\n"), ""
+		return err
+	case op == syntax.RdrIn:
+		name, err := r.readWord(redirect.Word)
+		if err != nil {
+			return err
 		}
+		return placeOf(redirect.Pos()).Blame(c.readFrom(name))
 	}
-	return value.String(), nil
+	return refuse(redirect.Pos(), "a redirection ("+redirect.Op.String()+")")
 }
 
-// braceParts counts the marks for each of which [syntax.SplitBraces] keeps a record.
-func braceParts(word *syntax.Word) (count int) {
-	for _, part := range word.Parts {
-		if bare, ok := part.(*syntax.Lit); ok {
-			for _, mark := range []string{"{", "}", ",", "."} {
-				count += strings.Count(bare.Value, mark)
-			}
+// readFrom makes a file the command's standard input.
+func (c *command) readFrom(name string) (err error) {
+	c.stdin, _, err = curl.Open(name, nil)
+	if err != nil {
+		return err
+	}
+	c.stdinFile, err = filepath.Abs(name)
+	return err
+}
+
+// output returns a command whose standard input is what c would print. c must be a plain echo or cat.
+func (c command) output() (fed command, err error) {
+	name, args := c.words[0], c.words[1:]
+	ending := "\n"
+	if name == "echo" && len(args) > 0 && args[0] == "-n" {
+		args, ending = args[1:], ""
+	}
+	switch {
+	case len(c.notes) > 0, len(args) > 0 && strings.HasPrefix(args[0], "-"):
+	case name == "echo":
+		return command{stdin: strings.NewReader(strings.Join(args, " ") + ending)}, nil
+	case name == "cat" && len(args) == 0:
+		return command{stdin: c.stdin, stdinFile: c.stdinFile}, nil
+	case name == "cat" && len(args) == 1:
+		err = fed.readFrom(args[0])
+		return fed, err
+	}
+	return fed, needsShell("a pipe from " + strconv.Quote(queue.FirstWord(name)))
+}
+
+// checkNoCommands refuses a substitution in a part that is left out, since it may hold a request of its own.
+func checkNoCommands(node syntax.Node) (err error) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		switch node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			err = refuse(node.Pos(), "a command substitution")
 		}
-	}
-	return count
+		return err == nil
+	})
+	return err
 }
 
-// checkStart refuses the words that would be taken for something other than what was meant.
-func checkStart(word *syntax.Word) error {
-	bare, ok := word.Parts[0].(*syntax.Lit)
-	switch place := placeOf(word.Pos()); {
-	case !ok:
-	case strings.HasPrefix(bare.Value, "~"):
-		return place.Blame(neverRun("a ~ for the home folder"))
-	case strings.IndexAny(bare.Value, "‘’“”„") == 0:
-		return place.Blame(queue.Invalidf(`it has typographic quotes, which no shell knows: retype them as ' or "`))
-	case strings.Contains(bare.Value, "\u00a0"):
-		return place.Blame(queue.Invalidf("it has a no-break space outside quotes: retype it as a plain one"))
-	case len(word.Parts) == 1 && strings.TrimSpace(bare.Value) == `\`:
-		return place.Blame(queue.Invalidf(`a space follows a \ that should end the line`))
-	}
-	return nil
-}
-
-// lossyEscape is a NUL, at which bash drops the rest of the word, or half of a UTF-16 pair.
-var lossyEscape = regexp.MustCompile(`\\(0{3}|0{1,2}([^0-7]|$)|x00|u0000|U0{8}|(x0|u0{1,3}|U0{1,7})([^[:xdigit:]]|$)|c@|u[dD][89a-fA-F][[:xdigit:]]{2})`)
-
-// checkLiteral refuses all but text and quotes, which is what makes it safe to expand the rest.
-func checkLiteral(parts []syntax.WordPart) error {
-	for _, part := range parts {
-		switch part := part.(type) {
+// plainWords returns the pieces of text in a simple command, with their quotes taken off.
+func plainWords(statement *syntax.Stmt) (words []string) {
+	syntax.Walk(statement.Cmd, func(node syntax.Node) bool {
+		switch node := node.(type) {
 		case *syntax.Lit:
+			words = append(words, node.Value)
 		case *syntax.SglQuoted:
-			if part.Dollar && lossyEscape.MatchString(strings.ReplaceAll(part.Value, `\\`, "_")) {
-				return placeOf(part.Pos()).Blame(queue.Invalidf("its $'…' holds a NUL or half a character, which bash would lose: give the body as a file"))
-			}
-		case *syntax.DblQuoted:
-			if err := checkLiteral(part.Parts); err != nil {
-				return err
-			}
-		case *syntax.ParamExp:
-			if part.Param == nil {
-				return refuse(part.Pos(), "a variable")
-			}
-			return refuse(part.Pos(), "the variable $"+text.Shorten(part.Param.Value, 40))
-		case *syntax.CmdSubst:
-			return refuse(part.Pos(), "a command substitution, $(…) or `…`,")
-		default:
-			return refuse(part.Pos(), "an arithmetic, process or pattern substitution")
+			words = append(words, node.Value)
 		}
-	}
-	return nil
+		return true
+	})
+	return words
 }

@@ -2,6 +2,8 @@ package intake
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -9,50 +11,52 @@ import (
 	"unicode/utf8"
 
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/internal/text"
 )
 
-// On Windows a command is read twice: cmd takes out its carets, and then the program splits it into words.
-func readCmd(in *input, yield found) error {
-	c := cmdReader{lines: bufio.NewReader(in), yield: yield}
-	for !c.ended {
-		if in.nextPiece(); c.nextLine() {
-			c.scan()
-		}
-		if c.err != nil {
-			return c.err
-		}
+// readCmd reads each command twice, as Windows does: cmd takes out its carets, and the program splits it into words.
+func (s shell) readCmd(in *input) error {
+	c := cmdReader{shell: s, lines: bufio.NewReader(in)}
+	for !c.ended && c.err == nil {
+		in.nextPiece()
+		c.nextLine()
+		c.scan()
 	}
-	return nil
+	return c.err
 }
 
 type cmdReader struct {
+	shell
 	lines *bufio.Reader
-	yield found
 	ended bool
 	err   error
 
 	number int    // of the current line
 	rest   string // what is left of it, with "\n" at its end
 
-	start   int // the line on which the current command starts
-	command strings.Builder
-	browser bool // it has a browser's ^" quotes
+	start    int    // the line on which the current command starts
+	written  []byte // its text so far, with the carets taken out
+	command  command
+	browser  bool  // it has a browser's ^" quotes
+	unusable error // the first reason why it cannot be queued
 }
 
+// reject marks the current command as unusable, if there is an error.
+func (c *cmdReader) reject(err error) { c.unusable = cmp.Or(c.unusable, line(c.number).Blame(err)) }
+
+// fail ends the reading.
 func (c *cmdReader) fail(err error) { c.err = line(c.number).Blame(err) }
 
-func (c *cmdReader) nextLine() bool {
+func (c *cmdReader) nextLine() {
 	next, err := c.lines.ReadString('\n')
 	c.number++
 	c.rest = strings.TrimSuffix(strings.TrimSuffix(next, "\n"), "\r") + "\n"
-	switch c.ended = err != nil; {
+	c.ended = err != nil
+	switch {
 	case c.ended && !errors.Is(err, io.EOF):
 		c.fail(err)
 	case !utf8.ValidString(next):
 		c.fail(queue.Invalidf("it is not UTF-8: save the file as UTF-8"))
 	}
-	return c.err == nil
 }
 
 // scan reads the commands of one line, and of those that continue it.
@@ -60,8 +64,8 @@ func (c *cmdReader) scan() {
 	c.start = c.number
 	for quoted := false; c.err == nil && c.rest != ""; {
 		if name := variableAt(c.rest); name != "" {
-			c.fail(neverRun("the variable " + text.Shorten(name, 40)))
-			return
+			c.fill(name)
+			continue
 		}
 		switch char := c.take(); {
 		case char == '\n', char == '&' && !quoted:
@@ -69,14 +73,56 @@ func (c *cmdReader) scan() {
 		case char == '^' && !quoted:
 			c.escape()
 		case char == '|' && !quoted:
-			c.fail(neverRun("a pipe (|)"))
-		case (char == '<' || char == '>') && !quoted:
-			c.fail(neverRun("a redirection (" + string(char) + ")"))
+			c.skipPipe()
+		case char == '>' && !quoted:
+			c.skipRedirection()
+		case char == '<' && !quoted:
+			c.reject(needsShell("a redirection (<)"))
 		default:
 			quoted = quoted != (char == '"')
-			c.command.WriteByte(char)
+			c.written = append(c.written, char)
 		}
 	}
+}
+
+// fill takes a %NAME% from the line, and writes its value. To cmd, a name's letter case means nothing.
+func (c *cmdReader) fill(written string) {
+	c.rest = c.rest[len(written):]
+	name := strings.Trim(written, "%")
+	value, given := c.env[name]
+	for other, otherValue := range c.env {
+		if !given && strings.EqualFold(other, name) {
+			value, given = otherValue, true
+		}
+	}
+	switch {
+	case !given:
+		c.reject(noValue(name, written))
+	case len(c.written)+len(value) > maxPiece:
+		c.fail(errPieceTooLarge)
+	default:
+		c.written = append(c.written, value...)
+	}
+}
+
+var (
+	pipedCommand   = regexp.MustCompile(`^(?:"[^"\n]*"|>&|[^&|\n"^])*`)
+	redirectTarget = regexp.MustCompile(`^>?[ \t]*(?:&\d|"[^"\n]*"|[^\s&|<>]*)`)
+)
+
+func (c *cmdReader) skipPipe() {
+	piped := pipedCommand.FindString(c.rest)
+	c.rest = c.rest[len(piped):]
+	words, _ := splitWords(piped, false)
+	c.reject(c.command.pipeInto(words))
+}
+
+func (c *cmdReader) skipRedirection() {
+	c.rest = c.rest[len(redirectTarget.FindString(c.rest)):]
+	for _, stream := range []string{" 1", " 2"} { // as in 2>nul
+		c.written = bytes.TrimSuffix(c.written, []byte(stream))
+	}
+	c.command.redirectOutput()
 }
 
 func (c *cmdReader) take() (char byte) {
@@ -86,12 +132,15 @@ func (c *cmdReader) take() (char byte) {
 
 // escape takes what follows a caret as it is. At a line's end, that is the start of the next line.
 func (c *cmdReader) escape() {
-	if strings.TrimLeft(c.rest, " \t") == "\n" && (c.ended || !c.nextLine()) {
-		return
+	if strings.TrimLeft(c.rest, " \t") == "\n" {
+		if c.ended {
+			return
+		}
+		c.nextLine()
 	}
 	char := c.take()
 	c.browser = c.browser || char == '"'
-	c.command.WriteByte(char)
+	c.written = append(c.written, char)
 	if char == '\n' && !c.ended {
 		c.nextLine()
 	}
@@ -101,17 +150,20 @@ func (c *cmdReader) escape() {
 }
 
 func (c *cmdReader) finish() {
-	words, closed := splitWords(c.command.String(), c.browser)
+	words, closed := splitWords(string(c.written), c.browser)
+	c.command.place, c.command.words = line(c.start), words
+	c.command.dropPrompt()
 	switch {
 	case len(words) > maxParts:
 		c.fail(errTooManyParts)
-	case closed:
-		c.err = command{place: line(c.start), words: words}.give(c.yield)
-	default:
+	case !closed:
 		c.fail(queue.Invalidf("a quote is not closed"))
+	case c.unusable != nil:
+		c.err = c.yield(Entry{}, c.unusable)
+	default:
+		c.err = c.yieldRequests(c.command)
 	}
-	c.command.Reset()
-	c.start, c.browser = c.number, false
+	c.start, c.written, c.command, c.browser, c.unusable = c.number, c.written[:0], command{}, false, nil
 }
 
 var (

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/outbox/outbox/internal/curl"
@@ -23,27 +24,47 @@ import (
 )
 
 type harRequest struct {
-	Method   string
-	URL      string
-	Headers  []harPair
-	Cookies  []harPair
-	BodySize float64
-	PostData struct {
+	Method      string
+	URL         string
+	Headers     []harPair
+	Cookies     []harPair
+	QueryString []harPair
+	BodySize    looseText
+	PostData    struct {
 		MimeType string
-		Text     string
+		Text     looseText
 		Encoding string
 		Params   []harParam
 	}
 }
 
-type harPair struct{ Name, Value string }
+type harPair struct{ Name, Value looseText }
 
-type harParam struct{ Name, Value, FileName, ContentType string }
+type harParam struct {
+	Name, Value           looseText
+	FileName, ContentType string
+}
 
-var readOnlyMethods = []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodConnect}
+// looseText is a string where some recorders write a number or an object. That is taken as its JSON text.
+type looseText string
+
+func (t *looseText) UnmarshalJSON(raw []byte) error {
+	value := jsontext.Value(raw)
+	if kind := value.Kind(); kind == '"' || kind == 'n' {
+		return json.Unmarshal(value, (*string)(t))
+	}
+	value = value.Clone()
+	err := value.Compact()
+	*t = looseText(value)
+	return err
+}
+
+var readOnlyMethods = []string{
+	http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, http.MethodConnect,
+}
 
 // pageURL is what a browser records beside its HTTP requests.
-var pageURL = regexp.MustCompile(`^(wss?|data|blob|about|file|[a-z]+-extension):`)
+var pageURL = regexp.MustCompile(`(?i)^(wss?|data|blob|about|file|ftp|chrome|edge|devtools|[a-z-]+-extension):`)
 
 func (s *Source) readHAR(in *input, yield found) error {
 	abridged := &abridger{Reader: in}
@@ -55,7 +76,7 @@ func (s *Source) readHAR(in *input, yield found) error {
 			return s.readHARRequest(d, place, yield)
 		})
 		if err == nil && requests == 0 {
-			return place.Blame(queue.Invalidf("it has no request"))
+			return yield(Entry{}, place.Blame(queue.Invalidf("it has no request")))
 		}
 		return err
 	}
@@ -76,57 +97,80 @@ func (s *Source) readHARRequest(d decoder, place queue.Place, yield found) error
 	}
 	var head struct{ Method, URL string }
 	if err := d.parse(raw, &head, jsontext.AllowInvalidUTF8(true)); err != nil {
-		return place.Blame(err)
+		return yield(Entry{}, place.Blame(err))
 	}
 	switch {
-	case !s.wants(head.URL):
+	case !s.matches(head.URL):
+		s.LeftOut.Unmatched++
 		return nil
 	case pageURL.MatchString(head.URL):
-		s.NotHTTP++
+		s.LeftOut.NotHTTP++
 		return nil
 	case !s.All && slices.Contains(readOnlyMethods, strings.ToUpper(head.Method)):
-		s.ReadOnly++
+		s.LeftOut.ReadOnly++
 		return nil
 	}
 
 	place += queue.Place(" (" + text.Shorten(text.Line(head.Method+" "+queue.MaskURL(head.URL)), 120) + ")")
 	var request harRequest
 	if err := d.request(raw, &request); err != nil {
-		return place.Blame(err)
+		return yield(Entry{}, place.Blame(err))
 	}
 	draft, err := request.draft()
-	if err != nil {
-		return place.Blame(err)
-	}
 	draft.Place = place
-	return yield(Entry{Draft: draft})
+	return yield(Entry{Draft: draft}, place.Blame(err))
 }
 
 func (r harRequest) draft() (queue.Draft, error) {
 	header := r.header()
 	body, err := r.body(header)
-	d := queue.Draft{Request: queue.Request{Method: r.Method, URL: r.URL, Header: header}}
+	d := queue.Draft{Request: queue.Request{Method: r.Method, URL: r.url(), Header: header}}
 	if len(body) > 0 {
 		d.Body, d.BodySize = bytes.NewReader(body), int64(len(body))
 	}
 	return d, err
 }
 
+// url adds the query where an API client, such as Insomnia, has recorded it only as a list.
+func (r harRequest) url() string {
+	full := strings.ReplaceAll(strings.TrimSpace(r.URL), " ", "%20")
+	if len(r.QueryString) == 0 || strings.ContainsAny(full, "?#") {
+		return full
+	}
+	pairs := make([]string, len(r.QueryString))
+	for i, p := range r.QueryString {
+		pairs[i] = encodePair(p.Name, p.Value)
+	}
+	return full + "?" + strings.Join(pairs, "&")
+}
+
+func encodePair(name, value looseText) string {
+	return url.QueryEscape(string(name)) + "=" + url.QueryEscape(string(value))
+}
+
+// notAHeader is what recorders list among the headers: HTTP/2's :method and :path, HTTP/1's request line,
+// and a row that was left blank.
+var notAHeader = regexp.MustCompile(`^(:|[A-Z]+ (/|\*|http)|$)`)
+
 func (r harRequest) header() http.Header {
 	header := http.Header{}
 	for _, h := range r.Headers {
-		if !strings.HasPrefix(h.Name, ":") { // HTTP/2's way to give the method and URL
-			header.Add(h.Name, h.Value)
+		if notAHeader.MatchString(string(h.Name)) {
+			continue
+		}
+		for value := range strings.SplitSeq(string(h.Value), "\n") { // Chromium joins a repeated header's values so
+			header.Add(string(h.Name), value)
 		}
 	}
 	queue.DropHopHeaders(header)
-	if u, err := url.Parse(r.URL); err == nil && strings.EqualFold(header.Get("Host"), u.Host) {
+	u, err := url.Parse(r.URL)
+	if err == nil && strings.EqualFold(header.Get("Host"), u.Host) {
 		header.Del("Host") // or it would outlast an edit of the URL
 	}
 	cookies := header.Values("Cookie") // HTTP/2 may split them
 	if cookies == nil {
 		for _, cookie := range r.Cookies {
-			cookies = append(cookies, cookie.Name+"="+cookie.Value)
+			cookies = append(cookies, string(cookie.Name+"="+cookie.Value))
 		}
 	}
 	if cookies != nil {
@@ -146,7 +190,8 @@ func (r harRequest) body(header http.Header) (body []byte, err error) {
 	case post.Encoding == "":
 		body = []byte(post.Text)
 	case strings.EqualFold(post.Encoding, "base64"):
-		if body, err = base64.StdEncoding.DecodeString(post.Text); err != nil {
+		body, err = base64.StdEncoding.DecodeString(string(post.Text))
+		if err != nil {
 			return nil, queue.Invalidf("its body is not the base64 that it is said to be")
 		}
 	default:
@@ -158,19 +203,22 @@ func (r harRequest) body(header http.Header) (body []byte, err error) {
 // emptyFile is a part of a multipart form that has a file's name and no content.
 var emptyFile = regexp.MustCompile(`(?i); filename="([^"\r\n]+)"\r?\n(?:[^\r\n]+\r?\n)*\r?\n\r?\n--`)
 
-// checkWhole refuses a body that the browser did not record as it was sent. Browsers leave files out, cut long bodies and garble binary ones.
+// checkWhole refuses a body that was not recorded as it was sent.
+// Browsers leave files out, cut long bodies and garble binary ones.
 func (r harRequest) checkWhole(body []byte, header http.Header) error {
-	sent, unknown := strconv.Atoi(header.Get("Content-Length"))
-	if unknown == nil && sent == len(body) {
+	sent, err := strconv.Atoi(header.Get("Content-Length"))
+	hasLength := err == nil
+	if hasLength && sent == len(body) {
 		return nil
 	}
 	if file := emptyFile.FindSubmatch(body); file != nil {
 		return missingFile(string(file[1]))
 	}
+	size, _ := strconv.ParseFloat(string(r.BodySize), 64) // one that is no number is as good as none
 	switch {
-	case len(body) == 0 && (sent > 0 || r.BodySize > 0 || strings.HasPrefix(header.Get("Content-Type"), "multipart/")):
+	case len(body) == 0 && (sent > 0 || size > 0 || strings.HasPrefix(header.Get("Content-Type"), "multipart/")):
 		return notRecorded("its body")
-	case unknown == nil && !jsontext.Value(body).IsValid(): // JSON that parses was edited, not damaged
+	case hasLength && !jsontext.Value(body).IsValid(): // JSON that parses was edited, not damaged
 		return notRecorded(fmt.Sprintf("its body as it was sent (%d bytes, where Content-Length says %d)", len(body), sent))
 	}
 	return nil
@@ -181,13 +229,15 @@ func missingFile(name string) error {
 }
 
 func notRecorded(what string) error {
-	return queue.Invalidf("the HAR file does not hold %s: pick the other entries with --match, and queue this one with 'outbox send'", what)
+	return queue.Invalidf("the HAR file does not hold %s", what)
 }
 
 // rebuild makes a form's body from its fields.
 func rebuild(params []harParam, header http.Header) ([]byte, error) {
-	if at := slices.IndexFunc(params, func(p harParam) bool { return p.Value == "(binary)" || p.FileName != "" && p.Value == "" }); at >= 0 {
-		return nil, missingFile(cmp.Or(params[at].FileName, params[at].Name))
+	for _, p := range params {
+		if p.Value == "(binary)" || p.FileName != "" && p.Value == "" {
+			return nil, missingFile(cmp.Or(p.FileName, string(p.Name)))
+		}
 	}
 	const formType = "application/x-www-form-urlencoded"
 	contentType := cmp.Or(header.Get("Content-Type"), formType)
@@ -197,7 +247,7 @@ func rebuild(params []harParam, header http.Header) ([]byte, error) {
 	case formType:
 		pairs := make([]string, len(params))
 		for i, p := range params {
-			pairs[i] = url.QueryEscape(p.Name) + "=" + url.QueryEscape(p.Value)
+			pairs[i] = encodePair(p.Name, p.Value)
 		}
 		header.Set("Content-Type", contentType)
 		return []byte(strings.Join(pairs, "&")), nil
@@ -208,14 +258,14 @@ func rebuild(params []harParam, header http.Header) ([]byte, error) {
 func rebuildMultipart(params []harParam, boundary string, header http.Header) ([]byte, error) {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	if form.SetBoundary(boundary) != nil {
+	if err := form.SetBoundary(boundary); err != nil {
 		header.Set("Content-Type", form.FormDataContentType())
 	}
 	for _, p := range params {
 		if strings.ContainsAny(p.ContentType, "\r\n") {
-			return nil, queue.Invalidf("the type of its field %q holds a line break", text.Shorten(p.Name, 80))
+			return nil, queue.Invalidf("the type of its field %q holds a line break", text.Shorten(string(p.Name), 80))
 		}
-		head := textproto.MIMEHeader{"Content-Disposition": {"form-data" + curl.FieldNames(p.Name, p.FileName)}}
+		head := textproto.MIMEHeader{"Content-Disposition": {"form-data" + curl.FieldNames(string(p.Name), p.FileName)}}
 		if p.ContentType != "" {
 			head.Set("Content-Type", p.ContentType)
 		}

@@ -27,8 +27,10 @@ func tooLarge(message TooLargeError) error { return queue.Invalidf("%w", message
 
 var (
 	errInputTooLarge = tooLarge("the input is larger than the limit of 256 MiB")
-	errPieceTooLarge = tooLarge("it is longer than the limit of 32 MiB of text for one request, which leaves room for a body of 16 MiB")
-	errBodyTooLarge  = tooLarge("the body is larger than the limit of 16 MiB inside JSON: use the relay, or 'outbox send'")
+	errPieceTooLarge = tooLarge("it is longer than the limit of 32 MiB of text for one request, " +
+		"which leaves room for a body of 16 MiB")
+	errBodyTooLarge = tooLarge("the body is larger than the limit of 16 MiB inside JSON: " +
+		"use the relay, or 'outbox send'")
 )
 
 // capped fails with err once more than left bytes have been read.
@@ -40,13 +42,14 @@ type capped struct {
 
 func (c *capped) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	if c.left -= int64(n); c.left < 0 {
+	c.left -= int64(n)
+	if c.left < 0 {
 		return 0, c.err
 	}
 	return n, err
 }
 
-// input is decoded text. It keeps a parser from gathering more than one piece's worth, and counts the lines that it has given.
+// input is decoded text. It limits how much a parser reads for one request (a piece), and counts the lines read.
 type input struct {
 	text   *bufio.Reader
 	piece  capped
@@ -63,17 +66,17 @@ func open(r io.Reader, leastSize int64) (*input, error) {
 	return in, nil
 }
 
-// start is the first of the text, which is left to be read.
+// start returns the beginning of the text without consuming it.
 func (in *input) start() []byte {
 	start, err := in.text.Peek(in.text.Size())
-	in.note(err)
+	in.noteError(err)
 	return start
 }
 
 // nextPiece is called between one request and the next.
 func (in *input) nextPiece() { in.piece = capped{in.text, maxPiece, errPieceTooLarge} }
 
-// Read gives enough to be quick, and so little that a parser is never far behind the count of lines.
+// Read fills p up to 128 KiB. With more, the count of lines would run far ahead of the parser.
 func (in *input) Read(p []byte) (n int, err error) {
 	if in.err != nil {
 		return 0, in.err
@@ -84,11 +87,11 @@ func (in *input) Read(p []byte) (n int, err error) {
 		n += more
 	}
 	in.breaks += countBreaks(p[:n])
-	in.note(err)
+	in.noteError(err)
 	return n, err
 }
 
-func (in *input) note(err error) {
+func (in *input) noteError(err error) {
 	if !errors.Is(err, io.EOF) {
 		in.err = err
 	}

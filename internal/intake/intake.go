@@ -4,7 +4,6 @@ package intake
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -12,14 +11,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/outbox/outbox/internal/curl"
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/internal/text"
 )
 
 // Entry is a request that was read. Its body can be read once.
 type Entry struct {
 	queue.Draft
 	Files []string // the local files that go into it
+	notes []string // on the parts of its command that were left out
 }
 
 // Measure reads the body to its end, which shows that it can be read, and returns its size.
@@ -39,24 +39,34 @@ type Source struct {
 	All   bool      // take also the entries of a HAR file that change nothing
 	Now   time.Time // what durations count from
 
-	// Once the entries have been read, these count the requests that were left out.
-	Unmatched, ReadOnly, NotHTTP int
+	Env          map[string]string // the values of the variables in commands; nothing else is looked up
+	SkipUnusable bool              // leave out an entry that cannot be queued, where otherwise it refuses the whole
+
+	LeftOut LeftOut // known once the entries have been read
 }
 
-// found takes each request in turn. An error from it ends the reading.
-type found = func(Entry) error
+// found takes each request in turn, or the reason why one is unusable. An error from it ends the reading.
+type found = func(Entry, error) error
 
 // Entries yields the requests in order, each of them valid, or ends with an error.
 // A source that gives no request is an error too. Reading them queues nothing, so it serves as a preview.
 func (s *Source) Entries() iter.Seq2[Entry, error] {
-	return sequence(func(yield found) error {
+	return sequence(func(yield func(Entry) error) error {
 		taken := 0
-		err := s.read(func(entry Entry) error {
-			if !s.wants(entry.URL) {
+		s.LeftOut = LeftOut{}
+		err := s.read(func(entry Entry, unusable error) error {
+			if unusable != nil {
+				return s.skip(unusable)
+			}
+			if !s.matches(entry.URL) {
+				s.LeftOut.Unmatched++
 				return nil
 			}
 			if _, err := entry.Normalize(s.Now); err != nil {
-				return entry.Place.Blame(err)
+				return s.skip(entry.Place.Blame(err))
+			}
+			for _, note := range entry.notes {
+				s.LeftOut.parts = addNote(s.LeftOut.parts, note)
 			}
 			taken++
 			return yield(entry)
@@ -64,8 +74,18 @@ func (s *Source) Entries() iter.Seq2[Entry, error] {
 		if err != nil || taken > 0 {
 			return err
 		}
-		return queue.Invalidf("there is no request to take: %s", cmp.Or(s.LeftOut(), "give curl commands, a HAR file or JSON Lines"))
+		return queue.Invalidf("%w", EmptyError{s.LeftOut})
 	})
+}
+
+// skip leaves out an unusable entry if that is allowed, and otherwise returns the error that ends the reading.
+func (s *Source) skip(why error) error {
+	if !s.SkipUnusable {
+		return queue.Invalidf("%w", UnusableError{why})
+	}
+	s.LeftOut.Unusable++
+	s.LeftOut.reasons = addNote(s.LeftOut.reasons, why.Error())
+	return nil
 }
 
 // Drafts is [Source.Entries] for queueing.
@@ -79,37 +99,14 @@ func (s *Source) Drafts() iter.Seq2[queue.Draft, error] {
 	}
 }
 
-// LeftOut says which requests were not taken. It is empty if all were.
-func (s *Source) LeftOut() string {
-	var kinds []string
-	if s.Unmatched > 0 {
-		kinds = append(kinds, text.Count(s.Unmatched, "request whose URL does not match", "requests whose URLs do not match"))
-	}
-	if s.ReadOnly > 0 {
-		kinds = append(kinds, text.Count(s.ReadOnly, "request that changes", "requests that change")+" nothing (--all takes those)")
-	}
-	if s.NotHTTP > 0 {
-		kinds = append(kinds, text.Count(s.NotHTTP, "entry that is", "entries that are")+" not HTTP")
-	}
-	if kinds == nil {
-		return ""
-	}
-	return "left out " + strings.Join(kinds, " and ")
-}
-
-// wants reports whether a URL matches, and counts it if not.
-func (s *Source) wants(url string) bool {
-	matches := strings.Contains(strings.ToLower(url), strings.ToLower(s.Match))
-	if !matches {
-		s.Unmatched++
-	}
-	return matches
+func (s *Source) matches(url string) bool {
+	return strings.Contains(strings.ToLower(url), strings.ToLower(s.Match))
 }
 
 var (
 	harStart  = regexp.MustCompile(`(?i)\A\s*\{\s*"log"\s*:`)
 	jsonStart = regexp.MustCompile(`\A\s*[{[]`)
-	// Before any quote of bash's comes a caret that escapes a quote or a line's end.
+	// A command is for cmd if a caret escapes a quote or a line's end before any quote that only bash knows.
 	cmdStart = regexp.MustCompile(`\A(?:[^'"^\\]|"(?:[^"\\]|\\.)*"|\\[^\r\n])*\s\^(?:"|[ \t]*\r?\n)`)
 )
 
@@ -128,9 +125,9 @@ func (s *Source) read(yield found) error {
 	case bytes.HasPrefix(bytes.TrimSpace(start), []byte("```")):
 		return queue.Invalidf("it starts with Markdown's ```: take out the lines that hold those")
 	case cmdStart.Match(start):
-		return readCmd(input, yield)
+		return shell{s.Env, curl.NewParser(), yield}.readCmd(input)
 	}
-	return readBash(input, yield)
+	return shell{s.Env, curl.NewParser(), yield}.readBash(input)
 }
 
 var errStopped = errors.New("the caller wants no more")

@@ -17,7 +17,7 @@ import (
 )
 
 // Call reads the body of a POST /v1/items: one [Record], or an array of them.
-func Call(body io.Reader, leastSize int64, now time.Time) (drafts iter.Seq2[queue.Draft, error], isArray bool, err error) {
+func Call(body io.Reader, leastSize int64, now time.Time) (_ iter.Seq2[queue.Draft, error], isArray bool, _ error) {
 	in, err := open(body, leastSize)
 	if err != nil {
 		return nil, false, err
@@ -26,11 +26,12 @@ func Call(body io.Reader, leastSize int64, now time.Time) (drafts iter.Seq2[queu
 	isArray = d.PeekKind() == '['
 	return sequence(func(yield func(queue.Draft) error) error {
 		take := func(place queue.Place) error {
-			draft, err := d.record(place, now)
-			if err != nil {
-				return err
-			}
-			return yield(draft)
+			return d.record(place, now, func(entry Entry, unusable error) error {
+				if unusable != nil {
+					return unusable
+				}
+				return yield(entry.Draft)
+			})
 		}
 		var err error
 		if isArray {
@@ -48,13 +49,7 @@ func Call(body io.Reader, leastSize int64, now time.Time) (drafts iter.Seq2[queu
 // readJSON reads records, each of which may take any number of lines, and arrays of them.
 func readJSON(in *input, now time.Time, yield found) error {
 	d := newDecoder(in)
-	take := func(int) error {
-		draft, err := d.record(d.place(), now)
-		if err != nil {
-			return err
-		}
-		return yield(Entry{Draft: draft})
-	}
+	take := func(int) error { return d.record(d.place(), now, yield) }
 	for {
 		var err error
 		switch d.PeekKind() {
@@ -72,14 +67,14 @@ func readJSON(in *input, now time.Time, yield found) error {
 }
 
 // decoder walks JSON text. Unlike encoding/json, its library can refuse the
-// bad UTF-8 and repeated names that would change a request without a word.
+// bad UTF-8 and repeated names that would silently change a request.
 type decoder struct {
 	*jsontext.Decoder
 	in       *input
 	abridger *abridger // only in a HAR file
 }
 
-// The walk is lenient, since it passes over much that is not ours. What is taken is parsed again, strictly.
+// The walk is lenient, since most of a HAR file is skipped. What is taken is parsed again, strictly.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 func newDecoder(in *input) decoder { return decoder{Decoder: jsontext.NewDecoder(in, lenient), in: in} }
@@ -89,18 +84,18 @@ func (d decoder) place() queue.Place {
 	return line(1 + d.in.breaks - countBreaks(bytes.TrimLeft(d.UnreadBuffer(), " \t\r\n,:")))
 }
 
-func (d decoder) record(place queue.Place, now time.Time) (queue.Draft, error) {
-	var record Record
+func (d decoder) record(place queue.Place, now time.Time, yield found) error {
 	value, err := d.value()
-	if err == nil {
-		err = d.request(value, &record, json.RejectUnknownMembers(true))
-	}
 	if err != nil {
-		return queue.Draft{}, place.Blame(err)
+		return place.Blame(err)
+	}
+	var record Record
+	if err := d.request(value, &record, json.RejectUnknownMembers(true)); err != nil {
+		return yield(Entry{}, place.Blame(err))
 	}
 	draft, err := record.draft(now)
 	draft.Place = place
-	return draft, place.Blame(err)
+	return yield(Entry{Draft: draft}, place.Blame(err))
 }
 
 // value is valid until the next read.

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"errors"
 	"strings"
 	"testing"
 )
@@ -10,10 +11,26 @@ func TestLargeRequestsWithFewPartsAreTaken(t *testing.T) {
 	for _, c := range []struct{ text, body string }{
 		{`{"url": "` + site + `", "JSON": ` + list + `}`, list},
 		{"curl " + site + " -d '" + list + "' && curl " + site, list},
+		{"# it's\ncurl " + site + " \\\r\n -d \"${EMPTY}" + list + `"`, list},
+		{"curl " + site + " -d $'" + list + `\''`, list + "'"},
+		{"curl " + site + " -d @- <<-END | jq .\n" + list + "\n\tEND\n", list},
 	} {
-		got, err := records(&Source{Text: strings.NewReader(c.text)})
+		got, err := records(sourceOf(c.text))
 		if err != nil || *got[0].Body != c.body {
 			t.Errorf("%.40s… gives %v", c.text, err)
+		}
+	}
+}
+
+// Each start holds a quote that opens nothing, and so must not hide the words after it from the count.
+func TestManyWordsAreRefusedWhateverComesBefore(t *testing.T) {
+	for _, start := range []string{
+		"", "# it's\n", `curl URL -d \' `, `curl URL -d "'" `, `curl URL -d $'\'' `, `curl URL -d '\' `, "curl URL a\\\n#",
+		"curl URL <<'END'\n'\nEND\n", "curl URL <<END\r\n\"\r\nEND\r\n", `curl URL "$(`, "curl URL <<END\n$(",
+	} {
+		_, err := records(sourceOf(start + "curl" + strings.Repeat(" a", maxParts+2000)))
+		if !errors.Is(err, errTooManyParts) {
+			t.Errorf("%q… gives %v", start, err)
 		}
 	}
 }

@@ -95,13 +95,16 @@ func (r Record) draft(now time.Time) (d queue.Draft, err error) {
 	if err := r.addBody(&d); err != nil {
 		return d, err
 	}
-	if d.Method = cmp.Or(r.Method, http.MethodGet); r.Method == "" && d.Body != nil {
+	d.Method = cmp.Or(r.Method, http.MethodGet)
+	if r.Method == "" && d.Body != nil {
 		d.Method = http.MethodPost
 	}
-	if d.Timeout, err = queue.Seconds(r.MaxTime); err != nil {
+	d.Timeout, err = queue.Seconds(r.MaxTime)
+	if err != nil {
 		return d, queue.Invalidf(`"max_time": %w`, err)
 	}
-	if d.NotBefore, err = when("not_before", r.NotBefore, now); err != nil {
+	d.NotBefore, err = when("not_before", r.NotBefore, now)
+	if err != nil {
 		return d, err
 	}
 	d.Expires, err = when("expires", r.Expires, now)
@@ -148,7 +151,8 @@ func when(name, value string, now time.Time) (t time.Time, err error) {
 	if value == "" {
 		return t, nil
 	}
-	if t, err = text.ParseWhen(value, now); err != nil {
+	t, err = text.ParseWhen(value, now)
+	if err != nil {
 		return t, queue.Invalidf("%q: %w", name, err)
 	}
 	return t, nil
@@ -159,11 +163,13 @@ func (e Entry) Record() (Record, error) {
 	r := Record{
 		Method: e.Method, URL: e.URL, Headers: map[string]oneOrMany[string]{},
 		Label: e.Label, IdempotencyKey: e.Key, Group: e.Group, Replace: e.Replace, AtMostOnce: e.AtMostOnce,
-		OKOn: e.OKOn, Expect: e.Expect, NotBefore: stamp(e.NotBefore), Expires: stamp(e.Expires), MaxTime: e.Timeout.Seconds(),
-		Insecure: e.TLS.Insecure, CACert: string(e.TLS.CACert), Cert: string(e.TLS.Cert), Key: string(e.TLS.Key),
+		OKOn: e.OKOn, Expect: e.Expect, NotBefore: stamp(e.NotBefore), Expires: stamp(e.Expires),
+		MaxTime: e.Timeout.Seconds(), Insecure: e.TLS.Insecure,
+		CACert: string(e.TLS.CACert), Cert: string(e.TLS.Cert), Key: string(e.TLS.Key),
 	}
 	for name, values := range e.Header {
-		if r.Headers[name] = values; !utf8.ValidString(strings.Join(values, " ")) {
+		r.Headers[name] = values
+		if !utf8.ValidString(strings.Join(values, " ")) {
 			return r, e.Place.Blame(queue.Invalidf("the %s header is not UTF-8, so JSON cannot hold it", name))
 		}
 	}

@@ -14,7 +14,9 @@ import (
 func FuzzCurlRoundTrip(f *testing.F) {
 	f.Add("POST", "a/../[b]?c='d'", `"$x" !`, "@é\r\n\xff^\"")
 	f.Fuzz(func(t *testing.T, method, path, header, body string) {
-		d := queue.Draft{Request: queue.Request{Method: method, URL: "https://example.test/" + path, Header: http.Header{"X-Any": {header}}}}
+		d := queue.Draft{Request: queue.Request{
+			Method: method, URL: "https://example.test/" + path, Header: http.Header{"X-Any": {header}},
+		}}
 		if _, err := d.Normalize(time.Time{}); err != nil {
 			return
 		}
@@ -27,7 +29,8 @@ func FuzzCurlRoundTrip(f *testing.F) {
 			if err == nil && got.Body != nil {
 				gotBody, err = io.ReadAll(got.Body)
 			}
-			if err != nil || got.Method != d.Method || got.URL != d.URL || got.Header.Get("X-Any") != d.Header.Get("X-Any") || string(gotBody) != body {
+			sameHeader := got.Header.Get("X-Any") == d.Header.Get("X-Any")
+			if err != nil || got.Method != d.Method || got.URL != d.URL || !sameHeader || string(gotBody) != body {
 				t.Errorf("%s\nis read as %+v with %q (%v)", command, got.Request, gotBody, err)
 			}
 		}

@@ -3,7 +3,10 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -27,22 +30,31 @@ them; or a browser's HAR recording; or one POST /v1/items object a line.
 Commands are parsed and never run.`,
 		Example: `  outbox import --dry-run copied.txt
   outbox import --match /api/ session.har
+  outbox import --env TOKEN example.sh
   pbpaste | outbox import -`,
 		Args: cobra.ExactArgs(1),
 	}
 	var source intake.Source
 	cmd.Flags().StringVar(&source.Match, "match", "", "take only the requests whose URL holds this `TEXT`")
 	cmd.Flags().BoolVar(&source.All, "all", false, "take also a HAR file's GET, HEAD and OPTIONS requests")
+	cmd.Flags().BoolVar(&source.SkipUnusable, "skip-unusable", false, "queue the rest when an entry cannot be queued")
+	env := cmd.Flags().StringArray("env", nil, "fill in a variable in commands: `NAME`=VALUE, or NAME for its value here")
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would be queued and which files would be read")
 	asJSON := cmd.Flags().Bool("json", false, "with --dry-run, print POST /v1/items objects, secrets included")
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) (err error) {
 		if *asJSON && !*dryRun {
 			return queue.Invalidf("--json goes with --dry-run")
 		}
-		if source.Text, source.Size, err = curl.Open(args[0], c.in); err != nil {
+		source.Env, err = variables(*env)
+		if err != nil {
 			return err
 		}
-		switch source.Now = time.Now(); {
+		source.Text, source.Size, err = curl.Open(args[0], c.in)
+		if err != nil {
+			return err
+		}
+		source.Now = time.Now()
+		switch {
 		case *asJSON:
 			err = c.printRecords(&source)
 		case *dryRun:
@@ -50,12 +62,57 @@ Commands are parsed and never run.`,
 		default:
 			err = c.queueAll(ctx, &source)
 		}
-		if leftOut := source.LeftOut(); err == nil && leftOut != "" {
-			c.say("%s", leftOut)
+		if err != nil {
+			return withRemedy(err)
 		}
-		return err
+		c.sayNotes(source.LeftOut.Notes())
+		if source.LeftOut.ReadOnly > 0 {
+			c.say(allRemedy)
+		}
+		return nil
 	})
 	return cmd
+}
+
+// variables reads the values of --env.
+func variables(entries []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, entry := range entries {
+		name, value, given := strings.Cut(entry, "=")
+		if name == "" {
+			return nil, queue.Invalidf("--env takes NAME or NAME=VALUE")
+		}
+		if !given {
+			value, given = os.LookupEnv(name)
+		}
+		if !given {
+			return nil, queue.Invalidf("--env %s: that variable is not set", queue.FirstWord(name))
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+const allRemedy = "--all takes the requests that change nothing"
+
+// withRemedy adds to a refusal the flag that would get past it.
+func withRemedy(err error) error {
+	if variable, ok := errors.AsType[intake.VariableError](err); ok {
+		return fmt.Errorf("%w, or give it with --env %s[=VALUE]", err, variable.Name)
+	}
+	if _, ok := errors.AsType[intake.UnusableError](err); ok {
+		return fmt.Errorf("%w\n--skip-unusable leaves out such entries, and queues any others", err)
+	}
+	if empty, ok := errors.AsType[intake.EmptyError](err); ok && empty.LeftOut.ReadOnly > 0 {
+		return fmt.Errorf("%w; %s", err, allRemedy)
+	}
+	return err
+}
+
+func (c *cli) sayNotes(notes []string) {
+	for _, note := range notes {
+		c.say("%s", note)
+	}
 }
 
 func (c *cli) queueAll(ctx context.Context, source *intake.Source) error {

@@ -76,7 +76,7 @@ func (c *cli) sendCommand() *cobra.Command {
 
 It takes curl's flags, with curl's meaning. Files are read now, not when the
 request is sent. Flags that change nothing here, such as -s, -f, -L and --retry,
-are accepted.`,
+are accepted. So are those such as -o, with a note that they were left out.`,
 		Example: `  outbox send --json '{"title":"x"}' https://api.example.com/v1/notes
   outbox send -T report.pdf -u me:secret https://dav.example.com/reports/
   outbox send --group sensor-7 --replace -d level=3 https://api.example.com/level
@@ -102,6 +102,7 @@ are accepted.`,
 		if storing.stop(); err != nil {
 			return fmt.Errorf("nothing was queued: %w", err)
 		}
+		c.sayNotes(command.Notes())
 		return c.queued(ctx, ids[0], flags.wait)
 	})
 	return cmd
@@ -162,6 +163,7 @@ With no ID, --state, --backend, --job and --group pick the requests.`,
 		if err != nil {
 			return fmt.Errorf("nothing was changed: %w", err)
 		}
+		c.sayNotes(command.Notes())
 		if flags.wait {
 			return c.awaitResult(ctx, which.IDs[0])
 		}

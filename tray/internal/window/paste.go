@@ -27,7 +27,7 @@ const previewedRequests = 50
 type pasteForm struct {
 	*modal
 	area, match *entry
-	all         *widget.Check
+	all, skip   *widget.Check
 	preview     *fyne.Container
 	long        string // what was pasted, if the area could not hold it
 	checking    bool
@@ -36,17 +36,21 @@ type pasteForm struct {
 // pasted is all that the result of an import depends on.
 type pasted struct {
 	text, match string
-	all         bool
+	all, skip   bool
 }
 
 func (p pasted) source() *intake.Source {
-	return &intake.Source{Text: strings.NewReader(p.text), Size: int64(len(p.text)), Match: p.match, All: p.all, Now: time.Now()}
+	return &intake.Source{
+		Text: strings.NewReader(p.text), Size: int64(len(p.text)), Now: time.Now(),
+		Match: p.match, All: p.all, SkipUnusable: p.skip,
+	}
 }
 
 // pasteRequests starts with what is on the clipboard, and calls queued once that has been stored.
 func pasteRequests(w *Window, queued func()) {
 	f := &pasteForm{modal: newModal(w), area: newTextArea(w, 8), match: newEntry(w), preview: container.NewVBox()}
 	f.all = widget.NewCheck("All of a HAR file, also what changes nothing", func(bool) { f.check() })
+	f.skip = widget.NewCheck("Skip unusable entries", func(bool) { f.check() })
 	f.area.Wrapping, f.area.onPaste = fyne.TextWrapBreak, f.holdIfLong
 	f.area.OnChanged = func(string) {
 		f.long, f.area.PlaceHolder = "", "curl commands, a HAR file's text or JSON Lines. Nothing in them is ever run."
@@ -63,7 +67,7 @@ func pasteRequests(w *Window, queued func()) {
 			w.Go(desktop.Place{Item: ids[0]})
 		})
 	}, f.area, f.match)
-	top := container.NewVBox(f.area, between(nil, f.match, f.all))
+	top := container.NewVBox(f.area, between(nil, f.match, container.NewHBox(f.all, f.skip)))
 	f.show("Paste requests", fyne.NewSize(860, 580), stacked(top, container.NewVScroll(f.preview), nil), f.area)
 	if clipboard := fyne.CurrentApp().Clipboard().Content(); !f.holdIfLong(clipboard) {
 		f.area.SetText(clipboard)
@@ -84,7 +88,7 @@ func (f *pasteForm) holdIfLong(content string) (held bool) {
 }
 
 func (f *pasteForm) input() pasted {
-	return pasted{cmp.Or(f.long, f.area.Text), strings.TrimSpace(f.match.Text), f.all.Checked}
+	return pasted{cmp.Or(f.long, f.area.Text), strings.TrimSpace(f.match.Text), f.all.Checked, f.skip.Checked}
 }
 
 // check previews the input in the background, one version at a time.
@@ -120,7 +124,7 @@ type findings struct {
 	count    int
 	requests []string // the first few
 	files    map[string]bool
-	leftOut  string
+	notes    []string // on what is left out
 }
 
 func survey(source *intake.Source) (found findings, _ error) {
@@ -136,7 +140,7 @@ func survey(source *intake.Source) (found findings, _ error) {
 			found.requests = append(found.requests, text.Shorten(text.Line(entry.Method+" "+queue.MaskURL(entry.URL)), 200))
 		}
 	}
-	found.leftOut = strings.Replace(source.LeftOut(), "--all", "ticking All", 1)
+	found.notes = source.LeftOut.Notes()
 	return found, nil
 }
 
@@ -151,8 +155,8 @@ func (found findings) labels() (labels []fyne.CanvasObject) {
 		found.requests = append(found.requests, fmt.Sprintf("and %d more", more))
 	}
 	requests := lines(label(text.Count(found.count, "request", "requests")+" would be queued", bold))
-	if found.leftOut != "" {
-		requests.Add(label(sentences([]string{found.leftOut}), small, muted, wrapped))
+	for _, note := range found.notes {
+		requests.Add(label(sentences([]string{text.Line(note)}), small, muted, wrapped))
 	}
 	requests.Add(label(strings.Join(found.requests, "\n"), mono, small, wrapped))
 	return append(labels, requests)

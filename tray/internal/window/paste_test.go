@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/testserver"
@@ -46,6 +47,16 @@ func TestPasteQueuesNothingOfABadText(t *testing.T) {
 	u.sees("ine 2", "substitution")
 	u.tap("Queue")
 	wantEqual(t, "what waits", u.waiting(), 0)
+}
+
+func TestPasteSaysWhatIsLeftOut(t *testing.T) {
+	u := newUser(t)
+	u.paste("curl -d x " + u.server.URL + " | jq .\ncurl -T missing " + u.server.URL)
+	u.sees("cannot read missing")
+	visible[*widget.Check](u)[1].SetChecked(true)
+	u.sees("1 request would be queued", "1 unusable entry", "the pipe into jq")
+	u.tap("Queue")
+	wantEqual(t, "what waits", u.waiting(), 1)
 }
 
 func TestALongPasteStaysOutOfTheField(t *testing.T) {

@@ -1,0 +1,95 @@
+package curl
+
+import (
+	"cmp"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+var (
+	// hasScheme also matches a mistyped scheme, which must not be taken for a host.
+	hasScheme = regexp.MustCompile(`(?i)^\s*([a-z][a-z\d+.-]*:/|https?(:|//))`)
+	// From such a name, curl guesses a protocol other than HTTP.
+	otherProtocol = regexp.MustCompile(`(?i)^(ftp|dict|ldap|imap|smtp|pop3)\.`)
+	secretField   = regexp.MustCompile(`(?i)(passw\w*|secret|token)"?\s*[=:]`)
+)
+
+// checkURLs refuses the words that were taken for URLs because of a character that a web page put in them.
+func checkURLs(urls []string) error {
+	for _, word := range urls {
+		if err := cmp.Or(refuseLookalike(word), RefuseStray("the URL", strings.TrimSpace(word))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hostOf returns the host and port of a URL that may have no scheme.
+func hostOf(raw string) string {
+	host, _, _ := strings.Cut(strings.TrimLeft(hasScheme.ReplaceAllString(raw, ""), "/"), "/")
+	return host
+}
+
+func (c *Command) readURL() error {
+	if len(c.flags.urls) == 0 {
+		return nil
+	}
+	c.url = strings.TrimSpace(c.flags.urls[0])
+	switch {
+	case c.url == "", hasScheme.MatchString(c.url):
+	case c.flags.defaultScheme != "":
+		c.url = c.flags.defaultScheme + "://" + c.url
+	case !otherProtocol.MatchString(c.url):
+		c.url, c.guessedHTTP = "http://"+c.url, true
+	}
+	return nil
+}
+
+// checkClearText refuses to send credentials unencrypted to another computer, unless the URL asked for http.
+func (c *Command) checkClearText(d *queue.Draft) error {
+	if !c.guessedHTTP {
+		return nil
+	}
+	u, err := queue.ParseURL(d.URL)
+	if err != nil || queue.OriginOf(u).Loopback() {
+		return err
+	}
+	isSecret := func(field argument) bool { return secretField.MatchString(field.value) }
+	secret := queue.MaskURL(d.URL) != d.URL || slices.ContainsFunc(slices.Concat(c.flags.data, c.flags.form), isSecret)
+	for name, values := range d.Header {
+		secret = secret || len(values) > 0 && queue.IsCredential(name)
+	}
+	if secret {
+		return queue.Invalidf("the URL has no scheme, and http:// would send its credentials unencrypted: " +
+			"start it with https://, or with http:// if you mean that")
+	}
+	return nil
+}
+
+// target adds to a URL what the flags put there.
+func (c *Command) target(raw string) (string, error) {
+	u, err := queue.ParseURL(raw)
+	if err != nil {
+		return "", err
+	}
+	if !c.flags.pathAsIs && strings.Contains(u.Path, "/.") {
+		u = u.ResolveReference(&url.URL{})
+	}
+	folder := cmp.Or(u.EscapedPath(), "/")
+	if uploads := c.flags.uploads; len(uploads) > 0 && uploads[0] != "-" && strings.HasSuffix(folder, "/") {
+		name := filepath.Base(uploads[0])
+		u.Path, u.RawPath = cmp.Or(u.Path, "/")+name, folder+strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
+	}
+	for _, query := range c.query {
+		if u.RawQuery != "" && query != "" && !strings.HasSuffix(u.RawQuery, "&") {
+			u.RawQuery += "&"
+		}
+		u.RawQuery += query
+	}
+	return u.String(), nil
+}
