@@ -27,7 +27,7 @@ func TestBadInputIsNamedAndStoresNothing(t *testing.T) {
 		"send URL URL":                         "2 URLs",
 		"send -H NoColon URL":                  "NoColon",
 		"send --made-up URL":                   "--made-up",
-		"send -o out URL":                      "flag -o",
+		"send -W out URL":                      "flag -W",
 		"send -d @missing URL":                 "missing",
 		"send -T . URL":                        "folder",
 		"send -T huge URL":                     "16 GiB",
