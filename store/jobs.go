@@ -1,6 +1,8 @@
 package store
 
 import (
+	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"time"
 
@@ -18,10 +20,22 @@ var putJob = "REPLACE INTO jobs (" + jobColumns + ") VALUES " + placeholders(job
 
 func jobFields(j *queue.Job) args {
 	return args{
-		&j.Name, asJSON(&j.Task), (*int64)(&j.Schedule.Every), (*schedule.StoredCron)(&j.Schedule.Cron),
+		&j.Name, asJSON(&j.Task), (*int64)(&j.Schedule.Every), (*cronText)(&j.Schedule.Cron),
 		&j.Schedule.Zone, &j.Disabled, (*millis)(&j.NextSlot), &j.Again, (*millis)(&j.LastSuccess),
 		(*millis)(&j.LastRun), (*string)(&j.LastState), &j.LastResult, (*millis)(&j.OverdueAt), &j.Overdue,
 	}
+}
+
+// cronText is a cron expression in its stored form.
+type cronText string
+
+func (c cronText) Value() (driver.Value, error) { return schedule.EncodeCron(string(c)), nil }
+
+func (c *cronText) Scan(value any) error {
+	var stored sql.NullString
+	err := stored.Scan(value)
+	*c = cronText(schedule.DecodeCron(stored.String))
+	return err
 }
 
 // Job finds a job by its name in either letter case, or returns nil.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,7 +28,7 @@ func (c *Command) readCookies() error {
 		}
 		stored = append(stored, cookies...)
 	}
-	if cookies := append(stored, given...); len(cookies) > 0 {
+	if cookies := slices.Concat(stored, given); len(cookies) > 0 {
 		c.suggest("Cookie", strings.Join(cookies, "; "))
 	}
 	return nil

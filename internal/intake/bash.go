@@ -43,6 +43,9 @@ func badBash(err error) error {
 	if bad, ok := errors.AsType[syntax.ParseError](err); ok {
 		return placeOf(bad.Pos).Blame(queue.Invalidf("it is not a command for bash: %s", text.Shorten(bad.Text, 120)))
 	}
+	if other, ok := errors.AsType[syntax.LangError](err); ok {
+		return placeOf(other.Pos).Blame(queue.Invalidf("it is not a command for bash, which has no %s", other.Feature))
+	}
 	return queue.Invalidf("it is not a command for bash: %w", err)
 }
 

@@ -35,6 +35,8 @@ var (
 	// An answer that is piped into one of these decides what happens next, so the request alone is not what was meant.
 	runsItsInput = regexp.MustCompile(
 		`(?i)(^|[/\\])((ba|da|a|z|k|c|tc|fi|pw)?sh|powershell|iex|cmd|curl|wget|xargs|source|eval|shell)(\.exe)?$`)
+	// These run their input unless they are given a program, as in python -m json.tool.
+	interpreter      = regexp.MustCompile(`(^|/)(python[\d.]*|perl|ruby|node|php)$`)
 	runsItsArguments = regexp.MustCompile(`(^|/)(sudo|doas|env|time|nohup|exec|command|busybox)$`)
 )
 
@@ -62,6 +64,10 @@ func (c *command) pipeInto(words []string) error {
 	if at := slices.IndexFunc(programs, runsItsInput.MatchString); at >= 0 {
 		return needsShell("a pipe into " + queue.FirstWord(programs[at]))
 	}
+	at := slices.IndexFunc(programs, interpreter.MatchString)
+	if at >= 0 && (at == len(words)-1 || words[at+1] == "-") {
+		return needsShell("a pipe into " + queue.FirstWord(words[at]))
+	}
 	c.notes = addNote(c.notes, "left out the pipe into "+queue.FirstWord(words[0])+": "+keptAnswer)
 	return nil
 }
@@ -70,6 +76,10 @@ func (c *command) pipeInto(words []string) error {
 func (s shell) yieldRequests(c command) error {
 	if len(c.words) == 0 {
 		return nil
+	}
+	// What is not curl is never skipped: it may be the rest of the command before it, which would go incomplete.
+	if err := c.checkIsCurl(); err != nil {
+		return c.place.Blame(err)
 	}
 	entries, err := s.entries(c)
 	if err != nil {
@@ -84,7 +94,7 @@ func (s shell) yieldRequests(c command) error {
 }
 
 func (s shell) entries(c command) (entries []Entry, err error) {
-	if err := c.check(); err != nil {
+	if err := c.checkFormFiles(); err != nil {
 		return nil, err
 	}
 	requests, err := s.curl.Parse(c.words[1:], c.stdin)
@@ -106,7 +116,7 @@ func (s shell) entries(c command) (entries []Entry, err error) {
 	return entries, nil
 }
 
-func (c command) check() error {
+func (c command) checkIsCurl() error {
 	name, _, _ := strings.Cut(c.words[0], "?") // a URL's query may be a secret
 	if err := curl.RefuseStray("the command's name", name); err != nil {
 		return err
@@ -119,6 +129,10 @@ func (c command) check() error {
 		return queue.Invalidf("%q is not curl: give curl commands for bash or cmd, a HAR file or JSON Lines",
 			queue.FirstWord(name))
 	}
+	return nil
+}
+
+func (c command) checkFormFiles() error {
 	for _, word := range c.words {
 		if !browserForm.MatchString(word) {
 			continue

@@ -209,6 +209,8 @@ func TestRefusalsNameTheCauseAndNoSecret(t *testing.T) {
 		{"curl URL -d @- <<END\n${HOME}\nEND", "line 2: the variable $HOME"},
 		{"curl URL \\\n | sh", "line 2: a pipe into sh"},
 		{"curl URL | tee log | sudo -E '/bin/bash' -", "a pipe into /bin/bash"},
+		{"curl URL | sudo python3 - --yes", "a pipe into python3"},
+		{"curl URL -d ${(x)a}", "line 1: it is not a command for bash"},
 		{"curl URL | curl -d @- URL", "a pipe into curl"},
 		{`curl URL | jq "$(curl URL)"`, "a command substitution"},
 		{"curl URL > >(sh)", "a command substitution"},
@@ -345,6 +347,16 @@ func TestUnusableEntriesAreSkippedOnlyIfAsked(t *testing.T) {
 		got, err := records(source)
 		if notes := source.LeftOut.Notes(); err != nil || len(got) != 2 || !slices.Equal(notes, want) {
 			t.Errorf("%s gives %d requests (%v) and %q", text, len(got), err, notes)
+		}
+	}
+}
+
+func TestTheRestOfABrokenCommandIsNeverSkipped(t *testing.T) {
+	for _, text := range []string{"curl URL -X POST\n  -d a=1", `curl ^"URL^" -d a=1&b=2`} {
+		source := sourceOf(text)
+		source.SkipUnusable = true
+		if _, err := records(source); err == nil {
+			t.Errorf("%q is taken", text)
 		}
 	}
 }

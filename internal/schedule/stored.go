@@ -1,41 +1,29 @@
 package schedule
 
 import (
-	"database/sql/driver"
-	"fmt"
 	"regexp"
 	"strings"
 )
 
-// StoredCron is a cron expression as the database holds it.
-//
 // The first release took a day field such as */2 for a restricted one, so "0 0 */2 * mon" meant odd days and also
 // Mondays. Its expressions are respelled as they are read, to keep their times. A newer one that would be taken
-// for such an expression is stored behind a mark.
-type StoredCron string
-
+// for such an expression is stored behind this mark.
 const crontabMark = "crontab:"
 
-// Value implements [driver.Valuer].
-func (c StoredCron) Value() (driver.Value, error) {
-	if cron := string(c); respell(cron) == cron {
-		return cron, nil
+// EncodeCron returns a cron expression as it is to be stored.
+func EncodeCron(cron string) string {
+	if respell(cron) == cron {
+		return cron
 	}
-	return crontabMark + string(c), nil
+	return crontabMark + cron
 }
 
-// Scan implements [database/sql.Scanner].
-func (c *StoredCron) Scan(value any) error {
-	stored, ok := value.(string)
-	if !ok {
-		return fmt.Errorf("a job's stored cron expression is %v, which is not text", value)
+// DecodeCron returns the cron expression that any release has stored.
+func DecodeCron(stored string) string {
+	if cron, marked := strings.CutPrefix(stored, crontabMark); marked {
+		return cron
 	}
-	cron, marked := strings.CutPrefix(stored, crontabMark)
-	if !marked {
-		cron = respell(cron)
-	}
-	*c = StoredCron(cron)
-	return nil
+	return respell(stored)
 }
 
 var (

@@ -16,22 +16,18 @@ func TestStoredExpressionsKeepTheirTimes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var read StoredCron
-			if err := read.Scan(written); err != nil {
-				t.Fatal(err)
-			}
+			read := DecodeCron(written)
 			want := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 			for range 500 {
-				got := Schedule{Cron: string(read), Zone: "UTC"}.Next(want, want)
+				got := Schedule{Cron: read, Zone: "UTC"}.Next(want, want)
 				want = old.Next(want)
 				if !got.Equal(want) {
 					t.Fatalf("%s is read as %s, and runs at %v, want %v", written, read, got, want)
 				}
 			}
 
-			stored, _ := StoredCron(written).Value()
-			if err := read.Scan(stored); err != nil || string(read) != written {
-				t.Errorf("a new %s is read back as %s (%v)", written, read, err)
+			if got := DecodeCron(EncodeCron(written)); got != written {
+				t.Errorf("a new %s is read back as %s", written, got)
 			}
 		}
 	}

@@ -53,7 +53,10 @@ func TestPasteSaysWhatIsLeftOut(t *testing.T) {
 	u := newUser(t)
 	u.paste("curl -d x " + u.server.URL + " | jq .\ncurl -T missing " + u.server.URL)
 	u.sees("cannot read missing")
-	visible[*widget.Check](u)[1].SetChecked(true)
+	for _, check := range visible[*widget.Check](u) {
+		check.SetChecked(check.Text == "Skip unusable entries")
+	}
+	u.settle()
 	u.sees("1 request would be queued", "1 unusable entry", "the pipe into jq")
 	u.tap("Queue")
 	wantEqual(t, "what waits", u.waiting(), 1)
