@@ -18,7 +18,7 @@ type outboxQueue struct {
 
 func openOutbox(ctx context.Context, dir string, to *server) (durableQueue, error) {
 	err := withControl(dir, func(c *outbox.Control) error {
-		return c.SetBackend(ctx, queue.Origin(to.URL), func(s *queue.BackendSettings) error {
+		return c.Backends.Set(ctx, queue.Origin(to.URL), func(s *queue.BackendSettings) error {
 			s.Concurrency = concurrency
 			return nil
 		})

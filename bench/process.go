@@ -55,7 +55,7 @@ func (p program) reside(ctx context.Context, fn func(resident) error) error {
 		if err := cmd.Start(); err != nil {
 			return err
 		}
-		for !c.Sender(ctx).Resident {
+		for !c.Sender.State(ctx).Resident {
 			if time.Sleep(200 * time.Microsecond); time.Since(start) > patience || ctx.Err() != nil {
 				return errors.New("the resident did not start")
 			}

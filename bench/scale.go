@@ -60,7 +60,7 @@ func (b *bench) scale(ctx context.Context) error {
 
 func fill(ctx context.Context, dir, url string, items int) error {
 	return withControl(dir, func(c *outbox.Control) error {
-		_, err := c.EnqueueAll(ctx, func(yield func(queue.Draft, error) bool) {
+		_, err := c.Items.EnqueueAll(ctx, func(yield func(queue.Draft, error) bool) {
 			for more := times(items); more(); {
 				if !yield(queue.Draft{Request: queue.Request{Method: http.MethodPost, URL: url}, Body: bytes.NewReader(body)}, nil) {
 					return
@@ -111,7 +111,7 @@ func middlePage(ctx context.Context, p program) (took float64, err error) {
 		}
 		middle := queue.Filter{States: queue.UnfinishedStates, After: queue.ID(status.Counts.Unfinished() / 2), Limit: page}
 		took, err = timeCalls(func() error {
-			items, err := c.List(ctx, middle)
+			items, err := c.Items.List(ctx, middle)
 			if err == nil && len(items) != page {
 				err = fmt.Errorf("the page has %d items", len(items))
 			}

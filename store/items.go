@@ -32,7 +32,7 @@ func recordFields(it *queue.Item) args {
 	return args{
 		(*string)(&it.State), (*string)(&it.Reason), &it.Detail, &it.Attempts, &it.Claim,
 		(*millis)(&it.TriedAt), (*millis)(&it.NextAt), (*millis)(&it.ExpiresAt), (*millis)(&it.FinishedAt),
-		&it.Asleep, &it.Urged, &it.MayHaveArrived, &it.Offline, &it.Portal, &it.AcceptedSeen, (*int64)(&it.ReplacedBy),
+		&it.Delayed, &it.Urgent, &it.MayHaveArrived, &it.Offline, &it.Portal, &it.AcceptedSeen, (*int64)(&it.ReplacedBy),
 	}
 }
 
@@ -63,8 +63,8 @@ func (s Snapshot) Item(id queue.ID) (queue.Item, error) {
 	return *it, nil
 }
 
-// Standing reads afresh how an item stands, and takes the rest of it on trust. It reports false if the item is gone.
-func (s Snapshot) Standing(it *queue.Item) (found bool, err error) {
+// Refresh rereads how an item stands, but not what it is. It reports false if the item is gone.
+func (s Snapshot) Refresh(it *queue.Item) (found bool, err error) {
 	if err = s.scan(selectRecord, args{int64(it.ID)}, recordFields(it)...); errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/schedule"
+	"github.com/outbox/outbox/internal/task"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 var putJob = "REPLACE INTO jobs (" + jobColumns + ") VALUES " + placeholders(jobColumns)
 
-func jobFields(j *queue.Job) args {
+func jobFields(j *task.Job) args {
 	return args{
 		&j.Name, asJSON(&j.Task), (*int64)(&j.Schedule.Every), (*cronText)(&j.Schedule.Cron),
 		&j.Schedule.Zone, &j.Disabled, (*millis)(&j.NextSlot), &j.Again, (*millis)(&j.LastSuccess),
@@ -39,22 +40,22 @@ func (c *cronText) Scan(value any) error {
 }
 
 // Job finds a job by its name in either letter case, or returns nil.
-func (s Snapshot) Job(name string) (*queue.Job, error) {
+func (s Snapshot) Job(name string) (*task.Job, error) {
 	return first(rows(s.session, jobFields, selectJobs+"WHERE name = ?", name))
 }
 
 // Jobs lists all jobs by name.
-func (s Snapshot) Jobs() ([]queue.Job, error) {
+func (s Snapshot) Jobs() ([]task.Job, error) {
 	return collect(rows(s.session, jobFields, selectJobs+"ORDER BY name"), 0)
 }
 
 // DueJobs lists the jobs whose slot has come, or whose time to succeed has run out.
-func (s Snapshot) DueJobs(now time.Time) ([]queue.Job, error) {
+func (s Snapshot) DueJobs(now time.Time) ([]task.Job, error) {
 	return collect(rows(s.session, jobFields, selectJobs+"WHERE next_slot <= ?1 OR overdue_at <= ?1", millis(now)), 0)
 }
 
 // OverdueJobs lists the jobs that have stopped succeeding.
-func (s Snapshot) OverdueJobs() ([]queue.Job, error) {
+func (s Snapshot) OverdueJobs() ([]task.Job, error) {
 	return collect(rows(s.session, jobFields, selectJobs+"WHERE overdue ORDER BY name"), 0)
 }
 
@@ -77,29 +78,7 @@ func (tx *Tx) SetConditions(job string, conditions queue.Conditions) error {
 }
 
 // PutJob saves a job.
-func (tx *Tx) PutJob(j queue.Job) error { return tx.exec(putJob, jobFields(&j)...) }
-
-// NewRun adds a due run of a job that has none.
-func (tx *Tx) NewRun(j queue.Job, now time.Time) (queue.Item, error) {
-	it := queue.Item{Job: j.Name}
-	err := tx.InsertTask(&it, j.Task, now)
-	return it, err
-}
-
-// InsertTask adds a due item that does a task.
-func (tx *Tx) InsertTask(it *queue.Item, task queue.Task, now time.Time) error {
-	spec, err := task.Spec()
-	if err != nil {
-		return err
-	}
-	it.CreatedAt = now
-	it.Assign(task)
-	it.MakeDue(now)
-	if err := tx.Insert(it, queue.Payload{Spec: spec}); err != nil {
-		return err
-	}
-	return tx.CheckOutage(it.Origin, now, false)
-}
+func (tx *Tx) PutJob(j task.Job) error { return tx.exec(putJob, jobFields(&j)...) }
 
 // DeleteJob removes a job with all that it remembers.
 func (tx *Tx) DeleteJob(name string) error {

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -14,7 +15,7 @@ const (
 	laneColumns = "origin, tls, kind, conditions, own_auth"
 	inLaneC     = " AND origin = c.origin AND tls = c.tls AND kind = c.kind AND conditions = c.conditions AND own_auth = c.own_auth"
 	inTurn      = " ORDER BY urged DESC, id"
-	isAsleep    = "INDEXED BY items_asleep WHERE asleep = 1"
+	isDelayed   = "INDEXED BY items_asleep WHERE asleep = 1"
 	isExpiring  = "INDEXED BY items_expiring WHERE expires_at IS NOT NULL AND state = 'pending'"
 )
 
@@ -39,7 +40,7 @@ func (s Snapshot) Ready(lane queue.Lane) iter.Seq2[queue.Item, error] {
 func (tx *Tx) Claim(now time.Time, items ...*queue.Item) error {
 	ids := make(idList, len(items))
 	for i, it := range items {
-		it.State, it.Reason, it.Claim, it.TriedAt, it.NextAt, it.Urged = queue.Running, "", it.Claim+1, now, time.Time{}, false
+		it.State, it.Reason, it.Claim, it.TriedAt, it.NextAt, it.Urgent = queue.Running, "", it.Claim+1, now, time.Time{}, false
 		ids[i] = it.ID
 	}
 	return tx.exec(`UPDATE items SET state = 'running', reason = '', claim = claim + 1, tried_at = ?, next_at = NULL, urged = 0
@@ -60,32 +61,38 @@ func (s Snapshot) MovingLanes(upTo queue.ID) iter.Seq2[queue.Lane, error] {
 			EXISTS (SELECT 1 FROM items INDEXED BY items_state WHERE state = c.state`+inLaneC+` AND behind = 0 AND id <= ?1))`, upTo)
 }
 
-// WakeDue wakes the items whose time has come.
-func (tx *Tx) WakeDue(now time.Time) error {
-	return tx.exec("UPDATE items "+setAsleep("asleep = 0")+" AND next_at <= ?", millis(now))
+// EndDueDelays makes ready the delayed items whose time has come.
+func (tx *Tx) EndDueDelays(now time.Time) error {
+	return tx.exec("UPDATE items "+setDelayed("asleep = 0")+" AND next_at <= ?", millis(now))
 }
 
-// setAsleep is the middle of an UPDATE of sleeping items.
-func setAsleep(assignments string) string {
+// setDelayed is the middle of an UPDATE of delayed items.
+func setDelayed(assignments string) string {
 	return "INDEXED BY items_asleep SET " + assignments + " WHERE asleep = 1"
 }
 
-// EndWaits wakes every item that sleeps for a reason.
+// EndWaits makes ready every item that is delayed for a reason.
 func (tx *Tx) EndWaits(why queue.Reason, now time.Time) error {
-	return tx.exec("UPDATE items "+setAsleep("asleep = 0, next_at = ?")+" AND reason = ?", millis(now), why)
+	return tx.exec("UPDATE items "+setDelayed("asleep = 0, next_at = ?")+" AND reason = ?", millis(now), why)
 }
 
-// Calm takes the urgency off a lane's items, so that they heed a new Retry-After.
-func (tx *Tx) Calm(lane queue.Lane) error {
+// ClearUrgent takes the urgency off a lane's items, so that they heed a new Retry-After.
+func (tx *Tx) ClearUrgent(lane queue.Lane) error {
 	return tx.exec("UPDATE items SET urged = 0 WHERE id IN (SELECT id FROM items "+readyInLane+" AND urged = 1)", laneValues(lane)...)
 }
 
 // CapWaits shortens the backoff waits that are longer than the settings now allow.
-func (tx *Tx) CapWaits(settings queue.Settings, now time.Time) error {
+func (tx *Tx) CapWaits(settings config.Settings, kinds queue.Kinds, now time.Time) error {
 	requests, jobs := settings.Requests.Longest().Milliseconds(), settings.Jobs.Longest().Milliseconds()
-	const latest = "min(coalesce(tried_at, ?1), ?1) + iif(kind = 'request', ?2, ?3)"
-	if err := tx.exec("UPDATE items "+setAsleep("next_at = "+latest)+" AND reason = 'backoff' AND next_at > "+latest,
-		millis(now), requests, jobs); err != nil {
+	var likeRequests []queue.Kind
+	for kind, traits := range kinds {
+		if traits.Policy == queue.RequestPolicy {
+			likeRequests = append(likeRequests, kind)
+		}
+	}
+	const latest = "min(coalesce(tried_at, ?1), ?1) + iif(kind IN (SELECT value FROM json_each(CAST(?4 AS TEXT))), ?2, ?3)"
+	if err := tx.exec("UPDATE items "+setDelayed("next_at = "+latest)+" AND reason = 'backoff' AND next_at > "+latest,
+		millis(now), requests, jobs, asJSON(&likeRequests)); err != nil {
 		return err
 	}
 	if err := tx.exec("UPDATE backends SET trial_at = ?1 + ?2 WHERE trial_at > ?1 + ?2", millis(now), requests); err != nil {
@@ -97,7 +104,7 @@ func (tx *Tx) CapWaits(settings queue.Settings, now time.Time) error {
 // ShiftWaits follows a wall clock that was set back, so that waits keep their length.
 // Times that the user named stay where they are.
 func (tx *Tx) ShiftWaits(by time.Duration) error {
-	if err := tx.exec("UPDATE items SET next_at = next_at + ? WHERE id IN (SELECT id FROM items "+isAsleep+" AND reason <> 'scheduled')",
+	if err := tx.exec("UPDATE items SET next_at = next_at + ? WHERE id IN (SELECT id FROM items "+isDelayed+" AND reason <> 'scheduled')",
 		by.Milliseconds()); err != nil {
 		return err
 	}
@@ -110,13 +117,13 @@ func (s Snapshot) Expired(now time.Time, limit int) ([]queue.Item, error) {
 }
 
 // Timetable holds the earliest of each kind of time in the records, or zero where there is none.
-type Timetable struct{ Wake, Expiry, Finish, Job time.Time }
+type Timetable struct{ Delay, Expiry, Finish, Job time.Time }
 
 // Timetable reads when the records next need the engine.
 func (s Snapshot) Timetable() (t Timetable, err error) {
-	err = s.scan(`SELECT (SELECT min(next_at) FROM items `+isAsleep+`), (SELECT min(expires_at) FROM items `+isExpiring+`),
+	err = s.scan(`SELECT (SELECT min(next_at) FROM items `+isDelayed+`), (SELECT min(expires_at) FROM items `+isExpiring+`),
 		(SELECT min(finished_at) FROM items `+isFinished+`),
 		(SELECT min(min(next_slot, coalesce(overdue_at, next_slot))) FROM jobs)`,
-		nil, (*millis)(&t.Wake), (*millis)(&t.Expiry), (*millis)(&t.Finish), (*millis)(&t.Job))
+		nil, (*millis)(&t.Delay), (*millis)(&t.Expiry), (*millis)(&t.Finish), (*millis)(&t.Job))
 	return t, err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -10,9 +11,9 @@ import (
 const heldKey = "held"
 
 // Settings reads the user's settings, laid over the defaults.
-func (s Snapshot) Settings() (queue.Settings, error) {
+func (s Snapshot) Settings() (config.Settings, error) {
 	type row struct{ key, value string }
-	settings := queue.DefaultSettings()
+	settings := config.Defaults()
 	for r, err := range rows(s.session, func(r *row) args { return args{&r.key, &r.value} }, "SELECT key, value FROM settings") {
 		if err != nil {
 			return settings, err
@@ -29,7 +30,7 @@ func (s Snapshot) Settings() (queue.Settings, error) {
 }
 
 // PutSetting saves a setting's value.
-func (tx *Tx) PutSetting(setting queue.Setting) error {
+func (tx *Tx) PutSetting(setting config.Setting) error {
 	return tx.exec("REPLACE INTO settings (key, value) VALUES (?, ?)", setting.Key, setting.String())
 }
 

@@ -5,8 +5,9 @@ import (
 	"log/slog"
 
 	"github.com/outbox/outbox/internal/home"
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync/internal/control"
+	"github.com/outbox/outbox/sync/internal/examine"
 )
 
 // Control is the full set of operations behind Outbox's own command line and
@@ -17,4 +18,4 @@ type Control = control.Control
 func OpenControl(dir home.Dir, log *slog.Logger) (*Control, error) { return control.Open(dir, log) }
 
 // Examine looks the outbox in dir over for Outbox's own doctor, and changes nothing.
-func Examine(ctx context.Context, dir home.Dir) queue.Examination { return control.Examine(ctx, dir) }
+func Examine(ctx context.Context, dir home.Dir) view.Examination { return examine.Outbox(ctx, dir) }

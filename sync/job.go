@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/function"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -48,7 +47,7 @@ func (o *Outbox) Handle(name string, fn func(context.Context, *Job) error) error
 // Submit queues a job with an input of up to 16 MiB, and returns its id once it is safe on the disk.
 // It waits for as long as no running process has a function of that name.
 func (o *Outbox) Submit(ctx context.Context, name string, input []byte, options Options) (id string, err error) {
-	queued, err := o.control.Submit(ctx, queue.Submission{Function: name, Input: input, Options: options.draft()})
+	queued, err := o.control.Items.Submit(ctx, name, input, options.stored())
 	if err != nil {
 		return "", err
 	}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync/internal/control"
 )
 
@@ -38,8 +39,11 @@ type Options struct {
 	Expires    time.Time // when to stop
 }
 
-func (o Options) draft() queue.Draft {
-	return queue.Draft{Label: o.Label, Group: o.Group, Replace: o.Replace, AtMostOnce: o.AtMostOnce, NotBefore: o.NotBefore, Expires: o.Expires}
+func (o Options) stored() queue.Options {
+	return queue.Options{
+		Label: o.Label, Group: o.Group, Replace: o.Replace, AtMostOnce: o.AtMostOnce,
+		NotBefore: o.NotBefore, Expires: o.Expires,
+	}
 }
 
 // ErrStopped is what [Outbox.Wait] wraps for an item that will not be done
@@ -67,12 +71,12 @@ func (o *Outbox) Close() error { return o.control.Close() }
 
 // Run does the outbox's work until ctx ends, puts back what is under way, and returns nil.
 // While another process is doing that work, Run stands by.
-func (o *Outbox) Run(ctx context.Context) error { return o.control.ServeInTurn(ctx) }
+func (o *Outbox) Run(ctx context.Context) error { return o.control.Sender.ServeInTurn(ctx) }
 
 // Send queues a request, and returns its id once it is safe on the disk. It reads and closes the body.
 // A POST or PATCH gets an Idempotency-Key unless it has one; one that is queued again with its key gets its first id.
 func (o *Outbox) Send(ctx context.Context, r *http.Request, options Options) (id string, err error) {
-	d := options.draft()
+	d := queue.Draft{Options: options.stored()}
 	d.Method, d.URL, d.Header = cmp.Or(r.Method, http.MethodGet), r.URL.String(), http.Header{}
 	maps.Copy(d.Header, r.Header)
 	if r.Host != "" && r.Host != r.URL.Host {
@@ -82,7 +86,7 @@ func (o *Outbox) Send(ctx context.Context, r *http.Request, options Options) (id
 		defer r.Body.Close()
 		d.Body, d.BodySize = r.Body, r.ContentLength
 	}
-	ids, err := o.control.Enqueue(ctx, d)
+	ids, err := o.control.Items.Enqueue(ctx, d)
 	if err != nil {
 		return "", err
 	}
@@ -95,11 +99,11 @@ func (o *Outbox) Wait(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	waited, err := o.control.Wait(ctx, which.IDs, func(queue.Waited) {})
+	waited, err := o.control.Items.Wait(ctx, which.IDs, func(view.WaitResult) {})
 	switch {
 	case err != nil || !waited.Over:
 		return cmp.Or(err, ctx.Err())
-	case waited.Trouble:
+	case waited.Stopped:
 		return fmt.Errorf("%s has %w: %s", id, ErrStopped, waited.Items[0].Detail)
 	}
 	return nil
@@ -109,7 +113,7 @@ func (o *Outbox) Wait(ctx context.Context, id string) error {
 func (o *Outbox) Retry(ctx context.Context, id string) error {
 	which, err := pick(id)
 	if err == nil {
-		_, err = o.control.Retry(ctx, which)
+		_, err = o.control.Items.Retry(ctx, which)
 	}
 	return err
 }
@@ -118,14 +122,14 @@ func (o *Outbox) Retry(ctx context.Context, id string) error {
 func (o *Outbox) Cancel(ctx context.Context, id string) error {
 	which, err := pick(id)
 	if err == nil {
-		_, err = o.control.Cancel(ctx, which)
+		_, err = o.control.Items.Cancel(ctx, which)
 	}
 	return err
 }
 
 // Set changes a setting for good, as "outbox config set" does: Set(ctx, "jobs.cap", "1h").
 func (o *Outbox) Set(ctx context.Context, key, value string) error {
-	return o.control.Configure(ctx, map[string]string{key: value})
+	return o.control.Settings.Set(ctx, map[string]string{key: value})
 }
 
 func pick(id string) (queue.Selection, error) {

@@ -68,15 +68,15 @@ func newMenu(ctx context.Context, outbox *sync.Control, log *slog.Logger, open f
 	}
 	m.more = add("", func() { open(desktop.Place{Page: desktop.Queue}) })
 	systray.AddSeparator()
-	m.syncNow = add("Sync now", func() { report(outbox.SyncNow(ctx)) })
+	m.syncNow = add("Sync now", func() { report(outbox.Sender.SyncNow(ctx)) })
 	m.retryAll = add("Retry all", func() { report(retryAll(ctx, outbox)) })
-	m.hold = add("Hold", func() { report(outbox.SetHeld(ctx, true)) })
-	m.release = add("Release", func() { report(outbox.SetHeld(ctx, false)) })
+	m.hold = add("Hold", func() { report(outbox.Sender.SetHeld(ctx, true)) })
+	m.release = add("Release", func() { report(outbox.Sender.SetHeld(ctx, false)) })
 	systray.AddSeparator()
 	add("Open", func() { open(desktop.Place{}) })
 	add("Settings", func() { open(desktop.Place{Page: desktop.Settings}) })
 	add("Quit", func() {
-		_, err := outbox.Quit(ctx) // the sender may be another process
+		_, err := outbox.Sender.Quit(ctx) // the sender may be another process
 		if ctx.Err() == nil {
 			report(err)
 		}

@@ -9,10 +9,11 @@ import (
 
 	"fyne.io/systray"
 
-	"github.com/outbox/outbox/internal/bell"
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync"
 	"github.com/outbox/outbox/tray/internal/icon"
 	"github.com/outbox/outbox/tray/internal/notice"
@@ -24,7 +25,7 @@ const redrawEvery = 250 * time.Millisecond
 
 // glance is all that the panel shows.
 type glance struct {
-	queue.Status
+	view.Status
 	icon      icon.Icon
 	summary   string
 	notes     []string
@@ -41,15 +42,15 @@ type concern struct {
 }
 
 // concernsOf has the overdue jobs first, less those whose run is among the items.
-func concernsOf(status queue.Status, items []queue.Item, now time.Time) (concerns []concern) {
+func concernsOf(status view.Status, items []view.Item, now time.Time) (concerns []concern) {
 	for _, job := range status.Overdue {
-		if !slices.ContainsFunc(items, func(it queue.Item) bool { return it.IsRun() && it.Job == job.Name }) {
+		if !slices.ContainsFunc(items, func(it view.Item) bool { return it.IsRun() && it.Job == job.Name }) {
 			concerns = append(concerns, concern{"Overdue: " + job.Name, job.OverdueNote(now), remedy.Run(job), desktop.Place{Job: job.Name}})
 		}
 	}
 	for _, it := range items {
 		concerns = append(concerns, concern{
-			it.Standing() + ": " + it.Name(status.Backend(it.Origin).Backend), it.Detail,
+			it.Standing() + ": " + it.Name(status.Backend(it.Origin)), it.Detail,
 			remedy.Retry(queue.Selection{IDs: []queue.ID{it.ID}}), desktop.Place{Page: desktop.Queue, Item: it.ID},
 		})
 	}
@@ -59,7 +60,7 @@ func concernsOf(status queue.Status, items []queue.Item, now time.Time) (concern
 // showIcon keeps the icon, its tooltip, its menu and the notices true until ctx ends or the user quits.
 func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session, open func(desktop.Place)) (err error) {
 	ctx, quit := context.WithCancel(ctx)
-	changed, withdrawn := bell.New(), make(chan struct{})
+	changed, withdrawn := wake.New(), make(chan struct{})
 	go func() {
 		defer close(withdrawn)
 		notice.Run(ctx, outbox, session, changed, open)
@@ -76,23 +77,24 @@ func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session
 		}()
 		nameIcon(session.About.Name)
 		p := panel{menu: newMenu(ctx, outbox, session.Log, open, quit)}
-		outbox.Watch(ctx, func(status queue.Status, err error) {
+		for change := range outbox.Changes(ctx) {
+			status, err := change.Status()
 			p.draw(look(ctx, outbox, status, err))
 			publish()
-			changed.Ring()
+			changed.Notify()
 			time.Sleep(redrawEvery)
-		})
+		}
 	})
 	return err
 }
 
-func look(ctx context.Context, outbox *sync.Control, status queue.Status, err error) glance {
+func look(ctx context.Context, outbox *sync.Control, status view.Status, err error) glance {
 	now := time.Now()
-	g := glance{Status: status, icon: icon.For(status, now), summary: status.Counts.Summary(), notes: status.Notes(now)}
+	g := glance{Status: status, icon: icon.For(status, now), summary: status.Summary(), notes: status.Notes(now)}
 	g.waitNotes = len(g.notes) - len(status.Overdue)
-	var items []queue.Item
+	var items []view.Item
 	if err == nil && status.Counts.Attention() > 0 {
-		items, err = outbox.List(ctx, queue.Filter{States: queue.AttentionStates, Limit: menuItems})
+		items, err = outbox.Items.List(ctx, queue.Filter{States: queue.AttentionStates, Limit: menuItems})
 	}
 	all := concernsOf(status, items, now)
 	g.concerns = all[:min(len(all), menuItems)]

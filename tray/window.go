@@ -25,7 +25,7 @@ func runWindow(ctx context.Context, outbox *sync.Control, session desktop.Sessio
 		})
 	}
 	// Whoever looks wants to see how things stand now. On a full disk this fails, and the window says why.
-	if err := outbox.SyncNow(ctx); err != nil {
+	if err := outbox.Sender.SyncNow(ctx); err != nil {
 		session.Log.Warn("waiting work cannot be tried now", "error", err)
 	}
 	unlock, err := session.Dir.TryLock(home.WindowLock)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
 )
 
 var (
@@ -60,11 +61,11 @@ func (c *Command) checkClearText(d *queue.Draft) error {
 		return err
 	}
 	isSecret := func(field argument) bool { return secretField.MatchString(field.value) }
-	secret := queue.MaskURL(d.URL) != d.URL || slices.ContainsFunc(slices.Concat(c.flags.data, c.flags.form), isSecret)
+	hasSecret := secret.MaskURL(d.URL) != d.URL || slices.ContainsFunc(slices.Concat(c.flags.data, c.flags.form), isSecret)
 	for name, values := range d.Header {
-		secret = secret || len(values) > 0 && queue.IsCredential(name)
+		hasSecret = hasSecret || len(values) > 0 && secret.IsCredential(name)
 	}
-	if secret {
+	if hasSecret {
 		return queue.Invalidf("the URL has no scheme, and http:// would send its credentials unencrypted: " +
 			"start it with https://, or with http:// if you mean that")
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/outbox/outbox/internal/curl"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -111,7 +112,7 @@ func (s *Source) readHARRequest(d decoder, place queue.Place, yield found) error
 		return nil
 	}
 
-	place += queue.Place(" (" + text.Shorten(text.Line(head.Method+" "+queue.MaskURL(head.URL)), 120) + ")")
+	place += queue.Place(" (" + text.Shorten(text.Line(head.Method+" "+secret.MaskURL(head.URL)), 120) + ")")
 	var request harRequest
 	if err := d.request(raw, &request); err != nil {
 		return yield(Entry{}, place.Blame(err))

@@ -83,7 +83,7 @@ func (r Record) draft(now time.Time) (d queue.Draft, err error) {
 			URL: r.URL, Header: http.Header{}, Key: r.IdempotencyKey, OKOn: r.OKOn, Expect: r.Expect,
 			TLS: queue.TLS{Insecure: r.Insecure, CACert: pem(r.CACert), Cert: pem(r.Cert), Key: pem(r.Key)},
 		},
-		Label: r.Label, Group: r.Group, Replace: r.Replace, AtMostOnce: r.AtMostOnce,
+		Options: queue.Options{Label: r.Label, Group: r.Group, Replace: r.Replace, AtMostOnce: r.AtMostOnce},
 	}
 	for name, values := range r.Headers {
 		canonical := http.CanonicalHeaderKey(name)

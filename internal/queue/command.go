@@ -1,16 +1,16 @@
 package queue
 
 import (
-	"net"
-	"net/url"
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/outbox/outbox/internal/secret"
 )
 
 // DefaultCommandTimeout ends a command that has no timeout of its own.
@@ -40,14 +40,16 @@ func Convert[To, From ~string](from []From) []To {
 func (c *Command) SetEnv(entry string, lookup func(string) (string, bool)) error {
 	name, value, given := strings.Cut(entry, "=")
 	if !given {
-		if value, given = lookup(name); !given {
-			return Invalidf("--env %s: that variable is not set", FirstWord(name))
+		value, given = lookup(name)
+		if !given {
+			return Invalidf("%s %s: that variable is not set", Field("env"), FirstWord(name))
 		}
 	}
 	if name == "" {
-		return Invalidf("--env takes NAME or NAME=VALUE")
+		return Invalidf("%s takes NAME or NAME=VALUE", Field("env"))
 	}
-	c.Env = slices.DeleteFunc(slices.Clone(c.Env), func(old Bytes) bool { return strings.HasPrefix(string(old), name+"=") })
+	sameName := func(old Bytes) bool { return strings.HasPrefix(string(old), name+"=") }
+	c.Env = slices.DeleteFunc(slices.Clone(c.Env), sameName)
 	c.Env = append(c.Env, Bytes(name+"="+value))
 	return nil
 }
@@ -62,16 +64,18 @@ func (c *Command) SetArgs(args []string, lookup func(string) (string, bool)) {
 	}
 }
 
-func (c Command) check() error {
+// Check refuses a command that could not run on any machine.
+func (c Command) Check() error {
 	if len(c.Args) == 0 || c.Args[0] == "" {
-		return Invalidf("there is no command: put it after --")
+		return Invalidf("the %s is missing", Field("command"))
 	}
-	if slices.ContainsFunc(slices.Concat(c.Args, c.Env), func(b Bytes) bool { return strings.Contains(string(b), "\x00") }) {
+	hasNUL := func(b Bytes) bool { return strings.Contains(string(b), "\x00") }
+	if slices.ContainsFunc(slices.Concat(c.Args, c.Env), hasNUL) {
 		return Invalidf("an argument or variable holds a NUL")
 	}
 	for _, code := range c.OKOn {
 		if slices.Contains(c.FailOn, code) {
-			return InField("fail-on", Invalidf("exit code %d is in both --ok-on and --fail-on", code))
+			return InField("fail-on", Invalidf("exit code %d is in both %s and %s", code, Field("ok-on"), Field("fail-on")))
 		}
 	}
 	return nil
@@ -96,79 +100,26 @@ func (c Command) Subject() string {
 func (c Command) String() string {
 	words := make([]string, len(c.Args))
 	for i, arg := range c.Args {
-		words[i], _ = syntax.Quote(string(arg), syntax.LangBash) // fails only on NUL, which check refuses
+		words[i], _ = syntax.Quote(string(arg), syntax.LangBash) // fails only on NUL, which Check refuses
 	}
 	return strings.Join(words, " ")
 }
 
 // Scrub hides the command's secrets in s, and those of any URL in it.
 func (c Command) Scrub(s string) string {
-	var secrets []string
-	for _, entry := range c.Env {
-		_, value, _ := strings.Cut(string(entry), "=")
-		secrets = append(secrets, value)
-	}
-	for i := 1; i < len(c.Args); i++ {
-		secrets = append(secrets, secretsInArgument(string(c.Args[i-1]), string(c.Args[i]))...)
-	}
-	return MaskURLsIn(scrub(s, secrets))
+	return secret.MaskURLsIn(secret.InCommand(Convert[string](c.Args), Convert[string](c.Env)).Scrub(s))
 }
 
-var (
-	secretFlag = regexp.MustCompile(`(?i)^-*[\w-]*(password|passwd|passphrase|token|secret|api[-_]?key|bearer)$`)
-	headerLike = regexp.MustCompile(`^([\w-]+): *(.+)$`)
-)
+// Bytes is a path or an argument. It need not be UTF-8, so JSON holds it as bytes.
+type Bytes string
 
-// secretsInArgument finds the usual ways of giving one: --password=X, --token X, -u me:X and 'Authorization: X'.
-func secretsInArgument(before, arg string) []string {
-	if name, value, has := strings.Cut(arg, "="); has && secretFlag.MatchString(name) {
-		return []string{value}
-	}
-	if _, password, has := strings.Cut(arg, ":"); has && (before == "-u" || before == "--user") {
-		return []string{password}
-	}
-	if header := headerLike.FindStringSubmatch(arg); header != nil && IsCredential(header[1]) && (before == "-H" || before == "--header") {
-		return append(secretsWithin(header[1], header[2]), header[2])
-	}
-	if strings.HasPrefix(before, "-") && secretFlag.MatchString(before) {
-		return []string{arg}
-	}
-	return nil
-}
+// MarshalJSON writes b in base64.
+func (b Bytes) MarshalJSON() ([]byte, error) { return json.Marshal([]byte(b)) }
 
-func (c Command) masked() Command {
-	masked := c
-	masked.Args, masked.Env = slices.Clone(c.Args), slices.Clone(c.Env)
-	for i, arg := range c.Args[1:] {
-		masked.Args[i+1] = Bytes(c.Scrub(string(arg)))
-	}
-	for i, entry := range c.Env {
-		name, _, _ := strings.Cut(string(entry), "=")
-		masked.Env[i] = Bytes(name + "=" + Mask)
-	}
-	return masked
-}
-
-// ParseBackend reads the URL of something that work can wait for: http, https, ssh://host or tcp://host:port.
-func ParseBackend(raw string) (Origin, error) {
-	scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(raw)), "://")
-	if scheme == "http" || scheme == "https" {
-		u, err := ParseURL(raw)
-		if err != nil {
-			return "", err
-		}
-		return OriginOf(u), nil
-	}
-	u, err := url.Parse(strings.TrimSpace(raw))
-	if err != nil || scheme != "ssh" && scheme != "tcp" || !validHost(u.Hostname()) {
-		return "", Invalidf("a backend is an http, https, ssh or tcp URL, such as ssh://example.com or tcp://example.com:873")
-	}
-	port := u.Port()
-	if port == "" && scheme == "ssh" {
-		port = "22"
-	}
-	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
-		return "", Invalidf("a %s URL needs a port from 1 to 65535", scheme)
-	}
-	return Origin(scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), port)), nil
+// UnmarshalJSON is the inverse of MarshalJSON.
+func (b *Bytes) UnmarshalJSON(data []byte) error {
+	var raw []byte
+	err := json.Unmarshal(data, &raw)
+	*b = Bytes(raw)
+	return err
 }

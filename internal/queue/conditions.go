@@ -13,8 +13,10 @@ const (
 
 // Set adds or removes a condition.
 func (c *Conditions) Set(condition Conditions, on bool) {
-	if *c &^= condition; on {
+	if on {
 		*c |= condition
+	} else {
+		*c &^= condition
 	}
 }
 

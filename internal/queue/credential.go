@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/outbox/outbox/internal/secret"
 )
 
 // Credential is how a backend's requests are signed in when they are sent. It never holds the token itself.
@@ -30,7 +32,8 @@ type SignIn struct {
 // IsSet reports whether there is a token to add.
 func (c Credential) IsSet() bool { return c.Keyring != "" || c.Command != nil }
 
-// Revise makes the sender fetch the token afresh. Going by the clock keeps revisions growing even if the backend is removed and set up again.
+// Revise makes the sender fetch the token afresh.
+// Going by the clock keeps revisions growing even if the backend is removed and set up again.
 func (c *Credential) Revise(now time.Time) { c.Revision = max(c.Revision+1, now.UnixMilli()) }
 
 // Source says where the token comes from: "keyring", "command" or nothing.
@@ -44,15 +47,10 @@ func (c Credential) Source() string {
 	return ""
 }
 
-// Signs reports whether the credential is added to the work of a lane. A request's own header of the same name wins.
-func (c Credential) Signs(l Lane) bool {
-	return c.IsSet() && (l.Kind == KindRequest || l.Kind == KindExport) && !slices.Contains(strings.Fields(l.OwnAuth), c.Scheme.Header())
-}
-
 // OwnAuth lists the headers by which a request may be signing itself in, for its [Lane].
 func OwnAuth(header http.Header) string {
 	return strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(header)), func(name string) bool {
-		return plainHeader.MatchString(name) || strings.HasPrefix(name, "Sec-")
+		return secret.IsPlain(name) || strings.HasPrefix(name, "Sec-")
 	}), " ")
 }
 
@@ -62,13 +60,14 @@ type Scheme string
 // ParseScheme reads a scheme.
 func ParseScheme(s string) (Scheme, error) {
 	kind, argument, _ := strings.Cut(strings.TrimSpace(s), ":")
-	switch kind, argument = strings.ToLower(kind), strings.TrimSpace(argument); {
+	kind, argument = strings.ToLower(kind), strings.TrimSpace(argument)
+	switch {
 	case (kind == "bearer" || kind == "") && argument == "":
 		return "", nil
 	case kind == "basic" && argument != "" && !strings.Contains(argument, ":"):
 		return Scheme("basic:" + argument), nil
 	case kind == "header":
-		name, err := parseHeaderName(argument)
+		name, err := ParseHeaderName(argument)
 		return Scheme("header:" + http.CanonicalHeaderKey(name)), err
 	}
 	return "", Invalidf("a token is sent as bearer, basic:USER or header:NAME")
@@ -102,7 +101,8 @@ func (s Scheme) Value(token string) string {
 
 // ParseToken reads a token as a command prints it or a file holds it. Its errors never quote it.
 func ParseToken(s string) (string, error) {
-	switch s = strings.TrimSpace(s); {
+	s = strings.TrimSpace(s)
+	switch {
 	case s == "":
 		return "", Invalidf("the token is empty")
 	case len(s) > MaxToken:

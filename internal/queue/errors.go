@@ -2,7 +2,6 @@ package queue
 
 import (
 	"errors"
-	"fmt"
 )
 
 // The limits past which input is refused.
@@ -32,29 +31,3 @@ var ErrRunning = errors.New("Outbox is already running") //nolint:staticcheck //
 
 // ErrBodyTooLarge refuses a body of more than [MaxBody] bytes.
 var ErrBodyTooLarge = Invalidf("the body is larger than the limit of 16 GiB")
-
-// InputError is a refusal of what the caller gave. Nothing was changed.
-type InputError struct{ error }
-
-func (e InputError) Unwrap() error { return e.error }
-
-// Invalidf formats an [InputError].
-func Invalidf(format string, args ...any) error {
-	return InputError{fmt.Errorf(format, args...)}
-}
-
-// FieldError is an error that one of a job's fields is to blame for, so that a form can show it there.
-type FieldError struct {
-	error
-	Key string
-}
-
-func (e FieldError) Unwrap() error { return e.error }
-
-// InField blames a field for an error, if there is one.
-func InField(key string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return FieldError{err, key}
-}

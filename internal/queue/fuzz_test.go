@@ -2,8 +2,6 @@ package queue
 
 import (
 	"net/http"
-	"net/url"
-	"strings"
 	"testing"
 	"time"
 )
@@ -22,35 +20,6 @@ func FuzzURL(f *testing.F) {
 		stored := d.URL
 		if again, err := d.Normalize(time.Time{}); err != nil || again != origin || d.URL != stored {
 			t.Errorf("%s at %s becomes %s at %s (%v)", stored, origin, d.URL, again, err)
-		}
-	})
-}
-
-func FuzzMaskURL(f *testing.F) {
-	f.Add("p@ss/word", "a=b&c")
-	f.Fuzz(func(t *testing.T, password, token string) {
-		const mark = "MARKED"
-		u := url.URL{Scheme: "https", User: url.UserPassword("me", password+mark), Host: "example.test", RawQuery: "token=" + url.QueryEscape(token+mark)}
-		if masked := MaskURLsIn("see " + u.String()); strings.Contains(masked, mark) {
-			t.Error(masked)
-		}
-	})
-}
-
-// Settings are stored as they are written, so each must read its own writing.
-func FuzzSettings(f *testing.F) {
-	for _, seed := range []string{"30 min", "8", "off", "2.5/s", "10/min", "127.0.0.1:8000", "X-Key", "https://example.test/up"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, typed string) {
-		for _, setting := range append(new(DefaultSettings()).All(), new(BackendSettings).All()...) {
-			if setting.Set(typed) != nil {
-				continue
-			}
-			written := setting.String()
-			if err := setting.Set(written); err != nil || setting.String() != written {
-				t.Errorf("%s: %q is read back as %q (%v)", setting.Key, written, setting.String(), err)
-			}
 		}
 	})
 }

@@ -1,11 +1,9 @@
-// Package queue is the vocabulary that all of Outbox shares: items, requests,
-// backends and settings, the rules that make them valid, and the words that
-// describe them. It does no I/O and reads no clock.
+// Package queue holds the records that all of Outbox shares, such as items, requests and backends,
+// and the rules that make them valid. It does no I/O and reads no clock.
 package queue
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,85 +35,8 @@ func ParseID(s string) (ID, error) {
 	return ID(n - firstID), nil
 }
 
-// State is where an item stands.
-type State string
-
-// The states of an item.
-const (
-	Pending   State = "pending" // will be tried with no help
-	Running   State = "running" // being tried now
-	Paused    State = "paused"  // needs the user, and may well work then
-	Failed    State = "failed"  // would fail the same way again
-	Done      State = "done"
-	Cancelled State = "cancelled"
-)
-
-// The sets of states that commands and pages pick by.
-var (
-	AllStates        = []State{Pending, Running, Paused, Failed, Done, Cancelled}
-	UnfinishedStates = []State{Pending, Running, Paused, Failed}
-	WaitingStates    = []State{Pending, Running}
-	AttentionStates  = []State{Paused, Failed}
-	FinishedStates   = []State{Done, Cancelled}
-)
-
-// Finished reports whether nothing more will happen to the item.
-func (s State) Finished() bool { return slices.Contains(FinishedStates, s) }
-
-// NeedsUser reports whether the item stays as it is until the user acts.
-func (s State) NeedsUser() bool { return slices.Contains(AttentionStates, s) }
-
-// ParseStates reads a list such as "paused,failed", or "all".
-func ParseStates(list string) ([]State, error) {
-	var states []State
-	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
-		switch state := State(strings.TrimSpace(name)); {
-		case state == "all":
-			states = append(states, AllStates...)
-		case state == "canceled":
-			states = append(states, Cancelled)
-		case slices.Contains(AllStates, state):
-			states = append(states, state)
-		default:
-			return nil, Invalidf("%q is not a state: use pending, running, paused, failed, done, cancelled or all", name)
-		}
-	}
-	return states, nil
-}
-
-// Reason is why an item is in its state.
-type Reason string
-
-// The reasons of pending items. Most are not stored: see [View.Explain].
-const (
-	Due         Reason = "due"
-	Scheduled   Reason = "scheduled"
-	Backoff     Reason = "backoff"
-	RetryAfter  Reason = "retry_after"
-	Unreachable Reason = "unreachable"
-	BackendDown Reason = "backend_down"
-	Order       Reason = "order"
-	Held        Reason = "held"
-	Metered     Reason = "metered"
-	Battery     Reason = "battery"
-)
-
-// The reasons of paused and failed items.
-const (
-	OutOfAttempts Reason = "attempts"
-	Auth          Reason = "auth"
-	Rejected      Reason = "rejected"
-	Uncertain     Reason = "uncertain"
-	Expired       Reason = "expired"
-)
-
-// Kind names the handler that does an item's work.
-type Kind string
-
-// KindRequest is an HTTP request.
-const KindRequest Kind = "request"
-
-// Lane is what items have in common when they wait together.
+// Lane is all that decides whether an item may start, apart from its own time and group.
+// Items of one lane wait together, so the engine looks at lanes and not at every item.
 type Lane struct {
 	Kind Kind
 	Route
@@ -144,39 +65,39 @@ type Item struct {
 
 	CreatedAt, TriedAt, NextAt, ExpiresAt, FinishedAt time.Time
 
-	Asleep bool // pending until NextAt
-	Behind bool // an older item of its group is unfinished
-	Urged  bool // the user asked for it now
+	Delayed bool // it may not start before NextAt
+	Behind  bool // an older item of its group is unfinished
+	Urgent  bool // the user asked for it now
 
 	MayHaveArrived bool   // some try ended with no word on whether it took effect
-	Offline        bool   // its last try failed with no network up, and has been paid for
-	Portal         string // what looked like a captive portal when the item was sent into it
-	AcceptedSeen   int64  // its backend's Accepted at its last try
+	Offline        bool   // its last try failed with no network up; more such failures spend no attempt
+	Portal         string // what answered its last try in the backend's place, as a captive portal does
+	AcceptedSeen   int64  // how many items its backend had accepted when it was last tried
 	ReplacedBy     ID     // the item that came to replace it while it ran
 }
 
-// MakeDue puts the item in line to be tried.
+// MakeDue makes the item ready to be tried.
 func (it *Item) MakeDue(now time.Time) {
-	it.State, it.Reason, it.NextAt, it.Asleep, it.Urged = Pending, Due, now, false, false
+	it.State, it.Reason, it.NextAt, it.Delayed, it.Urgent = Pending, Due, now, false, false
 }
 
-// SleepUntil makes the item wait for a time.
-func (it *Item) SleepUntil(at time.Time, why Reason) {
-	it.State, it.Reason, it.NextAt, it.Asleep, it.Urged = Pending, why, at, true, false
+// DelayUntil makes the item wait for a time.
+func (it *Item) DelayUntil(at time.Time, why Reason) {
+	it.State, it.Reason, it.NextAt, it.Delayed, it.Urgent = Pending, why, at, true, false
 }
 
-// TakeOptions gives the item the options of a draft that are not about HTTP.
-func (it *Item) TakeOptions(d Draft, now time.Time) {
-	it.Label, it.Group, it.AtMostOnce, it.ExpiresAt = d.Label, d.Group, d.AtMostOnce, d.Expires
-	if d.NotBefore.After(now) {
-		it.SleepUntil(d.NotBefore, Scheduled)
+// TakeOptions gives the item the user's options.
+func (it *Item) TakeOptions(o Options, now time.Time) {
+	it.Label, it.Group, it.AtMostOnce, it.ExpiresAt = o.Label, o.Group, o.AtMostOnce, o.Expires
+	if o.NotBefore.After(now) {
+		it.DelayUntil(o.NotBefore, Scheduled)
 	}
 }
 
-// Stop takes the item out of line until the user acts.
+// Stop pauses or fails the item, until the user acts.
 func (it *Item) Stop(state State, why Reason, detail string) {
 	it.State, it.Reason, it.Detail = state, why, detail
-	it.NextAt, it.Asleep, it.Urged = time.Time{}, false, false
+	it.NextAt, it.Delayed, it.Urgent = time.Time{}, false, false
 }
 
 // Finish ends the item as done or cancelled.
@@ -185,10 +106,10 @@ func (it *Item) Finish(state State, detail string, now time.Time) {
 	it.FinishedAt = now
 }
 
-// Retry resets the item's count and puts it at the front of its line.
+// Retry resets the item's count of failures, and has it start before the others of its backend.
 func (it *Item) Retry(now time.Time) {
 	it.MakeDue(now)
-	it.Attempts, it.Urged = 0, true
+	it.Attempts, it.Urgent = 0, true
 	if it.Portal == "" { // else it says why the item may still not be sent
 		it.Detail = ""
 	}
@@ -197,37 +118,24 @@ func (it *Item) Retry(now time.Time) {
 	}
 }
 
-// Attempt is one try in an item's history.
-type Attempt struct {
-	StartedAt time.Time
-	Duration  time.Duration
-	Status    int    // zero if nothing answered
-	Error     string // empty for a success
-	Output    []byte // at most MaxOutput bytes
-	Truncated bool   // there was more output
+// Replace cancels the item in favour of a newer one.
+func (it *Item) Replace(by ID, now time.Time) {
+	it.Finish(Cancelled, fmt.Sprintf("Replaced by %s.", by), now)
 }
 
-// Body is a stored body: in the database if it is small, otherwise in a file.
-type Body struct {
-	Inline []byte
-	File   string // a path; empty once the item is finished and the file is freed
-	Size   int64
-	Sum    []byte // SHA-256
+// Cancel ends the item at the user's wish.
+func (it *Item) Cancel(now time.Time) {
+	detail := "Cancelled."
+	if it.Kind == KindRequest && (it.State == Running || it.MayHaveArrived) {
+		detail = "Cancelled, but it may have arrived already."
+	}
+	it.Finish(Cancelled, detail, now)
 }
 
-// Payload is what a handler needs to do an item's work.
-type Payload struct {
-	Spec []byte // JSON, whose shape the item's kind decides
-	Body Body
+// Expire fails an item whose time ran out before it was delivered.
+func (it *Item) Expire() {
+	it.Stop(Failed, Expired, "It expired before it could be delivered; retry to send it anyway.")
 }
 
-// Filter picks items. The zero value of a field matches everything.
-type Filter struct {
-	States []State
-	Origin Origin
-	Job    string
-	Group  string
-	Search string // text in its label, job, group, URL or detail, in either letter case
-	After  ID     // only newer items: the last id of the page before
-	Limit  int
-}
+// IsRun reports whether the item is a run of a job, and not a request that one has queued.
+func (it Item) IsRun() bool { return it.Job != "" && it.Kind != KindRequest }

@@ -2,27 +2,13 @@ package queue
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
 )
-
-func TestSummary(t *testing.T) {
-	for want, counts := range map[string]Counts{
-		"All changes synced":                           {Done: 4, Cancelled: 1},
-		"1 change waiting to sync":                     {Running: 1},
-		"1 change needs attention":                     {Paused: 1},
-		"2 changes need attention":                     {Paused: 1, Failed: 1},
-		"3 changes waiting to sync, 1 needs attention": {Pending: 2, Running: 1, Paused: 1},
-		"1 change waiting to sync, 2 need attention":   {Pending: 1, Failed: 2},
-	} {
-		if got := counts.Summary(); got != want {
-			t.Errorf("%q, want %q", got, want)
-		}
-	}
-}
 
 func TestOneSpellingForAURL(t *testing.T) {
 	for given, want := range map[string]string{
@@ -65,7 +51,7 @@ func TestRefusalsNameTheCauseAndNoSecret(t *testing.T) {
 		d := Draft{Request: Request{Method: "POST", URL: "https://a.example/"}}
 		spoil(&d)
 		_, err := d.Normalize(now)
-		if _, refused := errors.AsType[InputError](err); !refused || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "SECRET") {
+		if _, refused := errors.AsType[InputError](err); !refused || !strings.Contains(Spell(err, asFlag), words) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%s: %v", words, err)
 		}
 	}
@@ -85,27 +71,15 @@ func TestARequestIsStoredByteForByte(t *testing.T) {
 	}
 }
 
-func TestMaskURL(t *testing.T) {
-	for given, want := range map[string]string{
-		"https://a.example/v1/6f9619ff-8b86-d011-b42d?page=2&access_token=abc": "https://a.example/v1/6f9619ff-8b86-d011-b42d?page=2&access_token=***",
-		"https://hooks.example/services/T1/B2/abcdefghijklmnopqrstuvwx":        "https://hooks.example/services/T1/B2/***",
-		"https://me:pw@a.example/?sig=1&design=2":                              "https://***@a.example/?sig=***&design=2",
-	} {
-		if got := MaskURL(given); got != want {
-			t.Errorf("%s, want %s", got, want)
-		}
-	}
-}
+func asFlag(f Field) string { return "--" + string(f) }
 
-func TestRates(t *testing.T) {
-	for given, want := range map[string]string{"20/s": "20/s", "20": "20/s", " 100 / Min": "100/min", "1/2s": "30/min", "5/h": "5/h", "0": "off", "OFF": "off"} {
-		if rate, err := parseRate(given); err != nil || FormatRate(rate) != want {
-			t.Errorf("%q: %s, %v", given, FormatRate(rate), err)
-		}
+func TestEachCallerSpellsFieldsItsOwnWay(t *testing.T) {
+	inner := Invalidf("%s needs a %s, not %q", Field("replace"), Field("group"), "group")
+	err := fmt.Errorf("nothing was queued: %w", InField("to", Errorf("%s: %w", Field("to"), inner)))
+	if got, want := err.Error(), `nothing was queued: to: replace needs a group, not "group"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
-	for _, given := range []string{"fast", "-1/s", "NaN/s", "inf", "5/", "1/year", "1e-30"} {
-		if rate, err := parseRate(given); err == nil {
-			t.Errorf("%q: %v", given, rate)
-		}
+	if got, want := Spell(err, asFlag), `nothing was queued: --to: --replace needs a --group, not "group"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -7,9 +7,10 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
+
+	"github.com/outbox/outbox/internal/secret"
 )
 
 // Request is an HTTP request, less its body, with the options for sending it.
@@ -23,31 +24,6 @@ type Request struct {
 	OKOn    []int         // statuses that count as delivered besides 2xx
 	Expect  string        // text that a 2xx must hold to count
 	Timeout time.Duration // the longest stall; zero for the default
-}
-
-// Draft is a request on its way into the queue. Every way in builds one.
-type Draft struct {
-	Request
-	Body     io.Reader // nil for none
-	BodySize int64     // how long Body is known to be at least, for a quick refusal
-
-	Label, Group       string
-	Replace            bool // cancel the older items of its group
-	AtMostOnce         bool
-	NotBefore, Expires time.Time
-
-	Place Place // where it stands among many, for errors
-}
-
-// Place is where something stands in its input: "line 3". It is empty for what comes alone.
-type Place string
-
-// Blame puts the place in front of an error, if there is one of each.
-func (p Place) Blame(err error) error {
-	if p == "" || err == nil {
-		return err
-	}
-	return fmt.Errorf("%s: %w", p, err)
 }
 
 // TLS holds a request's TLS options, with the PEM files' contents as they were when it was queued.
@@ -72,7 +48,7 @@ func (t TLS) Config() (*tls.Config, error) {
 	if t.CACert != nil {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM(t.CACert) {
-			return nil, Invalidf("the --cacert file holds no PEM certificate")
+			return nil, Invalidf("the %s file holds no PEM certificate", Field("cacert"))
 		}
 	}
 	if t.Cert != nil || t.Key != nil {
@@ -82,7 +58,8 @@ func (t TLS) Config() (*tls.Config, error) {
 		}
 		pair, err := tls.X509KeyPair(t.Cert, key)
 		if err != nil {
-			return nil, Invalidf("the --cert and --key files are not a PEM certificate and its key: %w", err)
+			return nil, Invalidf("the %s and %s files are not a PEM certificate and its key: %w",
+				Field("cert"), Field("key"), err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
@@ -91,10 +68,14 @@ func (t TLS) Config() (*tls.Config, error) {
 
 // AddKey puts the idempotency key in the header where the backend looks for it.
 func (r Request) AddKey(backend Backend) {
-	if name := backend.IdempotencyHeader(); r.Key != "" && r.Header.Get(name) == "" {
+	name := backend.IdempotencyHeader()
+	if r.Key != "" && r.Header.Get(name) == "" {
 		r.Header.Set(name, r.Key)
 	}
 }
+
+// Secrets finds the secrets in the request's URL and headers.
+func (r Request) Secrets() secret.Set { return secret.InRequest(r.URL, r.Header) }
 
 // Resource names the group that the request forms with other writes to its URL, if it is such a write.
 func (r Request) Resource() string {

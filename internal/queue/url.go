@@ -66,10 +66,11 @@ func ParseURL(raw string) (*url.URL, error) {
 	} else if err != nil {
 		return nil, Invalidf("the URL has a bad host, port or user name")
 	}
-	if u.Host, err = httpguts.PunycodeHostPort(strings.ToLower(u.Host)); err != nil || !validHost(u.Hostname()) {
+	u.Host, err = httpguts.PunycodeHostPort(strings.ToLower(u.Host))
+	if err != nil || !validHost(u.Hostname()) {
 		return nil, Invalidf("the URL has no valid host")
 	}
-	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+	if u.Port() != "" && !validPort(u.Port()) {
 		return nil, Invalidf("the URL's port %s is not from 1 to 65535", u.Port())
 	}
 
@@ -77,6 +78,11 @@ func ParseURL(raw string) (*url.URL, error) {
 	u.RawPath = escapeBytes(u.RawPath, "\"<>\\^`{|}")
 	u.RawQuery = escapeBytes(u.RawQuery, "")
 	return u, nil
+}
+
+func validPort(port string) bool {
+	n, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && n > 0
 }
 
 func validHost(name string) bool {

@@ -56,7 +56,7 @@ func BasicAuth(credentials string) string {
 func normalHeader(given http.Header) (http.Header, error) {
 	header, size := make(http.Header, len(given)), 0
 	for name, values := range given {
-		if _, err := parseHeaderName(name); err != nil {
+		if _, err := ParseHeaderName(name); err != nil {
 			return nil, err
 		}
 		for _, value := range values {
@@ -80,7 +80,7 @@ func normalHeader(given http.Header) (http.Header, error) {
 	return header, nil
 }
 
-// DropHopHeaders deletes from a request that was received or recorded the headers that were meant for that one connection.
+// DropHopHeaders deletes the headers that were meant for the one connection on which a request was received.
 func DropHopHeaders(header http.Header) {
 	named := strings.Split(strings.Join(header["Connection"], ","), ",")
 	for _, name := range append(named, "Proxy-Authorization", "Proxy-Connection", "TE", "Expect") {
@@ -105,27 +105,22 @@ func FirstWord(header string) string {
 }
 
 func (d *Draft) checkOptions(now time.Time) error {
-	for name, value := range map[string]string{"label": d.Label, "group": d.Group, "idempotency key": d.Key, "expected text": d.Expect} {
-		if len(value) > maxName {
-			return Invalidf("the %s is longer than the limit of 1 KiB", name)
-		}
-	}
 	for _, status := range d.OKOn {
 		if status < 200 || status > 599 {
-			return Invalidf("--ok-on takes HTTP statuses from 200 to 599, not %d", status)
+			return Invalidf("%s takes HTTP statuses from 200 to 599, not %d", Field("ok-on"), status)
 		}
 	}
 	switch {
+	case len(d.Key) > maxName:
+		return tooLong("idempotency key")
+	case len(d.Expect) > maxName:
+		return tooLong("expected text")
 	case d.BodySize > MaxBody:
 		return ErrBodyTooLarge
 	case !httpguts.ValidHeaderFieldValue(d.Key):
 		return Invalidf("the idempotency key holds a line break or another control character")
 	case d.Replace && d.Group == "" && d.Resource() == "":
-		return Invalidf("--replace needs a --group: only PUT, PATCH and DELETE form one by themselves")
-	case !d.Expires.IsZero() && !d.Expires.After(now):
-		return Invalidf("--expires is in the past: %s", text.Clock(d.Expires, now))
-	case !d.Expires.IsZero() && !d.Expires.After(d.NotBefore):
-		return Invalidf("--expires is not after --not-before, so the request could never be sent")
+		return Invalidf("%s needs a %s: only PUT, PATCH and DELETE form one by themselves", Field("replace"), Field("group"))
 	}
-	return nil
+	return d.checkLimits(now)
 }

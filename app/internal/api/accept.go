@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/intake"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 )
 
 func (c *call) postItems() error {
@@ -16,7 +18,7 @@ func (c *call) postItems() error {
 	if err != nil {
 		return err
 	}
-	ids, err := c.outbox.EnqueueAll(c.ctx, drafts)
+	ids, err := c.outbox.Items.EnqueueAll(c.ctx, drafts)
 	switch {
 	case err != nil:
 		return err
@@ -31,12 +33,12 @@ func (c *call) postItems() error {
 var relayMethods = []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
 func (c *call) relay() error {
-	key, target := strings.TrimPrefix(c.r.RequestURI, queue.RelayPath), ""
+	key, target := strings.TrimPrefix(c.r.RequestURI, config.RelayPath), ""
 	// What follows the key starts with one of these, so it cannot add to the origin's host.
 	if at := strings.IndexAny(key, "/?"); at >= 0 {
 		key, target = key[:at], key[at:]
 	}
-	origin, err := c.outbox.RelayOrigin(c.ctx, key)
+	origin, err := c.outbox.Backends.RelayOrigin(c.ctx, key)
 	switch {
 	case err != nil:
 		return err
@@ -55,7 +57,7 @@ func (c *call) relay() error {
 	if queue.DropHopHeaders(header); header["User-Agent"] == nil {
 		header.Set("User-Agent", "") // keeps out Outbox's own
 	}
-	ids, err := c.outbox.Enqueue(c.ctx, queue.Draft{
+	ids, err := c.outbox.Items.Enqueue(c.ctx, queue.Draft{
 		Request: queue.Request{Method: c.r.Method, URL: string(origin) + target, Header: header},
 		Body:    c, BodySize: c.r.ContentLength,
 	})
@@ -88,14 +90,14 @@ func (c *call) acceptAll(ids []queue.ID) {
 // queued describes items that have been committed. It cannot fail, since a caller
 // that saw an error would send them again: one that cannot be read is given as it was queued.
 func (c *call) queued(ids []queue.ID) []wire.Item {
-	items, _ := c.outbox.Items(c.ctx, ids...)
+	items, _ := c.outbox.Items.Get(c.ctx, ids...)
 	described := make([]wire.Item, len(ids))
 	for i, id := range ids {
-		it := queue.Item{ID: id, Lane: queue.Lane{Kind: queue.KindRequest}, State: queue.Pending}
+		it := view.Item{ID: id, Kind: queue.KindRequest, State: queue.Pending}
 		if len(items) > 0 && items[0].ID == id {
 			it, items = items[0], items[1:]
 		}
-		described[i] = wire.NewItem(it.Masked())
+		described[i] = wire.NewItem(it)
 	}
 	return described
 }

@@ -17,9 +17,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
 )
 
@@ -28,7 +31,7 @@ const testToken = "the-token"
 // fixture is the API on a real socket, with a real outbox and a backend. Nothing is sent until deliver.
 type fixture struct {
 	*testing.T
-	api     queue.API
+	api     config.API
 	dir     home.Dir
 	outbox  *sync.Control
 	backend *testserver.Server
@@ -38,7 +41,7 @@ type fixture struct {
 func newFixture(t *testing.T, patience time.Duration) *fixture {
 	t.Helper()
 	t.Parallel()
-	f := &fixture{T: t, backend: testserver.New(t), api: queue.API{Address: netip.MustParseAddrPort(testserver.FreeAddress(t))}}
+	f := &fixture{T: t, backend: testserver.New(t), api: config.API{Address: netip.MustParseAddrPort(testserver.FreeAddress(t))}}
 	log := slog.New(slog.DiscardHandler)
 	var err error
 	f.dir, err = home.At(t.TempDir())
@@ -46,8 +49,8 @@ func newFixture(t *testing.T, patience time.Duration) *fixture {
 	f.outbox, err = sync.OpenControl(f.dir, log)
 	f.must(err)
 	t.Cleanup(func() { _ = f.outbox.Close() })
-	f.must(f.outbox.SetBackend(t.Context(), queue.Origin(f.backend.URL), func(b *queue.BackendSettings) error {
-		b.Name, f.relay = "notes", queue.RelayPath+b.RelayKey
+	f.must(f.outbox.Backends.Set(t.Context(), queue.Origin(f.backend.URL), func(b *queue.BackendSettings) error {
+		b.Name, f.relay = "notes", config.RelayPath+b.RelayKey
 		return nil
 	}))
 	server, err := listen(t.Context(), f.api, newHandler(f.outbox, testToken, patience), log)
@@ -65,14 +68,14 @@ func (f *fixture) must(err error) {
 
 func (f *fixture) deliver() []testserver.Request {
 	f.Helper()
-	_, err := f.outbox.WaitSending(f.Context(), nil, func(queue.Waited) {})
+	_, err := f.outbox.Items.WaitSending(f.Context(), nil, func(view.WaitResult) {})
 	f.must(err)
 	return f.backend.Requests()
 }
 
 func (f *fixture) wantNothingQueued() {
 	f.Helper()
-	if ids, err := f.outbox.IDs(f.Context(), queue.Filter{}); err != nil || len(ids) > 0 {
+	if ids, err := f.outbox.Items.IDs(f.Context(), queue.Filter{}); err != nil || len(ids) > 0 {
 		f.Errorf("%d items are queued (%v)", len(ids), err)
 	}
 }
@@ -179,7 +182,7 @@ func TestItemsFromQueueingToDone(t *testing.T) {
 func TestCommandIsShownWithoutItsSecrets(t *testing.T) {
 	f := newFixture(t, time.Minute)
 	command := &queue.Command{Args: []queue.Bytes{"true"}, Dir: queue.Bytes(t.TempDir()), Env: []queue.Bytes{"TOKEN=s3cret"}}
-	id, err := f.outbox.EnqueueCommand(t.Context(), queue.Errand{Task: queue.Task{Command: command}})
+	id, err := f.outbox.Items.EnqueueTask(t.Context(), task.Task{Action: &task.Command{Command: *command}}, queue.Options{})
 	f.must(err)
 	f.call("GET /v1/items/"+id.String(), "").want(200, `"kind": "command"`, `"true"`, "TOKEN=***")
 }

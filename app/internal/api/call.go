@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/app/internal/wire"
@@ -89,7 +90,11 @@ func problemOf(err error) problem {
 	} else if errors.Is(err, queue.ErrNoItem) {
 		status = http.StatusNotFound
 	}
-	return problem{status, err.Error()}
+	return problem{status, queue.Spell(err, asJSONKey)}
+}
+
+func asJSONKey(field queue.Field) string {
+	return `"` + strings.ReplaceAll(string(field), "-", "_") + `"`
 }
 
 func (c *call) refuse(p problem) {

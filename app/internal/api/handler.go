@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync"
 )
@@ -60,7 +61,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !queue.Origin("http://" + strings.ToLower(r.Host)).Loopback(): // a web page whose name has come to point here
 		h.answer((*call).refuseHost)(w, r)
-	case strings.HasPrefix(r.RequestURI, queue.RelayPath): // kept from the mux, which would tidy its path
+	case strings.HasPrefix(r.RequestURI, config.RelayPath): // kept from the mux, which would tidy its path
 		h.answer((*call).relay)(w, r)
 	case !h.signedIn(r):
 		h.answer((*call).refuseToken)(w, r)

@@ -11,6 +11,7 @@ import (
 	"github.com/outbox/outbox/app/internal/wire"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 const defaultPage, maxPage = 100, 1000
@@ -18,7 +19,7 @@ const defaultPage, maxPage = 100, 1000
 func (c *call) getStatus() error { return c.replyStatus(http.StatusOK) }
 
 func (c *call) postFlush() error {
-	if err := c.outbox.SyncNow(c.ctx); err != nil {
+	if err := c.outbox.Sender.SyncNow(c.ctx); err != nil {
 		return err
 	}
 	return c.replyStatus(http.StatusAccepted)
@@ -43,7 +44,7 @@ func (c *call) getItems() error {
 	}
 	size := filter.Limit
 	filter.Limit++ // to learn whether there is a next page
-	items, err := c.outbox.List(c.ctx, filter)
+	items, err := c.outbox.Items.List(c.ctx, filter)
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (c *call) getItems() error {
 	}
 	page := make([]wire.Item, len(items))
 	for i, it := range items {
-		page[i] = wire.NewItem(it.Masked())
+		page[i] = wire.NewItem(it)
 	}
 	reply(c, http.StatusOK, page)
 	return nil
@@ -67,7 +68,7 @@ func (c *call) filter(query url.Values) (filter queue.Filter, err error) {
 		case "state":
 			filter.States, err = queue.ParseStates(value)
 		case "backend":
-			filter.Origin, err = c.outbox.FindBackend(c.ctx, value)
+			filter.Origin, err = c.outbox.Backends.Find(c.ctx, value)
 		case "job":
 			filter.Job = value
 		case "group":
@@ -90,14 +91,13 @@ func (c *call) filter(query url.Values) (filter queue.Filter, err error) {
 	return filter, nil
 }
 
-// item reads the item that the path names, with its secrets masked.
-func (c *call) item() (queue.Details, error) {
+// item reads the item that the path names.
+func (c *call) item() (view.Details, error) {
 	id, err := queue.ParseID(c.r.PathValue("id"))
 	if err != nil {
-		return queue.Details{}, err
+		return view.Details{}, err
 	}
-	details, err := c.outbox.Show(c.ctx, id)
-	return details.Masked(), err
+	return c.outbox.Items.Show(c.ctx, id)
 }
 
 func (c *call) getItem() error {
@@ -113,9 +113,9 @@ func (c *call) getItem() error {
 	return nil
 }
 
-func (c *call) postRetry() error { return c.act(c.outbox.Retry) }
+func (c *call) postRetry() error { return c.act(c.outbox.Items.Retry) }
 
-func (c *call) postCancel() error { return c.act(c.outbox.Cancel) }
+func (c *call) postCancel() error { return c.act(c.outbox.Items.Cancel) }
 
 func (c *call) act(on func(context.Context, queue.Selection) (int, error)) error {
 	details, err := c.item()

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -20,13 +21,13 @@ const (
 
 // listening is a server on one address.
 type listening struct {
-	api       queue.API
+	api       config.API
 	server    *http.Server
 	ended     chan struct{}
 	published bool
 }
 
-func listen(ctx context.Context, api queue.API, h *handler, log *slog.Logger) (*listening, error) {
+func listen(ctx context.Context, api config.API, h *handler, log *slog.Logger) (*listening, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", api.Address.String())
 	if err != nil {
 		return nil, err

@@ -67,6 +67,6 @@ func TestRelayRefusals(t *testing.T) {
 	f.wantNothingQueued()
 
 	f.call("DELETE "+f.relay+"/a", "").want(202)
-	f.must(f.outbox.RemoveBackend(t.Context(), queue.Origin(f.backend.URL)))
+	f.must(f.outbox.Backends.Remove(t.Context(), queue.Origin(f.backend.URL)))
 	f.call("DELETE "+f.relay+"/a", "").want(404)
 }

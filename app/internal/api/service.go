@@ -7,8 +7,8 @@ import (
 	"log/slog"
 	gosync "sync"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/home"
-	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync"
 )
@@ -31,7 +31,11 @@ func (s *Service) Start(ctx context.Context) (stop func()) {
 	s.token = keptToken(s.Dir)
 	s.follow(ctx)
 	var watching gosync.WaitGroup
-	watching.Go(func() { s.Outbox.Watch(ctx, func(queue.Status, error) { s.follow(ctx) }) })
+	watching.Go(func() {
+		for range s.Outbox.Changes(ctx) {
+			s.follow(ctx)
+		}
+	})
 	return func() {
 		cancel()
 		watching.Wait()
@@ -45,7 +49,7 @@ func (s *Service) follow(ctx context.Context) {
 	switch {
 	case ctx.Err() != nil:
 	case err == nil && s.trouble != "":
-		s.Outbox.Warn("")
+		s.Outbox.Sender.Warn("")
 		if s.trouble = ""; s.current != nil {
 			s.Say("the local API is listening on " + s.current.api.String())
 		}
@@ -53,12 +57,12 @@ func (s *Service) follow(ctx context.Context) {
 		s.trouble = err.Error()
 		s.Log.Warn("the local API has trouble", "error", err)
 		s.Say(s.trouble)
-		s.Outbox.Warn(text.Capitalize(s.trouble))
+		s.Outbox.Sender.Warn(text.Capitalize(s.trouble))
 	}
 }
 
 func (s *Service) apply(ctx context.Context) error {
-	api, err := s.Outbox.API(ctx)
+	api, err := s.Outbox.Settings.API(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot tell where the local API should listen: %w", err)
 	}
@@ -78,13 +82,13 @@ func (s *Service) apply(ctx context.Context) error {
 	return nil
 }
 
-func (s *Service) open(ctx context.Context, api queue.API) (err error) {
+func (s *Service) open(ctx context.Context, api config.API) (err error) {
 	if api.Off() {
 		return nil
 	}
 	if s.current, err = listen(ctx, api, newHandler(s.Outbox, s.token, defaultPatience), s.Log); err != nil {
 		return fmt.Errorf("the local API and the relay are off, though delivery goes on: %w. "+
-			"Free the port, or take another with 'outbox config reset %s'", err, queue.APIKey)
+			"Free the port, or take another with 'outbox config reset %s'", err, config.APIKey)
 	}
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/home"
-	"github.com/outbox/outbox/internal/queue"
 )
 
 // access is what api.json holds.
@@ -28,7 +28,7 @@ func keptToken(dir home.Dir) string {
 }
 
 // publish replaces api.json in one step, so that no reader sees half of it.
-func publish(dir home.Dir, api queue.API, token string) error {
+func publish(dir home.Dir, api config.API, token string) error {
 	content, err := wire.Encode(access{api.URL(), token}, "")
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func (c *cli) retryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		retried, err := c.outbox.Retry(ctx, which)
+		retried, err := c.outbox.Items.Retry(ctx, which)
 		if err != nil {
 			return partly(retried, err)
 		}
@@ -53,7 +53,7 @@ func (c *cli) cancelCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cancelled, err := c.outbox.Cancel(ctx, which)
+		cancelled, err := c.outbox.Items.Cancel(ctx, which)
 		if err != nil {
 			return partly(cancelled, err)
 		}
@@ -101,7 +101,7 @@ func (c *cli) releaseCommand() *cobra.Command {
 
 func (c *cli) setHeld(held bool, result string) func(*cobra.Command, []string) error {
 	return c.withOutbox(func(ctx context.Context, _ []string) error {
-		err := c.outbox.SetHeld(ctx, held)
+		err := c.outbox.Sender.SetHeld(ctx, held)
 		if err == nil {
 			_, err = fmt.Fprintln(c.out, result)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -20,11 +21,11 @@ func (c *cli) backendCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeBackends,
 		RunE: c.withOutbox(func(ctx context.Context, args []string) error {
-			origin, err := c.outbox.FindBackend(ctx, args[0])
+			origin, err := c.outbox.Backends.Find(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			return c.outbox.RemoveBackend(ctx, origin)
+			return c.outbox.Backends.Remove(ctx, origin)
 		}),
 	}
 	return parent(&cobra.Command{
@@ -46,12 +47,12 @@ func (c *cli) backendSetCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeBackends,
 	}
-	for _, field := range new(queue.BackendSettings).All() {
+	for _, field := range config.OfBackend(new(queue.BackendSettings)) {
 		cmd.Flags().String(field.Key, "", backendUsage[field.Key])
 	}
 	signIn := newSignInFlags(cmd)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
-		origin, err := c.outbox.FindBackend(ctx, args[0])
+		origin, err := c.outbox.Backends.Find(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -59,11 +60,11 @@ func (c *cli) backendSetCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = c.outbox.SetBackend(ctx, origin, func(settings *queue.BackendSettings) error { return setFields(settings.All(), cmd.Flags()) })
+		err = c.outbox.Backends.Set(ctx, origin, func(settings *queue.BackendSettings) error { return setFields(config.OfBackend(settings), cmd.Flags()) })
 		if err != nil || change == (queue.SignIn{}) {
 			return err
 		}
-		return c.outbox.SignIn(ctx, origin, change)
+		return c.outbox.Backends.SignIn(ctx, origin, change)
 	})
 	return cmd
 }
@@ -77,7 +78,7 @@ var backendUsage = map[string]string{
 }
 
 // setFields sets each field whose flag was given.
-func setFields(fields []queue.Setting, flags *pflag.FlagSet) error {
+func setFields(fields []config.Setting, flags *pflag.FlagSet) error {
 	for _, field := range fields {
 		if flag := flags.Lookup(field.Key); flag.Changed {
 			if err := field.Set(flag.Value.String()); err != nil {
@@ -101,9 +102,9 @@ func (c *cli) backendListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var api queue.API
+		var api config.API
 		if *reveal {
-			if api, err = c.outbox.API(ctx); err != nil {
+			if api, err = c.outbox.Settings.API(ctx); err != nil {
 				return err
 			}
 		}
@@ -114,12 +115,12 @@ func (c *cli) backendListCommand() *cobra.Command {
 		}
 		rows.row(titles...)
 		for _, b := range status.Backends {
-			if !*reveal {
-				b.Probe = queue.MaskURL(b.Probe)
+			if *reveal {
+				b = b.Revealed()
 			}
 			listed = append(listed, wire.NewBackend(b, api, now))
 			rows.row(dash(b.Name), string(b.Origin), strconv.Itoa(b.Counts.Waiting()), strconv.Itoa(b.Counts.Attention()),
-				strconv.Itoa(b.Slots()), queue.FormatRate(b.Rate), dash(b.Credential.Source()), b.Health(now), api.RelayURL(b.Backend))
+				strconv.Itoa(b.Slots()), config.FormatRate(b.Rate), dash(b.Credential.Source()), b.Health(now), api.RelayURL(b.Backend))
 		}
 		if *asJSON {
 			return printJSON(c.out, listed)

@@ -16,6 +16,7 @@ import (
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/manifest"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync"
 )
@@ -41,7 +42,7 @@ func Run(args []string, about manifest.Manifest, desktop Desktop) int {
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
-	c.say("%s", queue.MaskURLsIn(err.Error())) // it may quote a URL that was typed in the wrong place
+	c.say("%s", secret.MaskURLsIn(queue.Spell(err, asFlag))) // it may quote a URL that was typed in the wrong place
 	if !c.started {
 		fmt.Fprintf(c.err, "See '%s --help'.\n", command.CommandPath())
 		return int(exitUsage)
@@ -50,6 +51,14 @@ func Run(args []string, about manifest.Manifest, desktop Desktop) int {
 		return int(exitUsage)
 	}
 	return int(exitError)
+}
+
+// asFlag spells a field as the command line takes it.
+func asFlag(field queue.Field) string {
+	if field == "command" {
+		return "command after --"
+	}
+	return "--" + string(field)
 }
 
 // cli is what the commands share.
@@ -114,9 +123,9 @@ func (c *cli) say(format string, args ...any) {
 
 // warnIfIdle says what keeps queued work from being sent, if anything does.
 func (c *cli) warnIfIdle(ctx context.Context) {
-	if settings, err := c.outbox.Settings(ctx); err == nil && settings.Held {
+	if settings, err := c.outbox.Settings.Get(ctx); err == nil && settings.Held {
 		c.say("sending is on hold until you run 'outbox release'")
-	} else if !c.outbox.Sender(ctx).Resident {
+	} else if !c.outbox.Sender.State(ctx).Resident {
 		c.say("stored, but Outbox is not running: start 'outbox' or 'outbox serve', or send it now with 'outbox flush'")
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -21,7 +22,7 @@ func (c *cli) complete(cmd *cobra.Command, list func(context.Context) ([]string,
 func (c *cli) completeIDs(states []queue.State) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 		return c.complete(cmd, func(ctx context.Context) (offers []string, err error) {
-			items, err := c.outbox.List(ctx, queue.Filter{States: states, Limit: 100})
+			items, err := c.outbox.Items.List(ctx, queue.Filter{States: states, Limit: 100})
 			for _, it := range items {
 				offers = append(offers, cobra.CompletionWithDesc(it.ID.String(), it.Standing()+": "+it.Title()))
 			}
@@ -42,7 +43,7 @@ func (c *cli) completeBackends(cmd *cobra.Command, _ []string, _ string) ([]stri
 
 func completeSettings(_ *cobra.Command, args []string, _ string) (offers []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		for _, setting := range new(queue.Settings).All() {
+		for _, setting := range new(config.Settings).All() {
 			offers = append(offers, setting.Key)
 		}
 	}

@@ -28,7 +28,7 @@ func (c *cli) configCommand() *cobra.Command {
 		Args:              cobra.MinimumNArgs(2),
 		ValidArgsFunction: completeSettings,
 		RunE: c.withOutbox(func(ctx context.Context, args []string) error {
-			return c.outbox.Configure(ctx, map[string]string{args[0]: strings.Join(args[1:], " ")})
+			return c.outbox.Settings.Set(ctx, map[string]string{args[0]: strings.Join(args[1:], " ")})
 		}),
 	}
 	set.Flags().SetInterspersed(false) // so that -5s is refused as a value, not as a flag
@@ -39,7 +39,7 @@ func (c *cli) configCommand() *cobra.Command {
 		Example:           "  outbox config reset requests.cap",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeSettings,
-		RunE:              c.withOutbox(func(ctx context.Context, keys []string) error { return c.outbox.ResetSettings(ctx, keys...) }),
+		RunE:              c.withOutbox(func(ctx context.Context, keys []string) error { return c.outbox.Settings.Reset(ctx, keys...) }),
 	}
 	return parent(&cobra.Command{
 		Use:   "config",
@@ -56,7 +56,7 @@ port when one is first needed.`,
 }
 
 func (c *cli) printSettings(ctx context.Context, keys []string, asJSON bool) error {
-	settings, err := c.outbox.Settings(ctx)
+	settings, err := c.outbox.Settings.Get(ctx)
 	if err != nil {
 		return err
 	}

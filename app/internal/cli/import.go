@@ -16,6 +16,7 @@ import (
 	"github.com/outbox/outbox/internal/curl"
 	"github.com/outbox/outbox/internal/intake"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -116,7 +117,7 @@ func (c *cli) sayNotes(notes []string) {
 }
 
 func (c *cli) queueAll(ctx context.Context, source *intake.Source) error {
-	ids, err := c.outbox.EnqueueAll(ctx, source.Drafts())
+	ids, err := c.outbox.Items.EnqueueAll(ctx, source.Drafts())
 	if err != nil {
 		return fmt.Errorf("nothing was queued: %w", err)
 	}
@@ -142,7 +143,7 @@ func (c *cli) preview(source *intake.Source) error {
 			return err
 		}
 		count++
-		fmt.Fprint(out, entry.Method, " ", text.Line(queue.MaskURL(entry.URL)))
+		fmt.Fprint(out, entry.Method, " ", text.Line(secret.MaskURL(entry.URL)))
 		if size > 0 {
 			fmt.Fprintf(out, " (%s)", humanize.IBytes(uint64(size)))
 		}

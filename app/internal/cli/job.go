@@ -9,6 +9,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/schedule"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -22,7 +23,7 @@ func (c *cli) jobCommand() *cobra.Command {
 	}
 	var wait bool
 	run := onJob("run", "Run a job now, and print its item's id", func(ctx context.Context, name string) error {
-		id, err := c.outbox.RunJob(ctx, name)
+		id, err := c.outbox.Jobs.Run(ctx, name)
 		if err != nil {
 			return err
 		}
@@ -36,11 +37,11 @@ func (c *cli) jobCommand() *cobra.Command {
 		Example: "  outbox job add backup --cron '30 2 * * *' -- restic backup ~/work\n  outbox job list",
 	},
 		c.jobAddCommand(), c.jobEditCommand(), c.jobListCommand(), c.jobShowCommand(), run,
-		onJob("enable", "Start a job's schedule again", func(ctx context.Context, name string) error { return c.outbox.EnableJob(ctx, name, true) }),
+		onJob("enable", "Start a job's schedule again", func(ctx context.Context, name string) error { return c.outbox.Jobs.SetEnabled(ctx, name, true) }),
 		onJob("disable", "Stop a job's schedule, and cancel a run that is waiting", func(ctx context.Context, name string) error {
-			return c.outbox.EnableJob(ctx, name, false)
+			return c.outbox.Jobs.SetEnabled(ctx, name, false)
 		}),
-		onJob("remove", "Delete a job; the uploads that it has queued stay", func(ctx context.Context, name string) error { return c.outbox.RemoveJob(ctx, name) }),
+		onJob("remove", "Delete a job; the uploads that it has queued stay", func(ctx context.Context, name string) error { return c.outbox.Jobs.Remove(ctx, name) }),
 	)
 }
 
@@ -69,7 +70,7 @@ func jobFlags(cmd *cobra.Command) *taskFlags {
 	return flags
 }
 
-func (f *taskFlags) applyToJob(job *queue.Job, command []string) error {
+func (f *taskFlags) applyToJob(job *task.Job, command []string) error {
 	if f.set.Changed("every") {
 		job.Schedule = schedule.Schedule{}
 	} else if f.set.Changed("cron") {
@@ -94,24 +95,24 @@ func (c *cli) jobAddCommand() *cobra.Command {
 	}
 	flags := jobFlags(cmd)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) (err error) {
-		job := queue.Job{Name: args[0]}
+		job := task.Job{Name: args[0]}
 		switch {
 		case cmd.Flags().Changed("export"):
-			job.Export = &queue.Export{}
+			job.Action = &task.Export{}
 		case cmd.Flags().Changed("folder"):
-			job.Folder = &queue.Folder{}
+			job.Action = &task.Folder{}
 		default:
-			if job.Command, err = newCommand(); err != nil {
+			if job.Action, err = newCommand(); err != nil {
 				return err
 			}
 		}
 		if err := flags.applyToJob(&job, args[1:]); err != nil {
 			return err
 		}
-		if err := c.outbox.AddJob(ctx, job); err != nil {
+		if err := c.outbox.Jobs.Add(ctx, job); err != nil {
 			return err
 		}
-		if job.Folder == nil {
+		if !job.Watches() {
 			c.say("to see that it works, try it now: outbox job run %s --wait", queue.Command{Args: []queue.Bytes{queue.Bytes(job.Name)}})
 		}
 		return c.savedJob(ctx, "Added", job.Name)
@@ -129,14 +130,15 @@ func (c *cli) jobEditCommand() *cobra.Command {
 	}
 	flags := jobFlags(cmd)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
-		job, _, err := c.outbox.Job(ctx, args[0])
+		job, _, err := c.outbox.Jobs.Get(ctx, args[0])
 		if err != nil {
 			return err
 		}
+		job = job.Revealed()
 		if err := flags.applyToJob(&job.Job, args[1:]); err != nil {
 			return err
 		}
-		if err := c.outbox.EditJob(ctx, job.Job); err != nil {
+		if err := c.outbox.Jobs.Edit(ctx, job.Job); err != nil {
 			return err
 		}
 		return c.savedJob(ctx, "Changed", job.Name)
@@ -146,12 +148,12 @@ func (c *cli) jobEditCommand() *cobra.Command {
 
 // savedJob says when a job will run, and what might keep it from that.
 func (c *cli) savedJob(ctx context.Context, verb, name string) error {
-	job, _, err := c.outbox.Job(ctx, name)
+	job, _, err := c.outbox.Jobs.Get(ctx, name)
 	if err != nil {
 		return err
 	}
-	c.sayCaveats(ctx, job.Task)
-	if !c.outbox.Sender(ctx).Resident {
+	c.sayCaveats(ctx, job.Conditions)
+	if !c.outbox.Sender.State(ctx).Resident {
 		c.say("jobs run only while Outbox does: start 'outbox' or 'outbox serve'")
 	}
 	next := ""

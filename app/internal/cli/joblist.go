@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/outbox/outbox/app/internal/wire"
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -16,15 +16,15 @@ func (c *cli) jobListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the jobs, with how they are going", Example: "  outbox job list", Args: cobra.NoArgs}
 	asJSON, reveal := jsonFlag(cmd), revealFlag(cmd)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, _ []string) error {
-		jobs, err := c.outbox.Jobs(ctx)
+		jobs, err := c.outbox.Jobs.List(ctx)
 		if err != nil {
 			return err
 		}
 		now, listed, rows := time.Now(), []wire.Job{}, newTable(c.out)
 		rows.row("NAME", "KIND", "SCHEDULE", "LAST SUCCESS", "NEXT RUN", "LAST RESULT")
 		for _, job := range jobs {
-			if !*reveal {
-				job.Task = job.Masked()
+			if *reveal {
+				job = job.Revealed()
 			}
 			listed = append(listed, wire.NewJob(job))
 			rows.row(job.Name, string(job.Kind()), job.When(), dash(timeOf(job.LastSuccess)), dash(job.Next(now)), dash(text.Shorten(job.LastResult, 80)))
@@ -48,12 +48,12 @@ func (c *cli) jobShowCommand() *cobra.Command {
 	}
 	asJSON, reveal := jsonFlag(cmd), revealFlag(cmd)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
-		job, runs, err := c.outbox.Job(ctx, args[0])
+		job, runs, err := c.outbox.Jobs.Get(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		if !*reveal {
-			job.Task = job.Masked()
+		if *reveal {
+			job = job.Revealed()
 		}
 		if *asJSON {
 			return printJSON(c.out, wire.NewJob(job))
@@ -77,8 +77,8 @@ func (c *cli) jobShowCommand() *cobra.Command {
 	return cmd
 }
 
-func printTask(facts table, task queue.Task) {
-	for _, fact := range task.Facts() {
+func printTask(facts table, t task.Task) {
+	for _, fact := range t.Facts() {
 		facts.fact(fact.Name, fact.Value)
 	}
 }
@@ -88,7 +88,7 @@ func (c *cli) completeJobs(cmd *cobra.Command, args []string, _ string) ([]strin
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	return c.complete(cmd, func(ctx context.Context) (offers []string, err error) {
-		jobs, err := c.outbox.Jobs(ctx)
+		jobs, err := c.outbox.Jobs.List(ctx)
 		for _, job := range jobs {
 			offers = append(offers, job.Name)
 		}

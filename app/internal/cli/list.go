@@ -13,6 +13,7 @@ import (
 	"github.com/outbox/outbox/app/internal/wire"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 func (c *cli) statusCommand() *cobra.Command {
@@ -32,11 +33,11 @@ func (c *cli) statusCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(c.out, wire.NewStatus(status))
 		}
-		troubled, err := c.outbox.List(ctx, queue.Filter{States: queue.AttentionStates, Limit: 10})
+		troubled, err := c.outbox.Items.List(ctx, queue.Filter{States: queue.AttentionStates, Limit: 10})
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(c.out, status.Counts.Summary())
+		fmt.Fprintln(c.out, status.Summary())
 		for _, note := range status.Notes(time.Now()) {
 			fmt.Fprintln(c.out, text.Line(note))
 		}
@@ -82,9 +83,11 @@ func (c *cli) listCommand() *cobra.Command {
 		if *asJSON {
 			printPage = printElements
 		}
-		err = c.eachPage(ctx, filter, func(items []queue.Item) error {
-			for i := 0; i < len(items) && !*reveal; i++ {
-				items[i] = items[i].Masked()
+		err = c.eachPage(ctx, filter, func(items []view.Item) error {
+			if *reveal {
+				for i, it := range items {
+					items[i] = it.Revealed()
+				}
 			}
 			listed += len(items)
 			return printPage(out, items, listed == len(items))
@@ -105,13 +108,13 @@ func (c *cli) listCommand() *cobra.Command {
 }
 
 // eachPage lists a page at a time, so that memory does not grow with the queue.
-func (c *cli) eachPage(ctx context.Context, filter queue.Filter, visit func([]queue.Item) error) error {
+func (c *cli) eachPage(ctx context.Context, filter queue.Filter, visit func([]view.Item) error) error {
 	const pageSize = 1000
 	for left, unlimited := filter.Limit, filter.Limit == 0; unlimited || left > 0; left -= pageSize {
 		if filter.Limit = pageSize; !unlimited {
 			filter.Limit = min(left, pageSize)
 		}
-		items, err := c.outbox.List(ctx, filter)
+		items, err := c.outbox.Items.List(ctx, filter)
 		if err != nil || len(items) == 0 {
 			return err
 		}
@@ -123,7 +126,7 @@ func (c *cli) eachPage(ctx context.Context, filter queue.Filter, visit func([]qu
 	return nil
 }
 
-func printRows(to io.Writer, items []queue.Item, first bool) error {
+func printRows(to io.Writer, items []view.Item, first bool) error {
 	rows, now := newTable(to), time.Now()
 	if first {
 		rows.row("ID", "STATE", "REASON", "ATTEMPTS", "NEXT", "WHAT")
@@ -134,7 +137,7 @@ func printRows(to io.Writer, items []queue.Item, first bool) error {
 	return rows.Flush()
 }
 
-func what(it queue.Item) string {
+func what(it view.Item) string {
 	if it.URL == "" {
 		return it.Title()
 	}
@@ -151,7 +154,7 @@ func dash(cell string) string {
 	return cell
 }
 
-func printElements(to io.Writer, items []queue.Item, first bool) error {
+func printElements(to io.Writer, items []view.Item, first bool) error {
 	for i, it := range items {
 		separator := ","
 		if first && i == 0 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 	outbox "github.com/outbox/outbox/sync"
 )
 
@@ -86,15 +87,15 @@ func newBar(to io.Writer, r reading) *progressbar.ProgressBar {
 }
 
 // waiting shows an upload if there is one, or else the count of items, or else why the one item waits.
-func (m *meter) waiting(w queue.Waited) {
+func (m *meter) waiting(w view.WaitResult) {
 	left := w.Status.Counts.Waiting()
 	if len(w.Items) > 0 {
-		w.Items = slices.DeleteFunc(slices.Clone(w.Items), func(it queue.Item) bool { return it.State.Finished() || it.State.NeedsUser() })
+		w.Items = slices.DeleteFunc(slices.Clone(w.Items), func(it view.Item) bool { return it.State.Finished() || it.State.NeedsUser() })
 		left = len(w.Items)
 	}
 	m.most = max(m.most, left)
 	for _, id := range slices.Sorted(maps.Keys(w.Status.Sender.Uploads)) {
-		if upload := w.Status.Sender.Uploads[id]; len(w.Items) == 0 || slices.ContainsFunc(w.Items, func(it queue.Item) bool { return it.ID == id }) {
+		if upload := w.Status.Sender.Uploads[id]; len(w.Items) == 0 || slices.ContainsFunc(w.Items, func(it view.Item) bool { return it.ID == id }) {
 			m.latest.Store(&reading{"Sending " + id.String(), upload.Sent, upload.Total, true})
 			return
 		}
@@ -103,14 +104,17 @@ func (m *meter) waiting(w queue.Waited) {
 		m.latest.Store(&reading{label: w.Items[0].ID.String() + ": " + w.Items[0].Detail})
 		return
 	}
-	m.latest.Store(&reading{label: queue.Counts{queue.Pending: left}.Summary(), done: int64(m.most - left), total: int64(m.most)})
+	m.latest.Store(&reading{label: view.Summary(queue.Counts{queue.Pending: left}), done: int64(m.most - left), total: int64(m.most)})
 }
 
 // follow shows the whole outbox until the meter stops.
 func (m *meter) follow(box *outbox.Control) {
 	if m.shown {
 		m.running.Go(func() {
-			box.Watch(m.ctx, func(status queue.Status, _ error) { m.waiting(queue.Waited{Status: status}) })
+			for change := range box.Changes(m.ctx) {
+				status, _ := change.Status() // the command itself reports a database that cannot be read
+				m.waiting(view.WaitResult{Status: status})
+			}
 		})
 	}
 }

@@ -53,7 +53,7 @@ func (p *pickFlags) filter(ctx context.Context) (filter queue.Filter, err error)
 		}
 	}
 	if p.backend != "" {
-		filter.Origin, err = p.outbox.FindBackend(ctx, p.backend)
+		filter.Origin, err = p.outbox.Backends.Find(ctx, p.backend)
 	}
 	return filter, err
 }

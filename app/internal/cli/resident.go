@@ -49,7 +49,7 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 	defer stop()
 	served := make(chan error, 1)
 	go func() {
-		served <- c.outbox.ServeInTurn(ctx, c.services()...)
+		served <- c.outbox.Sender.ServeInTurn(ctx, c.services()...)
 		stop()
 	}()
 	session := c.session()
@@ -88,7 +88,7 @@ func (c *cli) serveCommand() *cobra.Command {
 		RunE: c.withOutbox(func(ctx context.Context, _ []string) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
-			return c.outbox.Serve(ctx, c.services()...)
+			return c.outbox.Sender.Serve(ctx, c.services()...)
 		}),
 	}
 }
@@ -100,7 +100,7 @@ func (c *cli) quitCommand() *cobra.Command {
 		Example: "  outbox quit",
 		Args:    cobra.NoArgs,
 		RunE: c.withOutbox(func(ctx context.Context, _ []string) error {
-			running, err := c.outbox.Quit(ctx)
+			running, err := c.outbox.Sender.Quit(ctx)
 			if err == nil && !running {
 				c.say("Outbox is not running")
 			}

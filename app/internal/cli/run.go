@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 )
 
 // taskFlags are the flags that run and job share.
@@ -33,46 +34,64 @@ func newTaskFlags(set *pflag.FlagSet) *taskFlags {
 }
 
 // newCommand starts a command that runs where the user is.
-func newCommand() (*queue.Command, error) {
+func newCommand() (*task.Command, error) {
 	dir, err := os.Getwd()
-	return &queue.Command{Dir: queue.Bytes(dir)}, err
+	return &task.Command{Command: queue.Command{Dir: queue.Bytes(dir)}}, err
 }
 
 // apply sets on a task what was given, and refuses the flags of other kinds.
-func (f *taskFlags) apply(task *queue.Task, args []string) error {
-	own := []string{"unmetered", "on-power"}
-	for _, field := range task.Fields() {
-		own = append(own, field.Key)
+func (f *taskFlags) apply(t *task.Task, args []string) error {
+	if _, isCommand := t.Action.(*task.Command); len(args) > 0 && !isCommand {
+		return queue.Invalidf("a job of the kind %s takes no command", t.Kind())
 	}
-	switch {
-	case task.Command != nil:
-		if own = append(own, "env"); len(args) > 0 {
-			task.Command.SetArgs(args, os.LookupEnv)
-		}
-		for _, entry := range f.env {
-			if err := task.Command.SetEnv(entry, os.LookupEnv); err != nil {
-				return err
+	own := flagsOf(t.Action)
+	for _, other := range task.Blanks() {
+		for _, name := range flagsOf(other) {
+			if f.set.Changed(name) && !slices.Contains(own, name) {
+				return queue.Invalidf("--%s does not go with a job of the kind %s", name, t.Kind())
 			}
-		}
-	case len(args) > 0:
-		return queue.Invalidf("a job of the kind %s takes no command", task.Kind())
-	case task.Folder != nil:
-		if own = append(own, "ignore"); f.set.Changed("ignore") {
-			task.Folder.Ignore = slices.DeleteFunc(f.ignore, func(glob string) bool { return glob == "" })
-		}
-	}
-	for _, name := range []string{"needs", "dir", "timeout", "ok-on", "fail-on", "env", "export", "query", "cursor", "chunk", "folder", "ignore", "to"} {
-		if f.set.Changed(name) && !slices.Contains(own, name) {
-			return queue.Invalidf("--%s does not go with a job of the kind %s", name, task.Kind())
 		}
 	}
 	if f.set.Changed("unmetered") {
-		task.Conditions.Set(queue.Unmetered, f.unmetered)
+		t.Conditions.Set(queue.Unmetered, f.unmetered)
 	}
 	if f.set.Changed("on-power") {
-		task.Conditions.Set(queue.OnPower, f.onPower)
+		t.Conditions.Set(queue.OnPower, f.onPower)
 	}
-	return setFields(task.Fields(), f.set)
+	if err := f.applyLists(t.Action, args); err != nil {
+		return err
+	}
+	return setFields(t.Fields(), f.set)
+}
+
+// listFlags are the flags of each kind that can be given more than once.
+var listFlags = map[queue.Kind][]string{queue.KindCommand: {"env"}, queue.KindFolder: {"ignore"}}
+
+func flagsOf(action task.Action) []string {
+	names := slices.Clone(listFlags[action.Kind()])
+	for _, field := range action.Fields() {
+		names = append(names, field.Key)
+	}
+	return names
+}
+
+func (f *taskFlags) applyLists(action task.Action, args []string) error {
+	switch a := action.(type) {
+	case *task.Command:
+		if len(args) > 0 {
+			a.SetArgs(args, os.LookupEnv)
+		}
+		for _, entry := range f.env {
+			if err := a.SetEnv(entry, os.LookupEnv); err != nil {
+				return err
+			}
+		}
+	case *task.Folder:
+		if f.set.Changed("ignore") {
+			a.Ignore = slices.DeleteFunc(f.ignore, func(glob string) bool { return glob == "" })
+		}
+	}
+	return nil
 }
 
 func (c *cli) runCommand() *cobra.Command {
@@ -87,30 +106,31 @@ shell and no terminal, in this folder and with this PATH and HOME, until it succ
 	}
 	cmd.Flags().SetInterspersed(false) // what follows the program's name is the program's
 	flags := newTaskFlags(cmd.Flags())
-	var errand queue.Errand
-	cmd.Flags().StringVar(&errand.Label, "label", "", "`TEXT` to show in place of the command")
-	cmd.Flags().StringVar(&errand.Group, "group", "", "run the items of this `GROUP` in order, one at a time")
-	cmd.Flags().BoolVar(&errand.Replace, "replace", false, "cancel the group's older items")
+	var options queue.Options
+	cmd.Flags().StringVar(&options.Label, "label", "", "`TEXT` to show in place of the command")
+	cmd.Flags().StringVar(&options.Group, "group", "", "run the items of this `GROUP` in order, one at a time")
+	cmd.Flags().BoolVar(&options.Replace, "replace", false, "cancel the group's older items")
 	wait := cmd.Flags().Bool("wait", false, "wait, and print the end of its output in place of the id")
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) (err error) {
-		if errand.Command, err = newCommand(); err != nil {
+		var t task.Task
+		if t.Action, err = newCommand(); err != nil {
 			return err
 		}
-		if err := flags.apply(&errand.Task, args); err != nil {
+		if err := flags.apply(&t, args); err != nil {
 			return err
 		}
-		id, err := c.outbox.EnqueueCommand(ctx, errand)
+		id, err := c.outbox.Items.EnqueueTask(ctx, t, options)
 		if err != nil {
 			return fmt.Errorf("nothing was queued: %w", err)
 		}
-		c.sayCaveats(ctx, errand.Task)
+		c.sayCaveats(ctx, t.Conditions)
 		return c.queued(ctx, id, *wait)
 	})
 	return cmd
 }
 
-func (c *cli) sayCaveats(ctx context.Context, task queue.Task) {
-	for _, caveat := range c.outbox.Caveats(ctx, task) {
+func (c *cli) sayCaveats(ctx context.Context, conditions queue.Conditions) {
+	for _, caveat := range c.outbox.Jobs.Caveats(ctx, conditions) {
 		c.say("warning: %s", caveat)
 	}
 }

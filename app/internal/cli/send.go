@@ -98,7 +98,7 @@ are accepted. So are those such as -o, with a note that they were left out.`,
 		}
 		storing := c.startMeter()
 		draft.Body = storing.reading(draft.Body, draft.BodySize)
-		ids, err := c.outbox.Enqueue(ctx, draft)
+		ids, err := c.outbox.Items.Enqueue(ctx, draft)
 		if storing.stop(); err != nil {
 			return fmt.Errorf("nothing was queued: %w", err)
 		}
@@ -159,7 +159,7 @@ With no ID, --state, --backend, --job and --group pick the requests.`,
 			}
 			return flags.apply(d, now)
 		}
-		edited, err := c.outbox.Edit(ctx, which, edit)
+		edited, err := c.outbox.Items.Edit(ctx, which, edit)
 		if err != nil {
 			return fmt.Errorf("nothing was changed: %w", err)
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/outbox/outbox/internal/curl"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 func (c *cli) showCommand() *cobra.Command {
@@ -40,12 +41,12 @@ func (c *cli) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		details, err := c.outbox.Show(ctx, id)
+		details, err := c.outbox.Items.Show(ctx, id)
 		if err != nil {
 			return err
 		}
-		if !*reveal {
-			details = details.Masked()
+		if *reveal {
+			details = details.Revealed()
 		}
 		switch {
 		case *asJSON && details.Kind != queue.KindRequest:
@@ -64,7 +65,7 @@ func (c *cli) showCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) printCurl(d queue.Details) error {
+func (c *cli) printCurl(d view.Details) error {
 	bodyFile := d.ID.String() + ".body"
 	command, needsFile := curl.Format(d.Request, d.Body, bodyFile)
 	if needsFile {
@@ -77,7 +78,7 @@ func (c *cli) printCurl(d queue.Details) error {
 	return err
 }
 
-func (c *cli) printBody(d queue.Details) error {
+func (c *cli) printBody(d view.Details) error {
 	switch {
 	case int64(len(d.Body.Inline)) == d.Body.Size:
 		return c.printBytes(d.Body.Inline)
@@ -95,7 +96,7 @@ func (c *cli) printBody(d queue.Details) error {
 	return err
 }
 
-func printDetails(to io.Writer, d queue.Details) error {
+func printDetails(to io.Writer, d view.Details) error {
 	facts := newTable(to)
 	fact := facts.fact
 	state := string(d.State)

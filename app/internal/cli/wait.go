@@ -9,6 +9,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 func (c *cli) waitCommand() *cobra.Command {
@@ -44,7 +45,7 @@ time ran out first.`,
 
 		meter := c.startMeter()
 		warn := sync.OnceFunc(func() { c.say("Outbox is not running, so this waits until 'outbox' or 'outbox serve' starts") })
-		waited, err := c.outbox.Wait(ctx, ids, func(waited queue.Waited) {
+		waited, err := c.outbox.Items.Wait(ctx, ids, func(waited view.WaitResult) {
 			if !waited.Status.Sender.Resident {
 				warn()
 			}
@@ -59,8 +60,8 @@ time ran out first.`,
 }
 
 // verdict explains a wait that did not end with everything done, and gives its exit code.
-func (c *cli) verdict(waited queue.Waited) error {
-	if waited.Over && !waited.Trouble {
+func (c *cli) verdict(waited view.WaitResult) error {
+	if waited.Over && !waited.Stopped {
 		return nil
 	}
 	for _, it := range waited.Items {
@@ -73,7 +74,7 @@ func (c *cli) verdict(waited queue.Waited) error {
 	case waited.Over && counts.Attention() == 0:
 		c.say("an item was cancelled")
 	default:
-		c.say("%s", counts.Summary())
+		c.say("%s", view.Summary(counts))
 	}
 	if waited.Over {
 		return exitError
@@ -86,15 +87,15 @@ func (c *cli) awaitResult(ctx context.Context, id queue.ID) error {
 	interruptible, stop := untilSignal(ctx)
 	defer stop()
 	meter := c.startMeter()
-	waited, err := c.outbox.WaitSending(interruptible, []queue.ID{id}, meter.waiting)
+	waited, err := c.outbox.Items.WaitSending(interruptible, []queue.ID{id}, meter.waiting)
 	if meter.stop(); err != nil {
 		return fmt.Errorf("queued as %s, but: %w", id, err)
 	}
-	details, err := c.outbox.Show(ctx, id)
+	details, err := c.outbox.Items.Show(ctx, id)
 	if err != nil {
 		return err
 	}
-	if tries := details.History; waited.Over && len(tries) > 0 {
+	if tries := details.Revealed().History; waited.Over && len(tries) > 0 {
 		last := tries[len(tries)-1]
 		if err := c.printBytes(last.Output); err != nil {
 			return err
@@ -125,7 +126,7 @@ It exits 75 if work is still pending, and 1 if something has come to need you.`,
 			defer stop()
 			meter := c.startMeter()
 			meter.follow(c.outbox)
-			err = c.outbox.Flush(interruptible)
+			err = c.outbox.Sender.Flush(interruptible)
 			if meter.stop(); err != nil {
 				return err
 			}
@@ -133,7 +134,7 @@ It exits 75 if work is still pending, and 1 if something has come to need you.`,
 			if err != nil {
 				return err
 			}
-			fmt.Fprintln(c.out, after.Counts.Summary())
+			fmt.Fprintln(c.out, after.Summary())
 			switch {
 			case after.Counts.Waiting() > 0:
 				return exitPending

@@ -69,7 +69,7 @@ func (c *cli) findPlace(ctx context.Context, pages []string, item, job string) (
 		at.Page, err = desktop.ParsePage(pages[0])
 	}
 	if job != "" && err == nil {
-		found, _, err := c.outbox.Job(ctx, job)
+		found, _, err := c.outbox.Jobs.Get(ctx, job)
 		at.Job = found.Name
 		return at, err
 	}
@@ -77,7 +77,7 @@ func (c *cli) findPlace(ctx context.Context, pages []string, item, job string) (
 		return at, err
 	}
 	if at.Item, err = queue.ParseID(item); err == nil {
-		_, err = c.outbox.Show(ctx, at.Item)
+		_, err = c.outbox.Items.Show(ctx, at.Item)
 	}
 	return at, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
 )
 
@@ -47,7 +48,7 @@ func Play(ctx context.Context, stage Stage) error {
 	defer stop()
 	served := make(chan error, 1)
 	go func() {
-		served <- stage.Outbox.Serve(ctx)
+		served <- stage.Outbox.Sender.Serve(ctx)
 		stop()
 	}()
 	if err = (&demo{stage, server}).play(ctx); err != nil && ctx.Err() != nil {
@@ -67,7 +68,7 @@ func (d *demo) tellTray(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.tell("[tray] %s", status.Counts.Summary())
+	d.tell("[tray] %s", status.Summary())
 	select {
 	case <-time.After(readingTime):
 		return nil
@@ -78,9 +79,10 @@ func (d *demo) tellTray(ctx context.Context) error {
 
 // send queues a note. Notes share a group, so they go in order.
 func (d *demo) send(ctx context.Context, note string) (queue.ID, error) {
-	ids, err := d.Outbox.Enqueue(ctx, queue.Draft{
+	ids, err := d.Outbox.Items.Enqueue(ctx, queue.Draft{
 		Request: queue.Request{Method: http.MethodPost, URL: d.server.url(), Header: http.Header{"Content-Type": {"text/plain"}}},
-		Body:    strings.NewReader(note), Label: note, Group: "notes",
+		Body:    strings.NewReader(note),
+		Options: queue.Options{Label: note, Group: "notes"},
 	})
 	if err != nil {
 		return 0, err
@@ -90,29 +92,26 @@ func (d *demo) send(ctx context.Context, note string) (queue.ID, error) {
 }
 
 // watch follows an item until something holds for it. If the limit passes first, the error is [context.DeadlineExceeded].
-func (d *demo) watch(ctx context.Context, id queue.ID, limit time.Duration, holds func(queue.Item) bool) (it queue.Item, err error) {
+func (d *demo) watch(ctx context.Context, id queue.ID, limit time.Duration, holds func(view.Item) bool) (it view.Item, err error) {
 	watching, stop := context.WithTimeout(ctx, limit)
 	defer stop()
-	over := false
-	d.Outbox.Watch(watching, func(queue.Status, error) {
-		var items []queue.Item
-		if items, err = d.Outbox.Items(ctx, id); err == nil {
-			it = items[0]
+	for range d.Outbox.Changes(watching) {
+		items, err := d.Outbox.Items.Get(ctx, id)
+		if err != nil {
+			return it, err
 		}
-		if over = err != nil || holds(it); over {
-			stop()
+		it = items[0]
+		if holds(it) {
+			return it, nil
 		}
-	})
-	if !over {
-		err = watching.Err()
 	}
-	return it, err
+	return it, watching.Err()
 }
 
 // await waits for an item to come to a state, for a reason.
-func (d *demo) await(ctx context.Context, id queue.ID, state queue.State, why queue.Reason) (queue.Item, error) {
-	there := func(it queue.Item) bool { return it.State == state && it.Reason == why }
-	it, err := d.watch(ctx, id, stepLimit, func(it queue.Item) bool { return there(it) || it.State.Finished() })
+func (d *demo) await(ctx context.Context, id queue.ID, state queue.State, why queue.Reason) (view.Item, error) {
+	there := func(it view.Item) bool { return it.State == state && it.Reason == why }
+	it, err := d.watch(ctx, id, stepLimit, func(it view.Item) bool { return there(it) || it.State.Finished() })
 	if !there(it) {
 		return it, errors.Join(fmt.Errorf("%s should be %s by now, but is %s", id, standing(state, why), standing(it.State, it.Reason)), err)
 	}
@@ -124,7 +123,7 @@ func standing(state queue.State, why queue.Reason) string {
 }
 
 // tellState gives Outbox's own words for how an item stands.
-func (d *demo) tellState(ctx context.Context, it queue.Item) error {
+func (d *demo) tellState(ctx context.Context, it view.Item) error {
 	d.tell("[%s] %s", it.State, it.Detail)
 	return d.tellTray(ctx)
 }

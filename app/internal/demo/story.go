@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 var offlineNotes = []string{"Buy milk", "Book the train", "Water the plants"}
 
 func (d *demo) play(ctx context.Context) error {
-	err := d.Outbox.Configure(ctx, map[string]string{"requests.base": "50ms", "requests.cap": "1s", "requests.floor": "100ms"})
+	err := d.Outbox.Settings.Set(ctx, map[string]string{"requests.base": "50ms", "requests.cap": "1s", "requests.floor": "100ms"})
 	if err != nil {
 		return err
 	}
@@ -84,7 +86,7 @@ func (d *demo) retryAfter(ctx context.Context) error {
 		return err
 	}
 	// On a very busy machine the pause may be over before the demo looks. The server's clock is the judge.
-	it, err := d.watch(ctx, id, stepLimit, func(it queue.Item) bool { return it.Reason == queue.RetryAfter || it.State.Finished() })
+	it, err := d.watch(ctx, id, stepLimit, func(it view.Item) bool { return it.Reason == queue.RetryAfter || it.State.Finished() })
 	if err != nil {
 		return err
 	}
@@ -119,21 +121,21 @@ func (d *demo) rejection(ctx context.Context) error {
 		return err
 	}
 	d.tell("It would fail the same way again, so it is kept for you. The demo cancels it.")
-	if _, err := d.Outbox.Cancel(ctx, queue.Selection{IDs: []queue.ID{id}}); err != nil {
+	if _, err := d.Outbox.Items.Cancel(ctx, queue.Selection{IDs: []queue.ID{id}}); err != nil {
 		return err
 	}
 	return d.tellTray(ctx)
 }
 
 func (d *demo) failures(ctx context.Context) error {
-	attempts := queue.DefaultSettings().Requests.Attempts
+	attempts := config.Defaults().Requests.Attempts
 	d.server.answer(failingNote, append(slices.Repeat([]reply{{status: http.StatusInternalServerError}}, attempts), accept)...)
 	id, err := d.send(ctx, failingNote)
 	if err != nil {
 		return err
 	}
 	told := 0
-	paused, err := d.watch(ctx, id, stepLimit, func(it queue.Item) bool {
+	paused, err := d.watch(ctx, id, stepLimit, func(it view.Item) bool {
 		for tries := d.server.tries(failingNote); told < len(tries); told++ {
 			d.tell("Try %d, at %.1f s: %d", told+1, tries[told].at.Sub(tries[0].at).Seconds(), tries[told].status)
 		}
@@ -163,7 +165,7 @@ func (d *demo) retry(ctx context.Context, id queue.ID) error {
 	d.tell("The server is mended.")
 	if d.OnDesktop() {
 		d.tell("Your turn: click Retry, on the notice or in the icon's menu. You have %s.", d.Patience)
-		_, err := d.watch(ctx, id, d.Patience, func(it queue.Item) bool { return it.State != queue.Paused })
+		_, err := d.watch(ctx, id, d.Patience, func(it view.Item) bool { return it.State != queue.Paused })
 		if err == nil {
 			d.tell("That was you.")
 		}
@@ -172,7 +174,7 @@ func (d *demo) retry(ctx context.Context, id queue.ID) error {
 		}
 	}
 	d.tell("The demo does the Retry, as 'outbox retry %s' would.", id)
-	_, err := d.Outbox.Retry(ctx, queue.Selection{Filter: queue.Filter{States: queue.AttentionStates}})
+	_, err := d.Outbox.Items.Retry(ctx, queue.Selection{Filter: queue.Filter{States: queue.AttentionStates}})
 	return err
 }
 

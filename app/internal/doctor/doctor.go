@@ -11,6 +11,7 @@ import (
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/manifest"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
 )
 
@@ -89,8 +90,8 @@ func (p Patient) onDesktop(f Finding) Finding {
 }
 
 // ifNeeded lets a keyring's trouble count only if some backend keeps its token there.
-func ifNeeded(keyring Finding, exam queue.Examination) Finding {
-	needed := slices.ContainsFunc(exam.Backends, func(b queue.BackendStatus) bool { return b.Credential.Keyring != "" })
+func ifNeeded(keyring Finding, exam view.Examination) Finding {
+	needed := slices.ContainsFunc(exam.Backends, func(b view.Backend) bool { return b.Credential.Keyring != "" })
 	if keyring.Cure != "" && !needed {
 		return found(Skipped, "%s Only 'backend set --token-stdin' needs it.", keyring.Detail)
 	}
@@ -98,6 +99,6 @@ func ifNeeded(keyring Finding, exam queue.Examination) Finding {
 }
 
 // unread reports whether there is a database that could not be looked into.
-func unread(exam queue.Examination) bool {
+func unread(exam view.Examination) bool {
 	return exam.Err != nil && !errors.Is(exam.Err, queue.ErrNoDatabase)
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/adrg/xdg"
 
 	"github.com/outbox/outbox/internal/autostart"
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
-func checkResident(exam queue.Examination) Finding {
+func checkResident(exam view.Examination) Finding {
 	const start = "Start 'outbox', or with no desktop 'outbox serve'."
 	switch {
 	case exam.Stuck:
@@ -23,7 +24,7 @@ func checkResident(exam queue.Examination) Finding {
 		return found(Problem, "Outbox is running, but can send nothing: %s.", strings.TrimSuffix(exam.Sender.Fault, ".")).
 			cure("Mend that, and it goes on by itself.")
 	case exam.Sender.Warning != "":
-		return found(Warning, "Outbox is running. %s", exam.Sender.Warning).cure("Mend that, or move the API: outbox config set %s auto", queue.APIKey)
+		return found(Warning, "Outbox is running. %s", exam.Sender.Warning).cure("Mend that, or move the API: outbox config set %s auto", config.APIKey)
 	case exam.Sender.Resident:
 		return found(OK, "Outbox is running.")
 	case exam.Counts.Waiting() > 0:
@@ -34,8 +35,8 @@ func checkResident(exam queue.Examination) Finding {
 	return found(Warning, "Outbox is not running.").cure(start)
 }
 
-func checkQueue(exam queue.Examination) Finding {
-	summary := exam.Counts.Summary()
+func checkQueue(exam view.Examination) Finding {
+	summary := exam.Summary()
 	switch {
 	case unread(exam):
 		return found(Skipped, "The database was not read, so the queue and its backends are unknown.")
@@ -50,7 +51,7 @@ func checkQueue(exam queue.Examination) Finding {
 }
 
 // checkBackend is given the cause if the backend has just failed a probe.
-func checkBackend(b queue.BackendStatus, unreached string) Finding {
+func checkBackend(b view.Backend, unreached string) Finding {
 	severity := Warning
 	if b.Counts.Waiting() > 0 {
 		severity = Problem

@@ -11,6 +11,7 @@ import (
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // With less free space than these, a disk is as good as full, or soon may be.
@@ -19,7 +20,7 @@ const (
 	lowDisk  = 256 * humanize.MiByte
 )
 
-func checkDatabase(dir home.Dir, exam queue.Examination) Finding {
+func checkDatabase(dir home.Dir, exam view.Examination) Finding {
 	switch {
 	case errors.Is(exam.Err, queue.ErrNoDatabase):
 		return found(OK, "There is none yet. The first command will make %s.", dir.Database())

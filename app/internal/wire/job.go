@@ -4,7 +4,9 @@ import (
 	"cmp"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // Task is what a job or a queued command does. The fields of other kinds are null.
@@ -27,21 +29,21 @@ type Task struct {
 	OnPower   bool          `json:"on_power"`
 }
 
-// NewTask converts a task, secrets and all: mask it first.
-func NewTask(t queue.Task) Task {
-	task := Task{Needs: orNull(t.Needs), Unmetered: t.Conditions&queue.Unmetered != 0, OnPower: t.Conditions&queue.OnPower != 0}
-	if c := t.Command; c != nil {
-		task.Command, task.Dir, task.Env = queue.Convert[string](c.Args), new(string(c.Dir)), queue.Convert[string](c.Env)
-		task.Timeout, task.OKOn, task.FailOn = new(text.Duration(cmp.Or(c.Timeout, queue.DefaultCommandTimeout))), c.OKOn, c.FailOn
+// NewTask converts a task.
+func NewTask(t task.Task) Task {
+	out := Task{Unmetered: t.Conditions&queue.Unmetered != 0, OnPower: t.Conditions&queue.OnPower != 0}
+	switch a := t.Action.(type) {
+	case *task.Command:
+		out.Command, out.Dir, out.Env = queue.Convert[string](a.Args), new(string(a.Dir)), queue.Convert[string](a.Env)
+		out.Timeout = new(text.Duration(cmp.Or(a.Timeout, queue.DefaultCommandTimeout)))
+		out.OKOn, out.FailOn, out.Needs = a.OKOn, a.FailOn, orNull(a.Needs)
+	case *task.Export:
+		out.Export, out.Query, out.Cursor, out.To = new(string(a.From)), orNull(a.Query), orNull(a.Cursor), &a.To
+		out.Chunk = new(cmp.Or(a.Chunk, task.DefaultChunk))
+	case *task.Folder:
+		out.Folder, out.Ignore, out.To = new(string(a.Dir)), a.Ignore, &a.To
 	}
-	if e := t.Export; e != nil {
-		task.Export, task.Query, task.Cursor, task.To = new(string(e.From)), orNull(e.Query), orNull(e.Cursor), &e.To
-		task.Chunk = new(cmp.Or(e.Chunk, queue.DefaultChunk))
-	}
-	if f := t.Folder; f != nil {
-		task.Folder, task.Ignore, task.To = new(string(f.Dir)), f.Ignore, &f.To
-	}
-	return task
+	return out
 }
 
 // TaskDetails is one item that is no request.
@@ -68,8 +70,8 @@ type Job struct {
 	Item          *Item        `json:"item"`
 }
 
-// NewJob converts a job, secrets and all: mask its task first.
-func NewJob(j queue.JobStatus) Job {
+// NewJob converts a job.
+func NewJob(j view.Job) Job {
 	job := Job{
 		Name: j.Name, Kind: j.Kind(), Enabled: !j.Disabled, Cron: orNull(j.Schedule.Cron), TZ: orNull(j.Schedule.Zone), Task: NewTask(j.Task),
 		LastSuccessAt: stamp(j.LastSuccess), LastRunAt: stamp(j.LastRun), LastState: orNull(j.LastState), LastResult: orNull(j.LastResult),

@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // Status is the outbox in numbers.
@@ -20,12 +22,12 @@ type Status struct {
 }
 
 // NewStatus converts a status.
-func NewStatus(s queue.Status) Status {
+func NewStatus(s view.Status) Status {
 	counts := map[queue.State]int{}
 	for _, state := range queue.AllStates {
 		counts[state] = s.Counts[state]
 	}
-	return Status{s.Counts.Summary(), s.Counts.Waiting(), s.Counts.Attention(), s.Sender.Resident, s.Held, orNull(s.Sender.Fault), counts}
+	return Status{s.Summary(), s.Counts.Waiting(), s.Counts.Attention(), s.Sender.Resident, s.Held, orNull(s.Sender.Fault), counts}
 }
 
 // Item is an item in a list.
@@ -48,8 +50,8 @@ type Item struct {
 	URL        *string       `json:"url"`
 }
 
-// NewItem converts an item, secrets and all: mask it first.
-func NewItem(it queue.Item) Item {
+// NewItem converts an item.
+func NewItem(it view.Item) Item {
 	return Item{
 		ID: it.ID, Kind: it.Kind, Job: orNull(it.Job), Label: orNull(it.Label),
 		State: it.State, Reason: orNull(it.Reason), Detail: orNull(it.Detail), Attempts: it.Attempts,
@@ -76,8 +78,8 @@ type Attempt struct {
 	Truncated  bool    `json:"truncated"`
 }
 
-// NewDetails converts an item's details, secrets and all: mask them first.
-func NewDetails(d queue.Details) Details {
+// NewDetails converts an item's details.
+func NewDetails(d view.Details) Details {
 	history := make([]Attempt, len(d.History))
 	for i, a := range d.History {
 		history[i] = Attempt{stamp(a.StartedAt), a.Duration.Milliseconds(), orNull(a.Status), orNull(a.Error), orNull(string(a.Output)), a.Truncated}
@@ -104,7 +106,7 @@ type Backend struct {
 }
 
 // NewBackend converts a backend. Its relay URL is a secret, which the zero API leaves out.
-func NewBackend(b queue.BackendStatus, api queue.API, now time.Time) Backend {
+func NewBackend(b view.Backend, api config.API, now time.Time) Backend {
 	wait, _ := b.Wait(now)
 	return Backend{
 		URL: b.Origin, Name: orNull(b.Name), Probe: orNull(b.Probe), Concurrency: b.Slots(), Rate: orNull(b.Rate),

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-co-op/gocron/v2"
 
-	"github.com/outbox/outbox/internal/bell"
+	"github.com/outbox/outbox/internal/wake"
 )
 
 // shortWait is the longest wait that gets a plain timer.
@@ -17,7 +17,7 @@ const shortWait = 20 * time.Second
 // that comes early or twice does no harm. Use it from one goroutine: gocron can
 // hang on concurrent updates.
 type Alarm struct {
-	C bell.Bell
+	C wake.Signal
 
 	scheduler gocron.Scheduler
 	disarm    func()
@@ -30,7 +30,7 @@ func New() (*Alarm, error) {
 		return nil, fmt.Errorf("start the scheduler: %w", err)
 	}
 	scheduler.Start()
-	return &Alarm{C: bell.New(), scheduler: scheduler, disarm: func() {}}, nil
+	return &Alarm{C: wake.New(), scheduler: scheduler, disarm: func() {}}, nil
 }
 
 // Set replaces the alarm's time with the end of a wait.
@@ -38,7 +38,7 @@ func (a *Alarm) Set(wait time.Duration) {
 	a.Clear()
 	if wait >= shortWait {
 		job, err := a.scheduler.NewJob(
-			gocron.OneTimeJob(gocron.OneTimeJobStartDateTime(time.Now().Add(wait))), gocron.NewTask(a.C.Ring),
+			gocron.OneTimeJob(gocron.OneTimeJobStartDateTime(time.Now().Add(wait))), gocron.NewTask(a.C.Notify),
 			gocron.WithStartAtGrace(24*time.Hour), // or one that is reached late is dropped
 			gocron.WithLimitedRuns(1),             // or it stays registered for ever
 		)
@@ -47,7 +47,7 @@ func (a *Alarm) Set(wait time.Duration) {
 			return
 		}
 	}
-	timer := time.AfterFunc(wait, a.C.Ring)
+	timer := time.AfterFunc(wait, a.C.Notify)
 	a.disarm = func() { timer.Stop() }
 }
 

@@ -18,9 +18,9 @@ type meaning struct {
 	codes   []int
 }
 
-func permanent(words string, codes ...int) meaning { return meaning{work.Rejected, words, codes} }
-func warning(words string, codes ...int) meaning   { return meaning{work.Done, words, codes} }
-func passing(words string, codes ...int) meaning   { return meaning{work.Retry, words, codes} }
+func permanent(words string, codes ...int) meaning { return meaning{work.Rejected{}, words, codes} }
+func warning(words string, codes ...int) meaning   { return meaning{work.Done{}, words, codes} }
+func transient(words string, codes ...int) meaning { return meaning{work.Retry{}, words, codes} }
 
 var (
 	shellCodes = []meaning{permanent("not executable", 126), permanent("not found", 127)}
@@ -38,12 +38,12 @@ var (
 			permanent("trouble with a local certificate or cipher", 58, 59, 77), permanent("too large", 63), permanent("no such resource", 78),
 		},
 		"rsync": {
-			warning("some source files vanished", 24), passing("some files were not copied", 23),
+			warning("some source files vanished", 24), transient("some files were not copied", 23),
 			permanent("usage error", 1), permanent("protocol mismatch", 2), permanent("bad file selection", 3),
 			permanent("unsupported action", 4), permanent("file I/O error", 11), permanent("delete limit reached", 25),
 		},
 		"restic": {
-			passing("the repository is locked", 11), permanent("no repository", 10), permanent("wrong password", 12),
+			transient("the repository is locked", 11), permanent("no repository", 10), permanent("wrong password", 12),
 		},
 		// 1 and 2 swapped meanings in version 1.69, so both are retried.
 		"rclone": {
@@ -62,7 +62,7 @@ func meaningOf(c queue.Command, code int) meaning {
 	if c.Program() == "restic" && slices.Contains(c.Args, "backup") {
 		own = slices.Concat(own, resticBackupCodes)
 	}
-	found := meaning{verdict: work.Retry}
+	found := meaning{verdict: work.Retry{}}
 	for _, m := range slices.Concat(shellCodes, own) {
 		if slices.Contains(m.codes, code) {
 			found = m
@@ -70,9 +70,9 @@ func meaningOf(c queue.Command, code int) meaning {
 	}
 	switch {
 	case slices.Contains(c.FailOn, code):
-		found.verdict = work.Rejected
+		found.verdict = work.Rejected{}
 	case slices.Contains(c.OKOn, code):
-		found.verdict = work.Done
+		found.verdict = work.Done{}
 	}
 	return found
 }
@@ -80,7 +80,7 @@ func meaningOf(c queue.Command, code int) meaning {
 // judge decides what a command's end means. code is -1 if a signal ended it, and ending then says which.
 func judge(c queue.Command, code int, ending string, output []byte) work.Outcome {
 	if code == 0 {
-		return work.Outcome{Verdict: work.Done, What: c.Program() + " succeeded"}
+		return work.Succeed(c.Program() + " succeeded")
 	}
 	m := meaningOf(c, code)
 	o := work.Outcome{Verdict: m.verdict, What: fmt.Sprintf("%s exited %d", c.Program(), code)}
@@ -88,12 +88,13 @@ func judge(c queue.Command, code int, ending string, output []byte) work.Outcome
 		o.What = c.Program() + " was ended (" + ending + ")"
 	}
 	switch {
-	case m.words != "" && m.verdict == work.Done:
+	case m.words != "" && o.Succeeded():
 		o.What += " (warning: " + m.words + ")"
 	case m.words != "":
 		o.What += " (" + m.words + ")"
 	}
-	if o.What = text.Line(o.What) + tellingLine(c, output); m.verdict == work.Rejected {
+	o.What = text.Line(o.What) + tellingLine(c, output)
+	if work.Is[work.Rejected](o) {
 		o.Cure = "mend the cause, then retry"
 	}
 	return o

@@ -13,8 +13,8 @@ import (
 	"github.com/outbox/outbox/internal/text"
 )
 
-// Find looks for a command's program as a shell would, in the command's own folder and PATH.
-func Find(c queue.Command) (string, error) {
+// find looks for a command's program as a shell would, in the command's own folder and PATH.
+func find(c queue.Command) (string, error) {
 	dir, name := string(c.Dir), string(c.Args[0])
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", queue.InField("dir", fmt.Errorf("the folder %s is missing", text.Line(dir)))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -24,21 +25,31 @@ var noPrompts = []string{"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTI
 
 // Handler runs commands.
 type Handler struct {
-	work.Prober // for --needs
-	dir         home.Dir
-	networkUp   func() bool
+	prober    work.Prober
+	dir       home.Dir
+	networkUp func() bool
 
 	left   []tree
 	tidied sync.Once
 }
 
-// New makes a handler. Call it with the sender's lock held, before any command runs: those that it finds are leftovers.
+// New makes a handler. One that is to run commands must be made with the sender's lock held and before any has started,
+// since it takes those that it finds running for the leftovers of a killed Outbox.
 func New(dir home.Dir, prober work.Prober, networkUp func() bool) *Handler {
-	return &Handler{Prober: prober, dir: dir, networkUp: networkUp, left: recordedTrees(dir)}
+	return &Handler{prober: prober, dir: dir, networkUp: networkUp, left: recordedTrees(dir)}
 }
 
-// Keep ends what a killed Outbox left running, at the start.
-func (h *Handler) Keep(context.Context, work.News) { h.endLeftovers() }
+// Traits implements [work.Handler].
+func (*Handler) Traits() queue.Traits { return queue.Traits{} }
+
+// CheckTask implements [work.TaskChecker].
+func (*Handler) CheckTask(_ context.Context, t task.Task) error {
+	_, err := find(t.Action.(*task.Command).Command)
+	return err
+}
+
+// Watch ends what a killed Outbox left running, at the start.
+func (h *Handler) Watch(context.Context, work.Signals) { h.endLeftovers() }
 
 func (h *Handler) endLeftovers() {
 	h.tidied.Do(func() {
@@ -51,26 +62,29 @@ func (h *Handler) endLeftovers() {
 
 // Attempt runs the command once, if the backend that it needs answers.
 func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
-	task, err := queue.TaskOf(w.Payload.Spec)
+	action, err := task.ActionOf[*task.Command](w.Payload)
 	if err != nil {
 		return work.Reject("It cannot be run: "+err.Error(), "cancel it")
 	}
 	h.endLeftovers()
-	if !w.Insist {
+	if !w.SkipProbe {
 		if outage, out := h.outage(ctx, w); out {
 			return outage
 		}
 	}
 	var output tail
-	o := run(ctx, *task.Command, h.dir, &output, &output)
-	if o.Output, o.Truncated = output.bytes(), output.dropped; o.Verdict != work.Retry {
+	o := run(ctx, action.Command, h.dir, &output, &output)
+	o.Response = work.Response{Body: output.bytes(), Truncated: output.dropped}
+	if !work.Is[work.Retry](o) {
 		return o
 	}
 	if outage, out := h.outage(ctx, w); out {
-		outage.Output, outage.Truncated = o.Output, o.Truncated
+		outage.Response = o.Response
 		return outage
 	}
-	o.Offline = w.Item.Origin == "" && !h.networkUp()
+	if w.Item.Origin == "" && !h.networkUp() {
+		o.Verdict = work.Offline{}
+	}
 	return o
 }
 
@@ -78,11 +92,11 @@ func (h *Handler) outage(ctx context.Context, w work.Work) (_ work.Outcome, out 
 	if w.Item.Origin == "" {
 		return work.Outcome{}, false
 	}
-	probe := h.Probe(ctx, w)
+	probe := h.prober.Probe(ctx, w)
 	if ctx.Err() != nil {
 		return work.Stopped, true
 	}
-	return work.Outcome{Verdict: work.Unreachable, What: probe.Cause}, probe != work.Probe{}
+	return work.Outcome{Verdict: work.Unreachable{}, What: probe.Cause}, probe.Failed()
 }
 
 // Output runs a command that must succeed, and returns what it printed. Its errors quote only its standard error.
@@ -91,7 +105,7 @@ func Output(ctx context.Context, c queue.Command, dir home.Dir) (string, error) 
 		c.Dir = queue.Bytes(dir.String()) // few such commands care where they run
 	}
 	var stdout, stderr tail
-	if o := run(ctx, c, dir, &stdout, &stderr); o.Verdict != work.Done {
+	if o := run(ctx, c, dir, &stdout, &stderr); !o.Succeeded() {
 		return "", errors.New(o.What)
 	}
 	printed, err := io.ReadAll(text.Decode(bytes.NewReader(stdout.bytes())))
@@ -99,7 +113,7 @@ func Output(ctx context.Context, c queue.Command, dir home.Dir) (string, error) 
 }
 
 func run(parent context.Context, c queue.Command, dir home.Dir, stdout, stderr *tail) work.Outcome {
-	path, err := Find(c)
+	path, err := find(c)
 	if err != nil {
 		return work.Reject("It cannot be run: "+err.Error(), "mend that, then retry")
 	}
@@ -112,15 +126,16 @@ func run(parent context.Context, c queue.Command, dir home.Dir, stdout, stderr *
 		Stdout: stdout, Stderr: stderr,
 		WaitDelay: time.Second, // a daemon that it started may keep its output open
 	}
-	switch ended, err := runTree(ctx, cmd, dir); {
+	ended, err := runTree(ctx, cmd, dir)
+	switch {
 	case errors.Is(err, errUnrecorded):
-		return work.Outcome{Verdict: work.Retry, What: "It could not be started: " + err.Error()}
+		return work.Fail("It could not be started: " + err.Error())
 	case cmd.ProcessState == nil:
 		return work.Reject("It could not be started: "+err.Error(), "mend that, then retry")
 	case ended && parent.Err() != nil:
 		return work.Stopped
 	case ended:
-		return work.Outcome{Verdict: work.Retry, What: c.Program() + " timed out after " + text.About(timeout) + tellingLine(c, stderr.bytes())}
+		return work.Fail(c.Program() + " timed out after " + text.About(timeout) + tellingLine(c, stderr.bytes()))
 	}
 	return judge(c, cmd.ProcessState.ExitCode(), cmd.ProcessState.String(), stderr.bytes())
 }
@@ -138,7 +153,8 @@ type tail struct {
 
 func (t *tail) Write(p []byte) (int, error) {
 	t.kept = append(t.kept, p...)
-	if t.dropped = t.dropped || len(t.kept) > queue.MaxOutput; len(t.kept) > 2*queue.MaxOutput {
+	t.dropped = t.dropped || len(t.kept) > queue.MaxOutput
+	if len(t.kept) > 2*queue.MaxOutput {
 		t.kept = append(t.kept[:0], t.bytes()...)
 	}
 	return len(p), nil

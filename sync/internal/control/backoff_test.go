@@ -85,7 +85,7 @@ func TestSyncNowEndsBackoffButNotASchedule(t *testing.T) {
 		later := w.post("/", func(d *queue.Draft) { d.NotBefore = w.wall().Add(time.Hour) })
 		w.syncNow()
 		w.want(failed, "done")
-		must(w.Retry(w.ctx, queue.Selection{Filter: queue.Filter{Origin: queue.Origin(w.server.URL)}}))
+		must(w.Items.Retry(w.ctx, queue.Selection{Filter: queue.Filter{Origin: queue.Origin(w.server.URL)}}))
 		w.want(later, "pending/scheduled")
 	})
 }
@@ -99,7 +99,7 @@ func TestADownBackendGetsOneTrialPerCoolDown(t *testing.T) {
 		opening := len(w.server.Requests())
 		within(w, "tries before the breaker opened", opening, 5, 12)
 
-		healthy := must(w.Enqueue(w.ctx, draft("POST", w.other.URL)))[0]
+		healthy := must(w.Items.Enqueue(w.ctx, draft("POST", w.other.URL)))[0]
 		w.pass(0)
 		w.want(healthy, "done")
 
@@ -113,7 +113,7 @@ func TestADownBackendGetsOneTrialPerCoolDown(t *testing.T) {
 			w.pass(time.Millisecond)
 			equal(w, "tries after it", len(w.server.Requests()), sent+1)
 		}
-		for _, it := range must(w.List(w.ctx, queue.Filter{Limit: 50})) {
+		for _, it := range must(w.Items.List(w.ctx, queue.Filter{Limit: 50})) {
 			within(w, "attempts, since trials go to the freshest", it.Attempts, 0, 1)
 		}
 

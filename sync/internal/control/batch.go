@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/mutate"
 )
 
 // maxHeld is how many drafts a batch keeps in memory. Each is at most a few hundred KiB.
@@ -21,18 +21,11 @@ const maxHeld = 16
 type batch struct {
 	spool *store.Spool
 	count int
-	held  []checkedDraft
+	held  []mutate.Request
 
 	file    *os.File
 	buffer  *bufio.Writer
 	encoder *gob.Encoder
-}
-
-// filedDraft is a [checkedDraft] whose fields gob can see.
-type filedDraft struct {
-	Draft  queue.Draft
-	Origin queue.Origin
-	Body   queue.Body
 }
 
 // add checks a draft, and stores its body.
@@ -49,8 +42,10 @@ func (b *batch) add(ctx context.Context, draft queue.Draft, now time.Time) error
 		return err
 	}
 	draft.Body = nil
-	if b.count++; b.count <= maxHeld {
-		b.held = append(b.held, checkedDraft{Draft: draft, origin: origin, body: body})
+	request := mutate.Request{Draft: draft, Origin: origin, Stored: body}
+	b.count++
+	if b.count <= maxHeld {
+		b.held = append(b.held, request)
 		return nil
 	}
 	if b.file == nil {
@@ -60,11 +55,11 @@ func (b *batch) add(ctx context.Context, draft queue.Draft, now time.Time) error
 		b.buffer = bufio.NewWriter(b.file)
 		b.encoder = gob.NewEncoder(b.buffer)
 	}
-	return b.encoder.Encode(filedDraft{draft, origin, body})
+	return b.encoder.Encode(request)
 }
 
 // each visits the drafts in the order in which they were added.
-func (b *batch) each(visit func(checkedDraft) error) error {
+func (b *batch) each(visit func(mutate.Request) error) error {
 	for _, draft := range b.held {
 		if err := visit(draft); err != nil {
 			return err
@@ -73,17 +68,19 @@ func (b *batch) each(visit func(checkedDraft) error) error {
 	if b.file == nil {
 		return nil
 	}
-	flushErr := b.buffer.Flush()
-	if _, err := b.file.Seek(0, io.SeekStart); err != nil || flushErr != nil {
-		return errors.Join(flushErr, err)
+	if err := b.buffer.Flush(); err != nil {
+		return err
+	}
+	if _, err := b.file.Seek(0, io.SeekStart); err != nil {
+		return err
 	}
 	decoder := gob.NewDecoder(b.file)
 	for range b.count - len(b.held) {
-		var filed filedDraft
+		var filed mutate.Request
 		if err := decoder.Decode(&filed); err != nil {
 			return fmt.Errorf("read back %s: %w", b.file.Name(), err)
 		}
-		if err := visit(checkedDraft{Draft: filed.Draft, origin: filed.Origin, body: filed.Body}); err != nil {
+		if err := visit(filed); err != nil {
 			return err
 		}
 	}

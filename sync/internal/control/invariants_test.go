@@ -13,6 +13,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/store"
 )
 
@@ -96,11 +97,11 @@ func (b *moodyBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // leaveAClaim leaves the records as a crash does just after an item was claimed.
 func (s *simulation) leaveAClaim() {
-	check(s.db.Write(s.ctx, func(tx *store.Tx) error {
+	check(s.db.Store.Write(s.ctx, func(tx *store.Tx) error {
 		for _, p := range s.promises {
-			if it, err := tx.Item(p.id); err == nil && it.State == queue.Pending && !it.Behind && !it.Asleep {
+			if it, err := tx.Item(p.id); err == nil && it.State == queue.Pending && !it.Behind && !it.Delayed {
 				p.crashes++
-				return tx.Claim(s.now(), &it)
+				return tx.Claim(s.db.Now(), &it)
 			}
 		}
 		return nil
@@ -122,7 +123,7 @@ func (s *simulation) checkInvariants() {
 	}
 
 	for _, p := range s.promises {
-		d, err := s.Show(s.ctx, p.id)
+		d, err := s.Items.Show(s.ctx, p.id)
 		if errors.Is(err, queue.ErrNoItem) {
 			// It finished within this step, if it was not seen to.
 			if !p.lastState.Finished() && accepted[p.name] == 0 && !p.cancelled && !s.replaceable(p) {
@@ -143,7 +144,7 @@ func (s *simulation) checkInvariants() {
 	s.checkOrder()
 
 	listed := queue.Counts{}
-	for _, it := range must(s.List(s.ctx, queue.Filter{})) {
+	for _, it := range must(s.Items.List(s.ctx, queue.Filter{})) {
 		if listed[it.State]++; it.State == queue.Running && it.Kind == queue.KindRequest {
 			s.t.Errorf("%s is running, and the engine is at rest", it.ID)
 		}
@@ -153,7 +154,7 @@ func (s *simulation) checkInvariants() {
 	}
 }
 
-func (s *simulation) checkItem(p *promise, d queue.Details, accepted, failures int) {
+func (s *simulation) checkItem(p *promise, d view.Details, accepted, failures int) {
 	s.t.Helper()
 	mayMove := d.State == queue.Pending && !s.isHeld && d.Reason != queue.Order
 	switch {

@@ -2,75 +2,42 @@ package control
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/store"
-	"github.com/outbox/outbox/sync/internal/command"
-	"github.com/outbox/outbox/sync/internal/engine"
-	"github.com/outbox/outbox/sync/internal/export"
-	"github.com/outbox/outbox/sync/internal/folder"
 	"github.com/outbox/outbox/sync/internal/machine"
+	"github.com/outbox/outbox/sync/internal/mutate"
+	"github.com/outbox/outbox/sync/internal/records"
+	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// EnqueueCommand queues a command to run once.
-func (c *Control) EnqueueCommand(ctx context.Context, errand queue.Errand) (queue.ID, error) {
-	if err := errand.Check(); err != nil {
-		return 0, err
-	}
-	if err := checkHere(ctx, errand.Task); err != nil {
-		return 0, err
-	}
-	it := queue.Item{Label: errand.Label, Group: errand.Group}
-	err := c.change(ctx, func(tx *store.Tx, now time.Time) error {
-		if err := tx.InsertTask(&it, errand.Task, now); err != nil {
-			return err
-		}
-		return displace(tx, it, errand.Replace, now)
-	})
-	return it.ID, err
+// Jobs keeps the named jobs.
+type Jobs struct {
+	db       *records.DB
+	handlers work.Handlers
 }
 
-// checkHere refuses a task whose program, file or folder this machine lacks.
-func checkHere(ctx context.Context, task queue.Task) (err error) {
-	switch {
-	case task.Command != nil:
-		_, err = command.Find(*task.Command)
-	case task.Export != nil:
-		err = export.Check(ctx, *task.Export)
-	case task.Folder != nil:
-		err = folder.Check(*task.Folder)
-	}
-	if err != nil {
-		return queue.Invalidf("%w", err)
-	}
-	return nil
-}
-
-// Caveats says which of a task's conditions this machine cannot tell, and so takes as met.
-func (c *Control) Caveats(ctx context.Context, task queue.Task) []string {
-	if task.Conditions == 0 {
-		return nil
-	}
-	return (machine.System{}.Read(ctx).Unknown & task.Conditions).Caveats()
-}
-
-// AddJob adds a job. A schedule's first run is its first slot after now, and a folder is looked through at once.
-func (c *Control) AddJob(ctx context.Context, job queue.Job) error {
+// Add adds a job. A schedule's first run is its first slot after now, and a folder is scanned at once.
+func (c Jobs) Add(ctx context.Context, job task.Job) error {
 	job.Name = strings.TrimSpace(job.Name)
-	if err := c.checkJob(ctx, job); err != nil {
+	if err := c.check(ctx, job); err != nil {
 		return err
 	}
-	return c.change(ctx, func(tx *store.Tx, now time.Time) error {
-		if twin, err := tx.Job(job.Name); err != nil {
+	return c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
+		twin, err := tx.Job(job.Name)
+		if err != nil {
 			return err
-		} else if twin != nil {
+		}
+		if twin != nil {
 			return queue.InField("name", queue.Invalidf("there is a job named %q already", twin.Name))
 		}
-		if job.Reschedule(now); job.Folder != nil && !job.Disabled {
-			if _, err := tx.NewRun(job, now); err != nil {
+		job.Reschedule(now)
+		if job.Watches() && !job.Disabled {
+			if _, err := mutate.MakeJobDue(tx, &job, now); err != nil {
 				return err
 			}
 		}
@@ -78,80 +45,85 @@ func (c *Control) AddJob(ctx context.Context, job queue.Job) error {
 	})
 }
 
-func (c *Control) checkJob(ctx context.Context, job queue.Job) error {
-	if err := job.Check(c.now()); err != nil {
+func (c Jobs) check(ctx context.Context, job task.Job) error {
+	if err := job.Check(c.db.Now()); err != nil {
 		return err
 	}
-	return checkHere(ctx, job.Task)
+	return checkHere(ctx, c.handlers, job.Task)
 }
 
-// EditJob gives the job of that name another task and schedule. A run that was waiting is tried at once.
-// An export whose source or destination is now another starts from its beginning.
-func (c *Control) EditJob(ctx context.Context, edited queue.Job) error {
-	if err := c.checkJob(ctx, edited); err != nil {
+// Caveats says which conditions this machine cannot tell, and so takes as met.
+func (Jobs) Caveats(ctx context.Context, conditions queue.Conditions) []string {
+	if conditions == 0 {
+		return nil
+	}
+	return (machine.System{}.Read(ctx).Unknown & conditions).Caveats()
+}
+
+// Edit gives the job of that name another task and schedule. A run that was waiting is tried at once.
+func (c Jobs) Edit(ctx context.Context, edited task.Job) error {
+	if err := c.check(ctx, edited); err != nil {
 		return err
 	}
-	return c.changeJob(ctx, edited.Name, func(tx *store.Tx, job *queue.Job, now time.Time) error {
+	return c.change(ctx, edited.Name, func(tx *store.Tx, job *task.Job, now time.Time) (err error) {
 		if edited.Kind() != job.Kind() {
 			return queue.Invalidf("%s is of the kind %s, and stays so: remove it and add another", job.Name, job.Kind())
 		}
-		startsOver := job.Export != nil && !job.Export.Continues(*edited.Export)
-		if startsOver {
-			if err := tx.ForgetCheckpoint(job.Name); err != nil {
+		restart := false
+		if editor, ok := c.handlers[job.Kind()].(work.JobEditor); ok {
+			if restart, err = editor.EditJob(tx, *job, edited.Task, now); err != nil {
 				return err
 			}
 		}
-		if job.Folder != nil {
-			if err := redirectUploads(tx, job.Name, job.Folder.To, edited.Folder.To, now); err != nil {
-				return err
-			}
-		}
-		if job.Task = edited.Task; job.Schedule != edited.Schedule {
+		job.Task = edited.Task
+		if job.Schedule != edited.Schedule {
 			job.Schedule = edited.Schedule
 			job.Reschedule(now)
 		}
-		if err := tx.SetConditions(job.Name, job.Conditions); err != nil {
-			return err
-		}
-		return reassignRun(tx, *job, startsOver, now)
+		return reassignRun(tx, *job, restart, now)
 	})
 }
 
-// reassignRun gives a job's unfinished run its new task. One that is running goes on with the old, unless that would be wrong.
-func reassignRun(tx *store.Tx, job queue.Job, interrupt bool, now time.Time) error {
+// reassignRun gives a job's unfinished run its new task. One that is running goes on with the old, unless restart is set.
+func reassignRun(tx *store.Tx, job task.Job, restart bool, now time.Time) error {
 	old, err := tx.Run(job.Name)
 	if old == nil {
 		return err
 	}
-	spec, err := job.Spec()
+	payload, err := job.Payload()
 	if err != nil {
 		return err
 	}
 	run := *old
-	if run.Assign(job.Task); run.State != queue.Running || interrupt {
+	job.Assign(&run)
+	if run.State != queue.Running || restart {
 		run.Retry(now)
 	}
-	if err := tx.Rewrite(*old, run, queue.Payload{Spec: spec}); err != nil {
+	if err := tx.Rewrite(*old, run, payload); err != nil {
 		return err
 	}
 	return tx.CheckOutage(run.Origin, now, false)
 }
 
-// RunJob has a job run now, as Retry would, and returns its item. If it is running, it goes once more afterwards.
-func (c *Control) RunJob(ctx context.Context, name string) (id queue.ID, err error) {
-	err = c.changeJob(ctx, name, func(tx *store.Tx, job *queue.Job, now time.Time) error {
-		run, err := engine.MakeDue(tx, job, now)
-		if id = run.ID; err != nil || run.State == queue.Running || run.Claim == 0 {
+// Run has a job run now, as Retry would, and returns its item. If it is running, it goes once more afterwards.
+func (c Jobs) Run(ctx context.Context, name string) (id queue.ID, err error) {
+	err = c.change(ctx, name, func(tx *store.Tx, job *task.Job, now time.Time) error {
+		run, err := mutate.MakeJobDue(tx, job, now)
+		if err != nil {
 			return err
 		}
-		return retry(tx, run, now)
+		id = run.ID
+		if run.State == queue.Running || run.Claim == 0 {
+			return nil
+		}
+		return mutate.Retry(tx, run, now)
 	})
 	return id, err
 }
 
-// EnableJob starts or stops a job's schedule, or the watching of its folder. Stopping also cancels a run that is waiting.
-func (c *Control) EnableJob(ctx context.Context, name string, enabled bool) error {
-	return c.changeJob(ctx, name, func(tx *store.Tx, job *queue.Job, now time.Time) error {
+// SetEnabled starts or stops a job's schedule, or the watching of its folder. Stopping cancels a run that is waiting.
+func (c Jobs) SetEnabled(ctx context.Context, name string, enabled bool) error {
+	return c.change(ctx, name, func(tx *store.Tx, job *task.Job, now time.Time) error {
 		if job.Disabled != enabled {
 			return nil
 		}
@@ -166,10 +138,10 @@ func (c *Control) EnableJob(ctx context.Context, name string, enabled bool) erro
 	})
 }
 
-// RemoveJob deletes a job and cancels its run. The uploads that a folder has queued stay.
-func (c *Control) RemoveJob(ctx context.Context, name string) error {
-	return c.change(ctx, func(tx *store.Tx, now time.Time) error {
-		job, err := findJob(tx.Snapshot, name)
+// Remove deletes a job and cancels its run. The uploads that a folder has queued stay.
+func (c Jobs) Remove(ctx context.Context, name string) error {
+	return c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
+		job, err := mutate.FindJob(tx.Snapshot, name)
 		if err != nil {
 			return err
 		}
@@ -185,58 +157,40 @@ func (c *Control) RemoveJob(ctx context.Context, name string) error {
 	})
 }
 
-// Jobs lists the jobs by name, secrets included.
-func (c *Control) Jobs(ctx context.Context) ([]queue.JobStatus, error) {
-	return read(ctx, c, func(r *reader) ([]queue.JobStatus, error) {
+// List lists the jobs by name.
+func (c Jobs) List(ctx context.Context) ([]view.Job, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) ([]view.Job, error) {
 		jobs, err := r.Jobs()
-		statuses := make([]queue.JobStatus, len(jobs))
-		for i := 0; i < len(jobs) && err == nil; i++ {
-			statuses[i], err = r.jobStatus(jobs[i])
-		}
-		return statuses, err
-	})
-}
-
-// Job returns one job, secrets included, with its latest runs, newest first.
-func (c *Control) Job(ctx context.Context, name string) (status queue.JobStatus, runs []queue.Item, err error) {
-	runs, err = read(ctx, c, func(r *reader) ([]queue.Item, error) {
-		job, err := findJob(r.Snapshot, name)
 		if err != nil {
 			return nil, err
 		}
-		if status, err = r.jobStatus(*job); err != nil {
+		shown := make([]view.Job, len(jobs))
+		for i, job := range jobs {
+			if shown[i], err = r.ExplainJob(job); err != nil {
+				return nil, err
+			}
+		}
+		return shown, nil
+	})
+}
+
+// Get returns one job with its latest runs, newest first.
+func (c Jobs) Get(ctx context.Context, name string) (shown view.Job, runs []view.Item, err error) {
+	runs, err = records.Read(ctx, c.db, func(r *records.Reader) ([]view.Item, error) {
+		job, err := mutate.FindJob(r.Snapshot, name)
+		if err != nil {
 			return nil, err
 		}
-		return r.explainAll(r.LatestRuns(job.Name, 10))
+		if shown, err = r.ExplainJob(*job); err != nil {
+			return nil, err
+		}
+		return r.ExplainAll(r.LatestRuns(job.Name, 10))
 	})
-	return status, runs, err
+	return shown, runs, err
 }
 
-func (r *reader) jobStatus(job queue.Job) (status queue.JobStatus, err error) {
-	status.Job = job
-	if status.Run, err = r.Run(job.Name); status.Run != nil {
-		*status.Run, err = r.explain(*status.Run)
-	}
-	return status, err
-}
-
-func findJob(s store.Snapshot, name string) (*queue.Job, error) {
-	job, err := s.Job(strings.TrimSpace(name))
-	if job == nil && err == nil {
-		err = fmt.Errorf("%w named %q", queue.ErrNoJob, name)
-	}
-	return job, err
-}
-
-func (c *Control) changeJob(ctx context.Context, name string, fn func(*store.Tx, *queue.Job, time.Time) error) error {
-	return c.change(ctx, func(tx *store.Tx, now time.Time) error {
-		job, err := findJob(tx.Snapshot, name)
-		if err != nil {
-			return err
-		}
-		if err := fn(tx, job, now); err != nil {
-			return err
-		}
-		return tx.PutJob(*job)
+func (c Jobs) change(ctx context.Context, name string, fn func(*store.Tx, *task.Job, time.Time) error) error {
+	return c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
+		return mutate.ChangeJob(tx, name, func(job *task.Job) error { return fn(tx, job, now) })
 	})
 }

@@ -11,7 +11,10 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/schedule"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/sync/internal/records"
 )
 
 type fakeMachine struct {
@@ -48,18 +51,22 @@ func (s script) exitWith(code string) {
 	check(os.WriteFile(filepath.Join(s.dir, "code"), []byte(code), 0o600))
 }
 
-func (s script) task() queue.Task {
-	command := &queue.Command{Dir: queue.Bytes(s.dir)}
+func (s script) task() task.Task {
+	command := &task.Command{Command: queue.Command{Dir: queue.Bytes(s.dir)}}
 	command.SetArgs([]string{"sh", "-c", "printf x >>runs; read code <code; exit $code"}, os.LookupEnv)
-	return queue.Task{Command: command}
+	return task.Task{Action: command}
 }
 
-func (s script) add(when schedule.Schedule, options ...func(*queue.Task)) script {
-	job := queue.Job{Name: "job", Task: s.task(), Schedule: when}
+func needing(origin queue.Origin) func(*task.Task) {
+	return func(t *task.Task) { t.Action.(*task.Command).Needs = origin }
+}
+
+func (s script) add(when schedule.Schedule, options ...func(*task.Task)) script {
+	job := task.Job{Name: "job", Task: s.task(), Schedule: when}
 	for _, option := range options {
 		option(&job.Task)
 	}
-	check(s.AddJob(s.ctx, job))
+	check(s.Jobs.Add(s.ctx, job))
 	s.pass(0)
 	return s
 }
@@ -70,15 +77,15 @@ func (s script) wantRuns(when string, want int) {
 	equal(s.world, "runs "+when, len(runs), want)
 }
 
-func (w *world) job() queue.JobStatus {
-	job, _, err := w.Job(w.ctx, "job")
+func (w *world) job() view.Job {
+	job, _, err := w.Jobs.Get(w.ctx, "job")
 	check(err)
 	return job
 }
 
 func (w *world) runJob() queue.ID {
 	defer w.pass(0)
-	return must(w.RunJob(w.ctx, "job"))
+	return must(w.Jobs.Run(w.ctx, "job"))
 }
 
 func (w *world) setClock(to string) {
@@ -182,12 +189,12 @@ func TestAJobThatFailsForGoodKeepsItsSchedule(t *testing.T) {
 		s.wantRuns("after two slots", 2)
 		equal(w, "unfinished items", w.counts().Unfinished(), 1)
 
-		check(w.EnableJob(w.ctx, "JOB", false))
+		check(w.Jobs.SetEnabled(w.ctx, "JOB", false))
 		w.pass(72 * time.Hour)
 		s.wantRuns("while disabled", 2)
 		equal(w, "unfinished items", w.counts().Unfinished(), 0)
 		equal(w, "being overdue", w.job().Overdue, false)
-		check(w.EnableJob(w.ctx, "job", true))
+		check(w.Jobs.SetEnabled(w.ctx, "job", true))
 		w.pass(time.Hour)
 		s.wantRuns("once enabled", 3)
 	})
@@ -201,11 +208,13 @@ func TestAJobCannotStopSilently(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(w *world) {
 				w.setUnmet(queue.OnPower)
-				s := w.newScript("0").add(schedule.Schedule{Every: c.every}, func(task *queue.Task) { task.Conditions = queue.OnPower })
-				notes := func() string { return strings.Join(must(read(w.ctx, w.Control, (*reader).status)).Notes(w.wall()), "") }
+				s := w.newScript("0").add(schedule.Schedule{Every: c.every}, func(t *task.Task) { t.Conditions = queue.OnPower })
+				notes := func() string {
+					return strings.Join(must(records.Read(w.ctx, w.db, (*records.Reader).Status)).Notes(w.wall()), "")
+				}
 				w.pass(c.overdue)
 				equal(w, "the notes", notes(), "")
-				w.pass(queue.OverdueGrace)
+				w.pass(task.OverdueGrace)
 				equal(w, "the notes", notes(), "The job job has never succeeded")
 				equal(w, "attempts", w.want(w.job().Run.ID, "pending/battery").Attempts, 0)
 
@@ -222,7 +231,7 @@ func TestNeedsWaitsQuietlyAndRunsOnce(t *testing.T) {
 		t.Run(scheme, func(t *testing.T) {
 			simulate(t, func(w *world) {
 				needs := must(queue.ParseBackend(strings.Replace(w.server.URL, "http", scheme, 1)))
-				s := w.newScript("0").add(fourADay, func(task *queue.Task) { task.Needs = needs })
+				s := w.newScript("0").add(fourADay, needing(needs))
 				w.down()
 				w.jump(10 * time.Hour)
 				w.pass(20 * time.Second)
@@ -242,7 +251,7 @@ func TestNeedsWaitsQuietlyAndRunsOnce(t *testing.T) {
 func TestASlotProbesAtOnce(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.set("requests.floor", "1h") // probes come every 30 s, and none by chance
-		s := w.newScript("0").add(schedule.Schedule{Every: 100 * time.Second}, func(task *queue.Task) { task.Needs = queue.Origin(w.server.URL) })
+		s := w.newScript("0").add(schedule.Schedule{Every: 100 * time.Second}, needing(queue.Origin(w.server.URL)))
 		w.down()
 		w.pass(199 * time.Second)
 		w.up()
@@ -253,7 +262,7 @@ func TestASlotProbesAtOnce(t *testing.T) {
 
 func TestAFailureIsFreeIfTheNeededBackendIsAway(t *testing.T) {
 	simulate(t, func(w *world) {
-		s := w.newScript("128").add(schedule.Schedule{}, func(task *queue.Task) { task.Needs = queue.Origin(w.server.URL) })
+		s := w.newScript("128").add(schedule.Schedule{}, needing(queue.Origin(w.server.URL)))
 		w.down()
 		id := w.runJob()
 		w.pass(24 * time.Hour)
@@ -272,7 +281,7 @@ func TestAJobSharesItsBackendsBreaker(t *testing.T) {
 		w.set("requests.floor", "1m")
 		answer(w.server, testserver.Status(503))
 		w.postMany(5)
-		s := w.newScript("0").add(schedule.Schedule{}, func(task *queue.Task) { task.Needs = queue.Origin(w.server.URL) })
+		s := w.newScript("0").add(schedule.Schedule{}, needing(queue.Origin(w.server.URL)))
 		id := w.runJob()
 		w.want(id, "pending/backend_down")
 		w.pass(time.Minute) // it has the fewest attempts, so it takes the trial
@@ -301,7 +310,7 @@ func TestASlotHeedsRetryAfter(t *testing.T) {
 		answer(w.server, testserver.Sequence(testserver.Status(429, "Retry-After", "10000"), testserver.Status(200)))
 		file := filepath.Join(w.t.TempDir(), "records")
 		check(os.WriteFile(file, []byte("{}\n"), 0o600))
-		check(w.AddJob(w.ctx, queue.Job{Name: "job", Schedule: hourly, Task: queue.Task{Export: &queue.Export{From: queue.Bytes(file), To: w.server.URL}}}))
+		check(w.Jobs.Add(w.ctx, task.Job{Name: "job", Schedule: hourly, Task: task.Task{Action: &task.Export{From: queue.Bytes(file), To: w.server.URL}}}))
 		w.pass(3*time.Hour + time.Minute)
 		run := w.want(w.job().Run.ID, "pending/retry_after")
 		equal(w, "its next run", w.job().NextRun(), run.NextAt)
@@ -315,7 +324,7 @@ func TestAFailingCommandDoesNotTakeEveryRealTry(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.setBackend(queue.BackendSettings{Probe: w.server.URL + "/broken"})
 		answer(w.server, byPath(map[string]int{"/broken": 404}))
-		w.newScript("1").add(schedule.Schedule{}, func(task *queue.Task) { task.Needs = queue.Origin(w.server.URL) })
+		w.newScript("1").add(schedule.Schedule{}, needing(queue.Origin(w.server.URL)))
 		w.runJob()
 		id := w.post("/")
 		w.pass(5 * time.Minute)
@@ -326,7 +335,7 @@ func TestAFailingCommandDoesNotTakeEveryRealTry(t *testing.T) {
 func TestADisabledJobIsNotRetried(t *testing.T) {
 	simulate(t, func(w *world) {
 		s := w.newScript("1").add(hourly)
-		check(w.EnableJob(w.ctx, "job", false))
+		check(w.Jobs.SetEnabled(w.ctx, "job", false))
 		id := w.runJob()
 		w.pass(24 * time.Hour)
 		mentions(w, w.want(id, "cancelled").Detail, "exited 1")

@@ -12,7 +12,7 @@ import (
 )
 
 func (w *world) hold(held bool) {
-	check(w.SetHeld(w.ctx, held))
+	check(w.Sender.SetHeld(w.ctx, held))
 	w.pass(0)
 }
 
@@ -22,7 +22,7 @@ func (w *world) edit(id queue.ID, body string, change func(*queue.Draft)) error 
 	if body != "" {
 		edit.Body = strings.NewReader(body)
 	}
-	_, err := w.Edit(w.ctx, queue.Selection{IDs: []queue.ID{id}}, edit)
+	_, err := w.Items.Edit(w.ctx, queue.Selection{IDs: []queue.ID{id}}, edit)
 	return err
 }
 
@@ -127,10 +127,10 @@ func TestAKeyNamesOneRequest(t *testing.T) {
 		equal(w, "the id of a repeat", w.post("/a", inHeader), first)
 		w.wantPaths("/a /a")
 
-		_, err := w.Enqueue(w.ctx, draft("POST", w.server.URL+"/new"), draft("POST", w.server.URL+"/b", keyed))
+		_, err := w.Items.Enqueue(w.ctx, draft("POST", w.server.URL+"/new"), draft("POST", w.server.URL+"/b", keyed))
 		_, refused := errors.AsType[queue.InputError](err)
 		equal(w, "another request with that key being refused", refused, true)
-		equal(w, "items, since a batch is all or none", len(must(w.List(w.ctx, queue.Filter{}))), 1)
+		equal(w, "items, since a batch is all or none", len(must(w.Items.List(w.ctx, queue.Filter{}))), 1)
 
 		w.cancel(first)
 		second := w.post("/b", keyed)
@@ -188,7 +188,7 @@ func TestASweepingEditRepeatsNothingInDoubt(t *testing.T) {
 		w.pass(time.Minute)
 		w.hold(false)
 		answer(w.server, testserver.Status(200))
-		must(w.Edit(w.ctx, queue.Selection{Filter: queue.Filter{Origin: queue.Origin(w.server.URL)}},
+		must(w.Items.Edit(w.ctx, queue.Selection{Filter: queue.Filter{Origin: queue.Origin(w.server.URL)}},
 			queue.Edit{Body: strings.NewReader("new"), Change: func(*queue.Draft) error { return nil }}))
 		w.pass(time.Minute)
 		w.want(once, "failed/uncertain")

@@ -9,12 +9,13 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/testserver"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/records"
 )
 
 var portal = testserver.Status(302, "Location", "http://portal.example/login?session=1")
 
 func (w *world) outage() *queue.Outage {
-	return must(read(w.ctx, w.Control, (*reader).status)).Backends[0].Outage
+	return must(records.Read(w.ctx, w.db, (*records.Reader).Status)).Backends[0].Outage
 }
 
 func TestADayOfflineIsFree(t *testing.T) {
@@ -166,8 +167,8 @@ func TestWithNoNetworkOnlyLoopbackIsProbed(t *testing.T) {
 		// This address is not loopback by its looks, and yet leads nowhere but to this machine.
 		remote := queue.Origin("http://0.0.0.0" + w.other.URL[strings.LastIndex(w.other.URL, ":"):])
 		w.stop()
-		id := must(w.Enqueue(w.ctx, draft("POST", string(remote))))[0]
-		check(w.SetBackend(w.ctx, remote, func(s *queue.BackendSettings) error { s.Probe = w.other.URL; return nil }))
+		id := must(w.Items.Enqueue(w.ctx, draft("POST", string(remote))))[0]
+		check(w.Backends.Set(w.ctx, remote, func(s *queue.BackendSettings) error { s.Probe = w.other.URL; return nil }))
 		answer(w.other, testserver.Status(500))
 		w.plantOutage(remote)
 		w.start()
@@ -179,7 +180,7 @@ func TestWithNoNetworkOnlyLoopbackIsProbed(t *testing.T) {
 }
 
 func (w *world) plantOutage(origin queue.Origin) {
-	check(w.db.Write(w.ctx, func(tx *store.Tx) error {
+	check(w.db.Store.Write(w.ctx, func(tx *store.Tx) error {
 		return tx.PutOutage(queue.Outage{Route: queue.Route{Origin: origin}, Since: w.wall(), CheckAt: w.wall()})
 	}))
 }

@@ -4,26 +4,27 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/credential"
+	"github.com/outbox/outbox/sync/internal/mutate"
 )
 
 // SignIn changes a backend's credential, and releases all the work that waited for one.
-func (c *Control) SignIn(ctx context.Context, origin queue.Origin, change queue.SignIn) error {
+func (c Backends) SignIn(ctx context.Context, origin queue.Origin, change queue.SignIn) error {
 	var account string
 	if change.Token != "" {
 		token, err := queue.ParseToken(change.Token)
 		if err != nil {
 			return err
 		}
-		// An account of its own leaves the old token whole if this fails, and keeps homes apart.
+		// An account of its own leaves the old token whole if this fails, and keeps two outboxes apart.
 		account = string(origin) + " " + rand.Text()
-		if err := credential.Keep(ctx, account, token); err != nil {
-			return fmt.Errorf("there is no keyring to keep the token in (%w): have a command print it instead, with --token-command", err)
+		if err := credential.Store(ctx, account, token); err != nil {
+			return queue.Errorf("there is no keyring to keep the token in (%w): have a command print it instead, with %s",
+				err, queue.Field("token-command"))
 		}
 	}
 	err := c.changeCredential(ctx, origin, func(signIn *queue.Credential) {
@@ -40,9 +41,9 @@ func (c *Control) SignIn(ctx context.Context, origin queue.Origin, change queue.
 	return err
 }
 
-func (c *Control) changeCredential(ctx context.Context, origin queue.Origin, change func(*queue.Credential)) error {
+func (c Backends) changeCredential(ctx context.Context, origin queue.Origin, change func(*queue.Credential)) error {
 	var before, after queue.Credential
-	err := c.change(ctx, func(tx *store.Tx, now time.Time) error {
+	err := c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
 		backend, err := tx.Backend(origin)
 		if err != nil {
 			return err
@@ -54,11 +55,12 @@ func (c *Control) changeCredential(ctx context.Context, origin queue.Origin, cha
 		if err := tx.PutBackend(backend); err != nil {
 			return err
 		}
-		return eachItem(tx, queue.Selection{Filter: queue.Filter{States: []queue.State{queue.Paused}, Origin: origin}}, func(it queue.Item) error {
-			if it.Reason != queue.Auth || !after.Signs(it.Lane) && it.ID != backend.SignedOut {
+		paused := queue.Selection{Filter: queue.Filter{States: []queue.State{queue.Paused}, Origin: origin}}
+		return mutate.Each(tx, paused, func(it queue.Item) error {
+			if it.Reason != queue.Auth || !c.db.Kinds.Signs(after, it.Lane) && it.ID != backend.SignedOut {
 				return nil
 			}
-			return release(tx, it, now)
+			return mutate.Release(tx, it, now)
 		})
 	})
 	if err == nil && before.Keyring != after.Keyring {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 )
 
 // login is a backend that takes one token, and a real command that prints one and counts its runs.
@@ -33,7 +34,7 @@ func (w *world) newLogin(token string) login {
 func (l login) prints(token string) { l.exitWith(token) }
 
 func (w *world) signIn(change queue.SignIn) {
-	check(w.SignIn(w.ctx, queue.Origin(w.server.URL), change))
+	check(w.Backends.SignIn(w.ctx, queue.Origin(w.server.URL), change))
 	w.pass(0)
 }
 
@@ -69,11 +70,11 @@ func TestARefusedTokenHoldsEverythingUntil(t *testing.T) {
 				ids := w.postMany(20)
 				w.pass(24 * time.Hour)
 				l.wantRuns("before giving up", 2)
-				paused := must(w.List(w.ctx, queue.Filter{States: queue.AttentionStates}))
+				paused := must(w.Items.List(w.ctx, queue.Filter{States: queue.AttentionStates}))
 				equal(w, "items that call for the user", len(paused), 1)
 				mentions(w, string(w.want(paused[0].ID, "paused/auth").History[0].Output), "not Bearer ***")
 				w.want(ids[19], "pending/auth")
-				for _, it := range must(w.List(w.ctx, queue.Filter{})) {
+				for _, it := range must(w.Items.List(w.ctx, queue.Filter{})) {
 					equal(w, "attempts", it.Attempts, 0)
 				}
 				w.want(w.post("/", func(d *queue.Draft) { d.Header = http.Header{"authorization": {"Bearer good"}} }), "done")
@@ -120,7 +121,7 @@ func TestAFirstTokenReleasesWhatWasSentWithNone(t *testing.T) {
 
 		file := filepath.Join(l.dir, "records")
 		check(os.WriteFile(file, []byte("{}\n"), 0o600))
-		check(w.AddJob(w.ctx, queue.Job{Name: "job", Task: queue.Task{Export: &queue.Export{From: queue.Bytes(file), To: w.server.URL}}}))
+		check(w.Jobs.Add(w.ctx, task.Job{Name: "job", Task: task.Task{Action: &task.Export{From: queue.Bytes(file), To: w.server.URL}}}))
 		w.want(w.runJob(), "paused/auth")
 		l.valid.Store(queue.BasicAuth("me:good"))
 		w.signIn(queue.SignIn{Scheme: new(must(queue.ParseScheme("Basic:me"))), Command: queue.ShellCommand("echo good", "/", os.LookupEnv)})

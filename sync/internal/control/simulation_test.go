@@ -14,6 +14,9 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/schedule"
+	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/sync/internal/records"
 )
 
 var (
@@ -76,9 +79,9 @@ func newSimulation(w *world, seed uint64) *simulation {
 	s.backend = &moodyBackend{random: rand.New(rand.NewPCG(seed, 1)), accepted: map[string]int{}, failures: map[string]int{}, mood: well}
 	answer(w.server, s.backend.ServeHTTP)
 	check(os.WriteFile(s.source, nil, 0o600))
-	check(w.AddJob(w.ctx, queue.Job{
+	check(w.Jobs.Add(w.ctx, task.Job{
 		Name: "export", Schedule: schedule.Schedule{Every: 36 * time.Hour},
-		Task: queue.Task{Export: &queue.Export{From: queue.Bytes(s.source), To: w.server.URL + "/export", Chunk: 2}},
+		Task: task.Task{Action: &task.Export{From: queue.Bytes(s.source), To: w.server.URL + "/export", Chunk: 2}},
 	}))
 	s.commands = w.newScript("0").add(schedule.Schedule{Cron: "30 2 * * 1,4", Zone: "Europe/Berlin"})
 	return s
@@ -118,7 +121,7 @@ func (s *simulation) queue() {
 		case 6:
 			p.draft.URL = s.other.URL + "/healthy"
 		}
-		p.id = must(s.Enqueue(s.ctx, p.draft))[0]
+		p.id = must(s.Items.Enqueue(s.ctx, p.draft))[0]
 		s.promises = append(s.promises, p)
 		s.note("queue %s as %s: %s %+v", p.name, p.id, p.draft.Method, []any{p.draft.Group, p.draft.Replace, p.draft.AtMostOnce})
 	}
@@ -219,7 +222,7 @@ func (s *simulation) feedJobs() {
 	s.commands.exitWith(pickOne(s, "0", "0", "1", "78"))
 	job := pickOne(s, "export", "job")
 	s.note("run %s, with %d records", job, s.records)
-	must(s.RunJob(s.ctx, job))
+	must(s.Jobs.Run(s.ctx, job))
 }
 
 // heal mends the world. With no help, everything must end delivered or in front of the user; with Retry, delivered.
@@ -232,8 +235,8 @@ func (s *simulation) heal() {
 	s.hold(false)
 	s.pass(96 * time.Hour)
 	s.checkInvariants()
-	for _, it := range must(s.List(s.ctx, queue.Filter{States: queue.WaitingStates})) {
-		if waited := must(read(s.ctx, s.Control, func(r *reader) (queue.Waited, error) { return r.waitedFor([]queue.ID{it.ID}) })); !waited.Trouble {
+	for _, it := range must(s.Items.List(s.ctx, queue.Filter{States: queue.WaitingStates})) {
+		if waited := must(records.Read(s.ctx, s.db, func(r *records.Reader) (view.WaitResult, error) { return checkItems(r, []queue.ID{it.ID}) })); !waited.Stopped {
 			s.t.Errorf("%s is stuck: %s/%s: %s", it.ID, it.State, it.Reason, it.Detail)
 		}
 	}
@@ -248,8 +251,8 @@ func (s *simulation) heal() {
 			break
 		}
 	}
-	must(s.RunJob(s.ctx, "export"))
+	must(s.Jobs.Run(s.ctx, "export"))
 	s.runJob()
-	equal(s.world, "the summary", s.counts().Summary(), "All changes synced")
+	equal(s.world, "the summary", view.Summary(s.counts()), "All changes synced")
 	equal(s.world, "records that the backend has, with no gap", s.backend.exported(), s.records)
 }

@@ -93,13 +93,13 @@ func TestHistoryIsPrunedAndItsSpaceGivenBack(t *testing.T) {
 		}
 		w.pass(7*24*time.Hour - time.Second)
 		w.want(done, "done")
-		within(w, "the database's size", int(must(os.Stat(w.dir.Database())).Size()), 2<<20, 10<<20)
+		within(w, "the database's size", int(must(os.Stat(w.db.Dir.Database())).Size()), 2<<20, 10<<20)
 
 		w.pass(2 * time.Hour)
-		_, err := w.Show(w.ctx, done)
+		_, err := w.Items.Show(w.ctx, done)
 		equal(w, "being pruned", errors.Is(err, queue.ErrNoItem), true)
 		equal(w, "the count of done", w.counts()[queue.Done], 0)
-		within(w, "the database's size", int(must(os.Stat(w.dir.Database())).Size()), 1, 200<<10)
+		within(w, "the database's size", int(must(os.Stat(w.db.Dir.Database())).Size()), 1, 200<<10)
 		w.want(failed, "failed/rejected")
 		equal(w, "the next id, since none is used twice", w.post("/"), done+1)
 	})

@@ -15,7 +15,9 @@ import (
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync/internal/engine"
+	"github.com/outbox/outbox/sync/internal/records"
 )
 
 // world runs the real engine, store and sockets on a fake clock. The clock moves only
@@ -29,12 +31,12 @@ type world struct {
 	outside chan func()
 	stop    func()
 
-	skew    atomic.Int64 // the wall clock, less the monotonic one
-	latest  atomic.Int64 // the wall clock's last reading, for the servers
-	passes  atomic.Int64
-	offline atomic.Bool
-	machine fakeMachine
-	rewired atomic.Pointer[func()]
+	skew           atomic.Int64 // the wall clock, less the monotonic one
+	latest         atomic.Int64 // the wall clock's last reading, for the servers
+	passes         atomic.Int64
+	offline        atomic.Bool
+	machine        fakeMachine
+	networkChanged atomic.Pointer[func()]
 }
 
 func simulate(t *testing.T, story func(w *world)) {
@@ -54,15 +56,15 @@ func simulate(t *testing.T, story func(w *world)) {
 
 	synctest.Test(t, func(t *testing.T) {
 		w.t, w.ctx = t, t.Context()
-		w.Control = must(Open(must(home.At(t.TempDir())), slog.New(slog.DiscardHandler)))
-		defer w.Close()
 		var mu sync.Mutex
-		dice := rand.New(rand.NewPCG(1, 2))
-		w.world = engine.World{Now: w.wall, Network: w, Machine: &w.machine, Random: func() float64 {
+		random := rand.New(rand.NewPCG(1, 2))
+		fake := engine.World{Now: w.wall, Network: w, Machine: &w.machine, Random: func() float64 {
 			mu.Lock()
 			defer mu.Unlock()
-			return dice.Float64()
+			return random.Float64()
 		}}
+		w.Control = must(open(must(home.At(t.TempDir())), slog.New(slog.DiscardHandler), fake))
+		defer w.Close()
 		w.start()
 		defer func() { w.stop() }()
 		story(w)
@@ -96,7 +98,7 @@ func (w *world) wall() time.Time {
 func (w *world) Up() bool { return !w.offline.Load() }
 
 func (w *world) Watch(ctx context.Context, changed func()) error {
-	w.rewired.Store(&changed)
+	w.networkChanged.Store(&changed)
 	<-ctx.Done()
 	return nil
 }
@@ -111,8 +113,11 @@ func (w *world) Progress(queue.Progress) {}
 
 func (w *world) start() {
 	ctx, cancel := context.WithCancel(w.ctx)
-	own := w.newEngine(w, role{quit: cancel})
-	w.engine.Store(own)
+	handlers, client := w.kinds.handlers()
+	own := engine.New(engine.Config{
+		World: w.Sender.World, DB: w.db.Store, Client: client, Handlers: handlers, Observer: w, Log: w.Sender.Log, Resident: true,
+	})
+	w.db.Attach(own)
 	ended := make(chan error)
 	go func() { ended <- own.Run(ctx, func() error { return nil }) }()
 	w.stop = sync.OnceFunc(func() {
@@ -137,7 +142,7 @@ func (w *world) pass(d time.Duration) {
 func (w *world) jump(d time.Duration) { w.skew.Add(int64(d)) }
 
 func (w *world) changeNetwork() {
-	(*w.rewired.Load())()
+	(*w.networkChanged.Load())()
 	synctest.Wait()
 }
 
@@ -161,7 +166,7 @@ func inGroup(d *queue.Draft) { d.Group = "g" }
 
 func (w *world) send(method, path string, options ...func(*queue.Draft)) queue.ID {
 	defer synctest.Wait()
-	return must(w.Enqueue(w.ctx, draft(method, w.server.URL+path, options...)))[0]
+	return must(w.Items.Enqueue(w.ctx, draft(method, w.server.URL+path, options...)))[0]
 }
 
 func (w *world) post(path string, options ...func(*queue.Draft)) queue.ID {
@@ -174,16 +179,16 @@ func (w *world) postMany(n int) []queue.ID {
 	for i := range drafts {
 		drafts[i] = draft(http.MethodPost, w.server.URL)
 	}
-	return must(w.Enqueue(w.ctx, drafts...))
+	return must(w.Items.Enqueue(w.ctx, drafts...))
 }
 
 func (w *world) set(key, value string) {
-	check(w.Configure(w.ctx, map[string]string{key: value}))
+	check(w.Settings.Set(w.ctx, map[string]string{key: value}))
 	synctest.Wait()
 }
 
 func (w *world) setBackend(settings queue.BackendSettings) {
-	check(w.SetBackend(w.ctx, queue.Origin(w.server.URL), func(s *queue.BackendSettings) error {
+	check(w.Backends.Set(w.ctx, queue.Origin(w.server.URL), func(s *queue.BackendSettings) error {
 		settings.RelayKey = s.RelayKey
 		*s = settings
 		return nil
@@ -191,26 +196,28 @@ func (w *world) setBackend(settings queue.BackendSettings) {
 }
 
 func (w *world) retry(ids ...queue.ID) {
-	must(w.Retry(w.ctx, queue.Selection{IDs: ids}))
+	must(w.Items.Retry(w.ctx, queue.Selection{IDs: ids}))
 	synctest.Wait()
 }
 
 func (w *world) cancel(ids ...queue.ID) {
-	must(w.Cancel(w.ctx, queue.Selection{IDs: ids}))
+	must(w.Items.Cancel(w.ctx, queue.Selection{IDs: ids}))
 	synctest.Wait()
 }
 
 func (w *world) syncNow() {
-	check(w.SyncNow(w.ctx))
+	check(w.Sender.SyncNow(w.ctx))
 	synctest.Wait()
 }
 
-func (w *world) counts() queue.Counts { return must(read(w.ctx, w.Control, (*reader).status)).Counts }
+func (w *world) counts() queue.Counts {
+	return must(records.Read(w.ctx, w.db, (*records.Reader).Status)).Counts
+}
 
 // want checks that an item stands as "state" or "state/reason".
-func (w *world) want(id queue.ID, standing string) queue.Details {
+func (w *world) want(id queue.ID, standing string) view.Details {
 	w.t.Helper()
-	d := must(w.Show(w.ctx, id))
+	d := must(w.Items.Show(w.ctx, id))
 	if got := strings.TrimSuffix(string(d.State)+"/"+string(d.Reason), "/"); got != standing {
 		w.t.Fatalf("%s is %s (%s), want %s", id, got, d.Detail, standing)
 	}

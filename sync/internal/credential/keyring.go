@@ -13,8 +13,8 @@ import (
 
 const service = "Outbox"
 
-// Keep puts a token in the system keyring.
-func Keep(ctx context.Context, account, token string) error {
+// Store puts a token in the system keyring.
+func Store(ctx context.Context, account, token string) error {
 	_, err := useKeyring(ctx, func() (string, error) { return "", keyring.Set(service, account, token) })
 	return err
 }

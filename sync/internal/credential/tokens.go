@@ -13,8 +13,8 @@ import (
 	"github.com/outbox/outbox/sync/internal/command"
 )
 
-// doubt is how long a failure to get a good token is believed, so that many items cause one run of its command.
-const doubt = time.Minute
+// refetchAfter is how long a fetch that gave no good token is not repeated, so that many items cause one run of a command.
+const refetchAfter = time.Minute
 
 // Tokens holds the token of each backend.
 type Tokens struct {
@@ -25,7 +25,7 @@ type Tokens struct {
 }
 
 type slot struct {
-	turn  chan struct{} // a lock that a context can end the wait for
+	lock  chan struct{} // unlike a mutex, the wait for it can be cancelled
 	token *Token
 }
 
@@ -34,38 +34,50 @@ type Token struct {
 	Value string
 	Err   error
 
-	revision int64
-	fetched  time.Time
-	renewal  bool
-	void     atomic.Bool
-	worked   atomic.Bool
+	revision  int64
+	fetched   time.Time
+	renewal   bool // it was fetched because another was refused
+	discarded atomic.Bool
+	accepted  atomic.Bool
 }
 
-// Worked notes that the backend has taken the token.
-func (t *Token) Worked() { t.worked.Store(true) }
+// MarkAccepted notes that the backend has taken the token.
+func (t *Token) MarkAccepted() { t.accepted.Store(true) }
 
-// Void makes the next caller fetch afresh.
-func (t *Token) Void() { t.void.Store(true) }
+// Discard makes the next caller fetch afresh.
+func (t *Token) Discard() { t.discarded.Store(true) }
+
+// serves reports whether a kept token will do, or a new one must be fetched.
+func (t *Token) serves(c queue.Credential, refused *Token) bool {
+	recent := time.Since(t.fetched) < refetchAfter
+	switch {
+	case t.revision < c.Revision || t.discarded.Load():
+		return false
+	case t.Err != nil:
+		return recent
+	case t == refused: // if it was just renewed and has never worked, one more run would give no better
+		return recent && t.renewal && !t.accepted.Load()
+	}
+	return true
+}
 
 // Get returns the backend's token. Given one that the backend has refused, it
 // fetches again, once for all who were refused; it returns the same one if that has just been done.
 func (t *Tokens) Get(ctx context.Context, backend queue.Backend, refused *Token) *Token {
 	s := t.slot(backend.Origin)
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return &Token{Err: ctx.Err()}
 	}
-	if kept := s.token; kept != nil && kept.revision >= backend.Credential.Revision && !kept.void.Load() {
-		recent := time.Since(kept.fetched) < doubt
-		if kept.Err == nil && kept != refused || recent && (kept.Err != nil || kept.renewal && !kept.worked.Load()) {
-			return kept
-		}
+	if s.token != nil && s.token.serves(backend.Credential, refused) {
+		return s.token
 	}
 	fresh := &Token{revision: backend.Credential.Revision, renewal: refused != nil}
 	fresh.Value, fresh.Err = t.fetch(ctx, backend.Credential)
-	if fresh.fetched = time.Now(); ctx.Err() == nil {
+	fresh.fetched = time.Now()
+	if ctx.Err() == nil {
 		s.token = fresh
 	}
 	return fresh
@@ -78,7 +90,7 @@ func (t *Tokens) slot(origin queue.Origin) *slot {
 		t.slots = map[queue.Origin]*slot{}
 	}
 	if t.slots[origin] == nil {
-		t.slots[origin] = &slot{turn: make(chan struct{}, 1)}
+		t.slots[origin] = &slot{lock: make(chan struct{}, 1)}
 	}
 	return t.slots[origin]
 }

@@ -8,22 +8,25 @@ import (
 
 // met reports whether conditions hold. The machine is not asked until some work has any.
 func (p *pass) met(conditions queue.Conditions) bool {
-	if conditions != 0 && p.unmet == nil {
-		p.wantsSense, p.busy = true, true
+	if conditions == 0 {
+		return true
+	}
+	if p.unmet == nil {
+		p.needsMachine, p.busy = true, true
 		return false
 	}
-	return conditions == 0 || conditions&*p.unmet == 0
+	return conditions&*p.unmet == 0
 }
 
-func (e *Engine) sense(ctx context.Context) {
-	if e.sensing {
+func (e *Engine) watchMachine(ctx context.Context) {
+	if e.watchingMachine {
 		return
 	}
-	e.sensing = true
-	e.goroutine.Go(func() {
+	e.watchingMachine = true
+	e.goroutines.Go(func() {
 		e.Machine.Watch(ctx, func(unmet queue.Conditions) {
 			select {
-			case e.readings <- unmet:
+			case e.conditions <- unmet:
 			case <-ctx.Done():
 			}
 		})
@@ -31,7 +34,7 @@ func (e *Engine) sense(ctx context.Context) {
 }
 
 func (p *pass) recordConditions() error {
-	if !p.news.sensed {
+	if !p.triggers.conditionsChanged {
 		return nil
 	}
 	return p.tx.SetUnmet(*p.unmet)

@@ -4,22 +4,19 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// offer is what one backend could start now, best first.
-type offer struct {
+// maxPerKind is how many items of one kind run at once in the [queue.KindPool].
+const maxPerKind = 4
+
+// candidates is what one backend could start now, best first.
+type candidates struct {
 	backend *trackedBackend
 	items   []queue.Item
 	trial   bool
 }
-
-// maxJobs is how many items of one kind, other than requests, run at once.
-// They take none of a backend's slots, so a long job never starves a request.
-const maxJobs = 4
 
 // dispatch claims the items that may start now.
 func (p *pass) dispatch() error {
@@ -31,150 +28,150 @@ func (p *pass) dispatch() error {
 		return err
 	}
 	lanes = slices.DeleteFunc(lanes, func(l queue.Lane) bool {
-		return p.Handlers[l.Kind] == nil || p.settings.Held && l.Kind.Sends() || !p.met(l.Conditions)
+		return p.Handlers[l.Kind] == nil || p.settings.Held && !p.kinds[l.Kind].Local || !p.met(l.Conditions)
 	})
-
-	flying := p.flying()
-	p.running = map[queue.Kind]int{}
-	for _, f := range flying {
-		p.running[f.work.Item.Kind]++
+	running := p.running()
+	p.perKind = map[queue.Kind]int{}
+	for _, a := range running {
+		p.perKind[a.work.Item.Kind]++
 	}
-	var offers []offer
+	var all []candidates
 	for len(lanes) > 0 {
 		n := 1
 		for n < len(lanes) && lanes[n].Origin == lanes[0].Origin {
 			n++
 		}
-		o, err := p.offer(lanes[:n], flying)
+		found, err := p.findCandidates(lanes[:n], running)
 		if err != nil {
 			return err
 		}
-		offers, lanes = append(offers, o), lanes[n:]
+		all, lanes = append(all, found), lanes[n:]
 	}
-	return p.claimInTurns(offers, maxFlights-len(flying))
+	p.reserveInTurns(all, maxAttempts-len(running))
+	return p.claim(p.toStart)
 }
 
-// claimInTurns takes one item from each backend in turn, going on from the last one served.
-func (p *pass) claimInTurns(offers []offer, room int) error {
-	next := max(0, slices.IndexFunc(offers, func(o offer) bool { return o.backend.Origin > p.turn }))
-	offers = slices.Concat(offers[next:], offers[:next])
-	for ; len(offers) > 0 && room > 0; offers = offers[1:] {
-		o := offers[0]
-		if len(o.items) == 0 {
+// findCandidates gathers what may start from the lanes of one backend.
+func (p *pass) findCandidates(lanes []queue.Lane, running []*attempt) (candidates, error) {
+	backend, err := p.backend(lanes[0].Origin)
+	if err != nil {
+		return candidates{}, err
+	}
+	g := p.gate(backend, running)
+	lanes = slices.DeleteFunc(slices.Clone(lanes), func(l queue.Lane) bool {
+		return p.kinds.AwaitsSignIn(backend.Backend, l)
+	})
+	var items []queue.Item
+	for _, lane := range lanes {
+		var found []queue.Item
+		if outage := p.ongoingOutage(lane.Route); outage != nil {
+			found, err = p.checkOutage(outage, lanes, g, backend.Backend)
+		} else {
+			found, err = p.pick(lane, g, p.room(g, lane.Kind))
+		}
+		if err != nil {
+			return candidates{}, err
+		}
+		items = append(items, found...)
+	}
+	slices.SortFunc(items, g.compare)
+	if g.trial {
+		items = items[:min(len(items), 1)]
+	}
+	return candidates{backend, p.fitSlots(items, g, backend.Backend), g.trial}, nil
+}
+
+// fitSlots drops the items for which their backend has no slot, or no room in its rate.
+func (p *pass) fitSlots(items []queue.Item, g gate, backend queue.Backend) []queue.Item {
+	wanted := 0
+	for _, it := range items {
+		if p.takesSlot(it.Kind) {
+			wanted++
+		}
+	}
+	allowed := p.fitRate(backend, min(wanted, g.slots), g.slots < backend.Slots())
+	kept := items[:0]
+	for _, it := range items {
+		switch {
+		case !p.takesSlot(it.Kind):
+			kept = append(kept, it)
+		case allowed > 0:
+			kept, allowed = append(kept, it), allowed-1
+		}
+	}
+	return kept
+}
+
+// fitRate returns how many of the wanted items a backend's rate lets start now.
+// The others stay pending, so that an item which only waits for its turn is not shown or recorded as running.
+func (p *pass) fitRate(b queue.Backend, wanted int, anyRunning bool) int {
+	if b.Rate == 0 || wanted == 0 {
+		return wanted
+	}
+	allowance := p.Client.Pacer().Allowance(b)
+	allowed := min(wanted, max(int(allowance), 0))
+	if allowance < 0 && !anyRunning { // a job would take every turn for as long as it runs, unless one item joins the line
+		allowed = 1
+	}
+	if allowed < wanted {
+		p.busy = true
+		missing := max(0, 1-(allowance-float64(allowed)))
+		p.wakeAt(p.now.Add(time.Duration(missing/b.Rate*float64(time.Second)) + time.Millisecond))
+	}
+	return allowed
+}
+
+// reserveInTurns takes one item from each backend in turn, going on from the last one served.
+func (p *pass) reserveInTurns(all []candidates, room int) {
+	next := max(0, slices.IndexFunc(all, func(c candidates) bool { return c.backend.Origin > p.served }))
+	line := slices.Concat(all[next:], all[:next])
+	for ; len(line) > 0 && room > 0; line = line[1:] {
+		c := line[0]
+		if len(c.items) == 0 {
 			continue
 		}
-		it := o.items[0]
-		o.items = o.items[1:]
-		if offers = append(offers, o); it.Kind != queue.KindRequest && p.running[it.Kind] >= maxJobs {
-			continue
+		it := c.items[0]
+		c.items = c.items[1:]
+		line = append(line, c)
+		if p.takesSlot(it.Kind) || p.perKind[it.Kind] < maxPerKind {
+			p.reserve(it, c)
+			room--
 		}
-		p.board(it, o)
-		room, p.turn = room-1, o.backend.Origin
-	}
-	return p.claim(p.takeOffs)
-}
-
-func (p *pass) board(it queue.Item, from offer) {
-	f := &flight{work: work.Work{Item: it, Backend: from.backend.Backend, Now: p.Now}, trial: from.trial}
-	if outage := p.outages[it.Route]; outage != nil {
-		f.work.Insist = !outage.Cleared
-	}
-	p.takeOffs = append(p.takeOffs, f)
-	p.running[it.Kind]++
-	if limiter := p.limiters[it.Origin]; limiter != nil && it.Kind == queue.KindRequest {
-		limiter.Allow()
 	}
 }
 
-// claim marks the flights' items as running, and reads what their handlers need.
-func (p *pass) claim(flights []*flight) error {
-	if len(flights) == 0 {
+// reserve puts an item among those that start once the pass has committed.
+func (p *pass) reserve(it queue.Item, from candidates) {
+	w := work.Work{Item: it, Backend: from.backend.Backend, Now: p.Now, SkipProbe: p.ongoingOutage(it.Route) != nil}
+	p.toStart = append(p.toStart, &attempt{work: w, trial: from.trial})
+	p.perKind[it.Kind]++
+	p.served = it.Origin
+}
+
+// claim marks the attempts' items as running, and reads what their handlers need.
+func (p *pass) claim(attempts []*attempt) error {
+	if len(attempts) == 0 {
 		return nil
 	}
-	items, ids := make([]*queue.Item, len(flights)), make([]queue.ID, len(flights))
-	for i, f := range flights {
-		items[i], ids[i] = &f.work.Item, f.work.Item.ID
+	items, ids := make([]*queue.Item, len(attempts)), make([]queue.ID, len(attempts))
+	for i, a := range attempts {
+		items[i], ids[i] = &a.work.Item, a.work.Item.ID
 	}
 	if err := p.tx.Claim(p.now, items...); err != nil {
 		return err
 	}
 	payloads, err := p.tx.Payloads(ids...)
-	for i := 0; err == nil && i < len(flights); i++ {
-		w := &flights[i].work
-		if w.Payload = payloads[i]; w.Item.Kind != queue.KindRequest {
-			w.Checkpoint, err = p.tx.Checkpoint(w.Item)
-		}
-	}
-	return err
-}
-
-func (p *pass) work(it queue.Item, backend queue.Backend) (w work.Work, err error) {
-	w = work.Work{Item: it, Backend: backend, Now: p.Now}
-	w.Payload, err = p.tx.Payload(it.ID)
-	return w, err
-}
-
-// offer gathers what may start from the lanes of one backend.
-func (p *pass) offer(lanes []queue.Lane, flying []*flight) (offer, error) {
-	backend, err := p.backend(lanes[0].Origin)
 	if err != nil {
-		return offer{}, err
+		return err
 	}
-	g := p.gate(backend, flying)
-	o := offer{backend: backend, trial: g.trial}
-	lanes = slices.DeleteFunc(slices.Clone(lanes), backend.AwaitsSignIn)
-	for _, lane := range lanes {
-		var items []queue.Item
-		if outage := p.outages[lane.Route]; outage != nil && !outage.Cleared {
-			sharing := slices.DeleteFunc(slices.Clone(lanes), func(l queue.Lane) bool { return l.Route != lane.Route })
-			items, err = p.check(outage, sharing, g, backend.Backend)
-		} else {
-			items, err = p.pick(lane, g, p.room(g, lane.Kind))
+	for i, a := range attempts {
+		a.work.Payload = payloads[i]
+		if p.kinds[a.work.Item.Handler()].Stateless {
+			continue
 		}
-		if err != nil {
-			return o, err
-		}
-		o.items = append(o.items, items...)
-	}
-	slices.SortFunc(o.items, g.compare)
-	if g.trial {
-		o.items = o.items[:min(len(o.items), 1)]
-	}
-
-	requests := 0
-	for _, it := range o.items {
-		if it.Kind == queue.KindRequest {
-			requests++
+		if a.work.Checkpoint, err = p.tx.Checkpoint(a.work.Item); err != nil {
+			return err
 		}
 	}
-	allowed := p.pace(backend.Backend, min(requests, g.slots))
-	o.items = slices.DeleteFunc(o.items, func(it queue.Item) bool {
-		if it.Kind == queue.KindRequest {
-			allowed--
-		}
-		return it.Kind == queue.KindRequest && allowed < 0
-	})
-	return o, nil
-}
-
-// pace returns how many of a backend's wanted items its rate allows now.
-func (p *pass) pace(b queue.Backend, wanted int) int {
-	if b.Rate == 0 {
-		delete(p.limiters, b.Origin)
-		return wanted
-	}
-	limiter := p.limiters[b.Origin]
-	if limiter == nil || limiter.Limit() != rate.Limit(b.Rate) {
-		// A burst of 10 ms lets a high rate be met although timers are coarse.
-		limiter = rate.NewLimiter(rate.Limit(b.Rate), 1+int(min(b.Rate/100, maxFlights)))
-		p.limiters[b.Origin] = limiter
-	}
-	tokens := limiter.Tokens()
-	allowed := min(wanted, int(tokens))
-	if allowed < wanted {
-		p.busy = true
-		missing := max(0, 1-(tokens-float64(allowed)))
-		p.wakeAt(p.now.Add(time.Duration(missing/b.Rate*float64(time.Second)) + time.Millisecond))
-	}
-	return allowed
+	return nil
 }

@@ -1,8 +1,7 @@
 // Package engine gets the items in a store done.
 //
-// The records are the truth. One goroutine makes passes over them, each a single
-// transaction that records what has ended and claims what may start. Timers,
-// alarms and other processes only ask for another pass.
+// The records are the truth. One goroutine makes passes over them, each a single transaction that records the results
+// that have come in and claims the items that may start. Timers, alarms and other processes only ask for another pass.
 package engine
 
 import (
@@ -12,12 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
-	"github.com/outbox/outbox/internal/bell"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/alarm"
+	"github.com/outbox/outbox/sync/internal/pace"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -41,6 +39,14 @@ type Network interface {
 	Watch(ctx context.Context, changed func()) error
 }
 
+// Client is the engine's part of the client through which handlers send.
+type Client interface {
+	work.Prober
+	Pacer() *pace.Pacer
+	// DropConnections makes later attempts connect afresh.
+	DropConnections()
+}
+
 // Observer hears what the engine does. Its methods must not block.
 type Observer interface {
 	// Passed follows each pass, with the error that kept it from being recorded.
@@ -52,88 +58,100 @@ type Observer interface {
 type Config struct {
 	World
 	DB       *store.DB
-	Handlers map[queue.Kind]work.Handler // work of any other kind waits
+	Client   Client
+	Handlers work.Handlers // work of any other kind waits
 	Observer Observer
 	Log      *slog.Logger
-	Resident bool // it stays: its start gives each paused request one more try, and it runs the handlers' keepers
-	// Spares picks the items to leave for a sender that will stay longer. It may be nil.
-	Spares func(queue.Item) bool
+	// Resident means that it stays: it gives paused items one more try, and runs the handlers that watch.
+	Resident bool
+	// Skip picks the items to leave for a sender that will stay longer. It may be nil.
+	Skip func(queue.Item) bool
 }
 
 // Engine runs once. The caller makes sure that a store has only one at a time.
 type Engine struct {
 	Config
+	kinds queue.Kinds
 
-	poked     bell.Bell
-	rewired   bell.Bell
-	riders    chan *rider
-	landings  chan *flight
-	reports   chan *probe
-	readings  chan queue.Conditions
-	idleAsks  chan chan struct{}
-	pruned    chan error
-	stopped   chan struct{}
-	draining  atomic.Bool
-	goroutine sync.WaitGroup
+	recordsChanged wake.Signal
+	networkChanged wake.Signal
+	writes         chan *pendingWrite
+	results        chan *attempt
+	probeResults   chan *probe
+	conditions     chan queue.Conditions
+	idleRequests   chan chan struct{}
+	pruned         chan error
+	stopped        chan struct{}
+	draining       atomic.Bool
+	goroutines     sync.WaitGroup
 
 	// The rest belongs to the goroutine of Run.
-	news      news
-	rider     *rider
-	flights   map[queue.ID]*flight
-	probes    map[queue.Route]*probe
-	limiters  map[queue.Origin]*rate.Limiter
-	turn      queue.Origin // the backend that was served last
-	keepers   []work.News
-	sensing   bool              // the machine is being watched
-	unmet     *queue.Conditions // nil until it has answered
-	drift     alarm.Drift
-	faults    int // failed passes in a row
+	triggers   triggers
+	write      *pendingWrite
+	attempts   map[queue.ID]*attempt
+	probes     map[queue.Route]*probe
+	lastServed queue.Origin
+	watchers   []work.Signals
+	drift      alarm.Drift
+	faults     int // failed passes in a row
+
+	watchingMachine bool
+	unmet           *queue.Conditions // nil until the machine has answered
+
 	pruning   bool
 	pruneFrom time.Time
 }
 
-// news is what has happened that no pass has recorded yet.
-type news struct {
-	started bool
-	poked   bool          // someone else has changed the records
-	rewired bool          // the network may be another one
-	sensed  bool          // the unmet conditions have changed
-	jump    time.Duration // how far the wall clock has jumped
+// triggers is what has happened that no pass has dealt with yet.
+type triggers struct {
+	started           bool
+	recordsChanged    bool // by someone else
+	networkChanged    bool
+	conditionsChanged bool
+	clockJump         time.Duration
 }
 
 // New makes an engine.
 func New(config Config) *Engine {
 	return &Engine{
-		Config: config,
-		poked:  bell.New(), rewired: bell.New(), riders: make(chan *rider),
-		landings: make(chan *flight, maxFlights), reports: make(chan *probe), readings: make(chan queue.Conditions),
-		idleAsks: make(chan chan struct{}), pruned: make(chan error, 1), stopped: make(chan struct{}),
-		news:    news{started: true},
-		flights: map[queue.ID]*flight{}, probes: map[queue.Route]*probe{}, limiters: map[queue.Origin]*rate.Limiter{},
+		Config:         config,
+		kinds:          config.Handlers.Kinds(),
+		recordsChanged: wake.New(),
+		networkChanged: wake.New(),
+		writes:         make(chan *pendingWrite),
+		results:        make(chan *attempt, maxAttempts),
+		probeResults:   make(chan *probe),
+		conditions:     make(chan queue.Conditions),
+		idleRequests:   make(chan chan struct{}),
+		pruned:         make(chan error, 1),
+		stopped:        make(chan struct{}),
+		triggers:       triggers{started: true},
+		attempts:       map[queue.ID]*attempt{},
+		probes:         map[queue.Route]*probe{},
 	}
 }
 
-// Poke tells the engine that the records have changed.
-func (e *Engine) Poke() { e.poked.Ring() }
+// RecordsChanged asks for a pass.
+func (e *Engine) RecordsChanged() { e.recordsChanged.Notify() }
 
-// rider is a change that shares the commit of a pass.
-type rider struct {
+// pendingWrite is a change that shares the commit of the next pass.
+type pendingWrite struct {
 	change func(*store.Tx) error
 	done   chan error
 }
 
-// Change commits a change to the records, and has the engine look at it. One that finds the
-// engine asleep rides with the pass that it wakes, so that queueing and claiming cost one sync.
+// Change commits a change to the records, and has the engine look at it.
+// If the engine is waiting, the change and the pass share a commit, so that queueing and claiming cost one sync.
 func (e *Engine) Change(ctx context.Context, change func(*store.Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	r := &rider{change, make(chan error, 1)}
+	write := &pendingWrite{change, make(chan error, 1)}
 	select {
-	case e.riders <- r:
-		return <-r.done
+	case e.writes <- write:
+		return <-write.done
 	default:
-		defer e.Poke()
+		defer e.RecordsChanged()
 		return e.DB.Write(ctx, change)
 	}
 }
@@ -142,9 +160,9 @@ func (e *Engine) Change(ctx context.Context, change func(*store.Tx) error) error
 // It reports false if ctx or the engine ended first.
 func (e *Engine) AwaitIdle(ctx context.Context) bool {
 	idle := make(chan struct{})
-	for asks := e.idleAsks; ; asks = nil {
+	for requests := e.idleRequests; ; requests = nil {
 		select {
-		case asks <- idle:
+		case requests <- idle:
 		case <-idle:
 			return true
 		case <-ctx.Done():
@@ -161,10 +179,5 @@ func (e *Engine) Drain(ctx context.Context) {
 	e.AwaitIdle(ctx)
 }
 
-func (e *Engine) dropConnections() {
-	for _, handler := range e.Handlers {
-		if pool, ok := handler.(work.Pool); ok {
-			pool.DropConnections()
-		}
-	}
-}
+// takesSlot reports whether items of a kind count against their backend's concurrency.
+func (e *Engine) takesSlot(kind queue.Kind) bool { return e.kinds[kind].Pool == queue.BackendPool }

@@ -9,38 +9,46 @@ import (
 	"github.com/outbox/outbox/sync/internal/retry"
 )
 
-// trialPatience is how long a trial keeps back the next one. It may be a job that runs for hours.
-const trialPatience = time.Minute
+// maxTrialWait is how long a breaker's trial keeps back the next one. The trial may be a job that runs for hours.
+const maxTrialWait = time.Minute
 
 // gate is what a backend lets through at one moment.
 type gate struct {
-	slots     int  // for requests
-	trial     bool // its breaker is open, and the one item with the fewest attempts goes
-	cooling   bool // and not even that one yet
-	urgedOnly bool // it is under a Retry-After, which only the user overrides
-	shuns     func(queue.Item) bool
+	slots      int                   // that are free
+	trial      bool                  // its breaker is open, so only the item with the fewest attempts goes
+	cooling    bool                  // and not even that one yet
+	urgentOnly bool                  // it is under a Retry-After, which only the user overrides
+	skip       func(queue.Item) bool // picks the ready items that must not start
 }
 
-func (p *pass) gate(b *trackedBackend, flying []*flight) gate {
+func (p *pass) gate(b *trackedBackend, running []*attempt) gate {
 	// Holds are short, unless the clock was set back while Outbox was off.
+	limit := p.now.Add(retry.MaxHold)
 	for _, end := range []*time.Time{&b.HoldUntil, &b.Breaker.TrialAt} {
-		if limit := p.now.Add(retry.MaxHold); end.After(limit) {
+		if end.After(limit) {
 			*end, b.changed = limit, true
 		}
 		if end.After(p.now) {
 			p.wakeAt(*end)
 		}
 	}
-	g := gate{slots: b.Slots(), trial: b.Breaker.Open(), cooling: b.Breaker.TrialAt.After(p.now), urgedOnly: b.HoldUntil.After(p.now)}
-	g.shuns = func(it queue.Item) bool {
-		return p.Spares != nil && p.Spares(it) || slices.ContainsFunc(flying, func(f *flight) bool { return f.collides(it) })
+	g := gate{
+		slots: b.Slots(), trial: b.Breaker.Open(),
+		cooling: b.Breaker.TrialAt.After(p.now), urgentOnly: b.HoldUntil.After(p.now),
 	}
-	for _, f := range flying {
-		it := &f.work.Item
-		if it.Origin == b.Origin && it.Kind == queue.KindRequest {
+	g.skip = func(it queue.Item) bool {
+		return p.Skip != nil && p.Skip(it) || slices.ContainsFunc(running, func(a *attempt) bool { return a.blocks(it) })
+	}
+	for _, a := range running {
+		it := &a.work.Item
+		if it.Origin != b.Origin {
+			continue
+		}
+		if p.takesSlot(it.Kind) {
 			g.slots = max(g.slots-1, 0)
 		}
-		if end := it.TriedAt.Add(trialPatience); it.Origin == b.Origin && g.trial && f.trial && end.After(p.now) {
+		end := it.TriedAt.Add(maxTrialWait)
+		if g.trial && a.trial && end.After(p.now) {
 			g.cooling = true
 			p.wakeAt(end)
 		}
@@ -51,8 +59,8 @@ func (p *pass) gate(b *trackedBackend, flying []*flight) gate {
 // room is how many items of a kind the gate has room for.
 func (p *pass) room(g gate, kind queue.Kind) int {
 	room := g.slots
-	if kind != queue.KindRequest {
-		room = max(maxJobs-p.running[kind], 0)
+	if !p.takesSlot(kind) {
+		room = max(maxPerKind-p.perKind[kind], 0)
 	}
 	switch {
 	case g.cooling:
@@ -63,20 +71,22 @@ func (p *pass) room(g gate, kind queue.Kind) int {
 	return room
 }
 
-// collides reports whether an item must wait for the flight to end, although its record is ready.
-// That happens just after a cancel or an edit.
-func (f *flight) collides(it queue.Item) bool {
-	flying := &f.work.Item
-	return it.ID == flying.ID || it.IsRun() && flying.IsRun() && it.Job == flying.Job ||
-		it.Group != "" && it.Group == flying.Group || it.Resource != "" && it.Resource == flying.Resource
+// blocks reports whether an item must wait for the attempt to end, although its record is ready.
+// That happens just after a cancel or an edit, while the old attempt is still stopping.
+func (a *attempt) blocks(it queue.Item) bool {
+	running := &a.work.Item
+	return it.ID == running.ID ||
+		it.IsRun() && running.IsRun() && it.Job == running.Job ||
+		it.Group != "" && it.Group == running.Group ||
+		it.Resource != "" && it.Resource == running.Resource
 }
 
 // compare orders items by which should start first.
 func (g gate) compare(a, b queue.Item) int {
 	switch {
-	case a.Urged && !b.Urged:
+	case a.Urgent && !b.Urgent:
 		return -1
-	case b.Urged && !a.Urged:
+	case b.Urgent && !a.Urgent:
 		return 1
 	case g.trial && a.Attempts != b.Attempts:
 		return cmp.Compare(a.Attempts, b.Attempts)
@@ -92,16 +102,18 @@ func (p *pass) pick(lane queue.Lane, g gate, room int) ([]queue.Item, error) {
 	var picked []queue.Item
 	for it, err := range p.tx.Ready(lane) {
 		switch {
-		case err != nil || g.urgedOnly && !it.Urged:
-			return picked, err
-		case g.shuns(it):
+		case err != nil:
+			return nil, err
+		case g.urgentOnly && !it.Urgent: // urgent items come first
+			return picked, nil
+		case g.skip(it):
 			continue
 		case !g.trial || len(picked) == 0:
 			picked = append(picked, it)
 		case it.Attempts < picked[0].Attempts:
 			picked[0] = it
 		}
-		// Those that have failed are the oldest, so the search for a fresh one is short.
+		// Those that have failed are the oldest, so the search for one that has not is short.
 		if g.trial && it.Attempts == 0 || !g.trial && len(picked) == room {
 			break
 		}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/outbox/outbox/internal/bell"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync/internal/alarm"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// Run works until ctx ends, then puts back what is under way. It calls ready
-// once it has recovered from the last run, and ends if that fails.
+// Run works until ctx ends, then puts back what is under way.
+// It calls ready once it has recovered from the last run, and ends if that fails.
 func (e *Engine) Run(ctx context.Context, ready func() error) error {
 	defer close(e.stopped)
 	wakeUp, err := alarm.New()
@@ -19,40 +19,49 @@ func (e *Engine) Run(ctx context.Context, ready func() error) error {
 	}
 	defer wakeUp.Close()
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	e.goroutine.Go(func() {
-		if err := e.Network.Watch(ctx, e.rewired.Ring); err != nil {
+	defer e.shutDown(ctx, cancel)
+
+	e.goroutines.Go(func() {
+		if err := e.Network.Watch(ctx, e.networkChanged.Notify); err != nil {
 			e.Log.Warn("network changes will be noticed only by probes", "error", err)
 		}
 	})
-
-	e.startKeepers(ctx)
+	e.startWatchers(ctx)
 	e.pass(ctx)
-	if err = ready(); err == nil {
-		l := loop{Engine: e, alarm: wakeUp, clockCheck: time.NewTimer(alarm.CheckEvery)}
-		defer l.clockCheck.Stop()
-		for e.news.poked = true; ctx.Err() == nil; {
-			l.sleep(ctx, e.pass(ctx))
-		}
+	if err := ready(); err != nil {
+		return err
 	}
 
-	cancel()
-	e.goroutine.Wait()
-	e.collectLandings()
-	e.draining.Store(true)
-	if len(e.flights) > 0 || e.rider != nil {
-		e.pass(ctx) // if this fails, the next start takes them for a crash's
+	l := loop{Engine: e, alarm: wakeUp, clockCheck: time.NewTimer(alarm.CheckEvery)}
+	defer l.clockCheck.Stop()
+	e.triggers.recordsChanged = true // until ready returned, other processes had no way to say so
+	for ctx.Err() == nil {
+		l.wait(ctx, e.pass(ctx))
 	}
-	e.dropConnections()
-	return err
+	return nil
 }
 
-func (e *Engine) startKeepers(ctx context.Context) {
+// shutDown stops all attempts and records their results.
+func (e *Engine) shutDown(ctx context.Context, cancel func()) {
+	cancel()
+	e.goroutines.Wait()
+	e.collectResults()
+	e.draining.Store(true)
+	if len(e.attempts) > 0 || e.write != nil {
+		e.pass(ctx) // if this fails, the next start treats those items as it does after a crash
+	}
+	e.Client.DropConnections()
+}
+
+func (e *Engine) startWatchers(ctx context.Context) {
+	if !e.Resident {
+		return
+	}
 	for _, handler := range e.Handlers {
-		if keeper, ok := handler.(work.Keeper); ok && e.Resident {
-			news := work.News{Changed: bell.New(), Woke: bell.New()}
-			e.keepers = append(e.keepers, news)
-			e.goroutine.Go(func() { keeper.Keep(ctx, news) })
+		if watcher, ok := handler.(work.Watcher); ok {
+			signals := work.Signals{Changed: wake.New(), Woke: wake.New()}
+			e.watchers = append(e.watchers, signals)
+			e.goroutines.Go(func() { watcher.Watch(ctx, signals) })
 		}
 	}
 }
@@ -60,45 +69,45 @@ func (e *Engine) startKeepers(ctx context.Context) {
 // loop is the part of the engine that waits between passes.
 type loop struct {
 	*Engine
-	alarm      *alarm.Alarm
-	armed      time.Time
-	clockCheck *time.Timer
-	askers     []chan struct{}
+	alarm       *alarm.Alarm
+	alarmAt     time.Time
+	clockCheck  *time.Timer
+	idleWaiters []chan struct{}
 }
 
-// sleep returns when there is reason for another pass.
-func (l *loop) sleep(ctx context.Context, after agenda) {
+// wait returns when there is reason for another pass.
+func (l *loop) wait(ctx context.Context, after plan) {
 	if after.idle {
-		for _, asker := range l.askers {
-			close(asker)
+		for _, waiter := range l.idleWaiters {
+			close(waiter)
 		}
-		l.askers = nil
+		l.idleWaiters = nil
 	}
-	l.arm(after)
+	l.setAlarm(after)
 	for {
 		select {
 		case <-l.clockCheck.C:
-			if !l.noticeJump() {
+			if jumped := l.checkClock(); !jumped {
 				l.clockCheck.Reset(alarm.CheckEvery)
 				continue
 			}
 		case <-l.alarm.C:
-			l.armed = time.Time{}
-		case <-l.poked:
-			l.news.poked = true
-		case l.rider = <-l.riders:
-			l.news.poked = true
-		case asker := <-l.idleAsks:
-			l.askers, l.news.poked = append(l.askers, asker), true
-		case <-l.rewired:
-			l.rewire()
-		case f := <-l.landings:
-			f.landed = true
-			l.collectLandings()
-		case p := <-l.reports:
-			p.reported = true
-		case unmet := <-l.readings:
-			l.unmet, l.news.sensed = &unmet, true
+			l.alarmAt = time.Time{}
+		case <-l.recordsChanged:
+			l.triggers.recordsChanged = true
+		case l.write = <-l.writes:
+			l.triggers.recordsChanged = true
+		case waiter := <-l.idleRequests:
+			l.idleWaiters, l.triggers.recordsChanged = append(l.idleWaiters, waiter), true
+		case <-l.networkChanged:
+			l.forgetNetwork()
+		case a := <-l.results:
+			a.ended = true
+			l.collectResults()
+		case p := <-l.probeResults:
+			p.ended = true
+		case unmet := <-l.conditions:
+			l.unmet, l.triggers.conditionsChanged = &unmet, true
 		case err := <-l.pruned:
 			l.endPruning(err)
 		case <-ctx.Done():
@@ -107,8 +116,8 @@ func (l *loop) sleep(ctx context.Context, after agenda) {
 	}
 }
 
-func (l *loop) arm(after agenda) {
-	// Go's timers stand still while the machine sleeps. Pruning can wait for that; nothing else can.
+func (l *loop) setAlarm(after plan) {
+	// Go's timers stand still while the machine sleeps, so the clock is checked while anything but pruning waits.
 	if after.next.IsZero() {
 		l.clockCheck.Stop()
 	} else {
@@ -118,38 +127,38 @@ func (l *loop) arm(after agenda) {
 	switch {
 	case at.IsZero():
 		l.alarm.Clear()
-	case !at.Equal(l.armed) || after.jumped:
+	case !at.Equal(l.alarmAt) || after.clockJumped:
 		l.alarm.Set(at.Sub(l.Now()))
 	}
-	l.armed = at
+	l.alarmAt = at
 }
 
-// noticeJump reports whether the machine has slept or its clock was set.
-func (e *Engine) noticeJump() bool {
+// checkClock deals with a machine that has slept or a clock that was set, and reports whether that has happened.
+func (e *Engine) checkClock() (jumped bool) {
 	jump := e.drift.Jump(e.Now())
 	if jump == 0 {
 		return false
 	}
 	e.Log.Info("the clock jumped", "by", jump.Round(time.Second))
-	e.news.jump += jump
-	for _, f := range e.flights {
-		f.slept = f.slept || jump > 0
+	e.triggers.clockJump += jump
+	for _, a := range e.attempts {
+		a.slept = a.slept || jump > 0
 	}
-	for _, keeper := range e.keepers {
-		keeper.Woke.Ring()
+	for _, watcher := range e.watchers {
+		watcher.Woke.Notify()
 	}
-	e.rewire()
+	e.forgetNetwork()
 	return true
 }
 
-// rewire gives up on what was begun on a network that may be gone.
-func (e *Engine) rewire() {
-	e.news.rewired = true
-	e.dropConnections()
-	for route, p := range e.probes {
+// forgetNetwork gives up the connections and probes that were begun on a network that may be gone.
+func (e *Engine) forgetNetwork() {
+	e.triggers.networkChanged = true
+	e.Client.DropConnections()
+	for _, p := range e.probes {
 		p.cancel()
-		delete(e.probes, route)
 	}
+	clear(e.probes)
 }
 
 // earliest returns the earlier of two times, where the zero time means never.

@@ -5,34 +5,39 @@ import (
 	"slices"
 
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/sync/internal/retry"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
 // itemEvery is how often a real item goes in place of a probe, since a probe can be wrong.
 const itemEvery = 10
 
-// probe is a check of a route, from its launch until its result is recorded.
+// probe is a check of a route, from its start until its result is recorded.
 type probe struct {
-	work     work.Work // one of the items that wait for it
-	cancel   context.CancelFunc
-	reported bool
-	result   work.Probe // set by its own goroutine
+	work   work.Work // one of the items that wait for it
+	cancel context.CancelFunc
+	ended  bool
+	result work.Probe // set by its own goroutine
 }
 
-func (e *Engine) launch(ctx context.Context, p *probe) {
+func (e *Engine) startProbe(ctx context.Context, p *probe) {
 	e.probes[p.work.Item.Route] = p
 	ctx, p.cancel = context.WithCancel(ctx)
-	e.goroutine.Go(func() {
+	e.goroutines.Go(func() {
 		defer p.cancel()
-		p.result = e.Handlers[p.work.Item.Kind].Probe(ctx, p.work)
-		if ctx.Err() == nil {
-			select {
-			case e.reports <- p:
-			case <-ctx.Done():
-			}
+		p.result = e.Client.Probe(ctx, p.work)
+		if ctx.Err() != nil {
+			return
+		}
+		select {
+		case e.probeResults <- p:
+		case <-ctx.Done():
 		}
 	})
+}
+
+func (e *Engine) isProbing(route queue.Route) bool {
+	p := e.probes[route]
+	return p != nil && !p.ended
 }
 
 func (p *pass) readOutages() (err error) {
@@ -40,7 +45,7 @@ func (p *pass) readOutages() (err error) {
 	return err
 }
 
-// rereadOutages sees the checks that this very pass has brought forward, by making a job due.
+// rereadOutages sees the checks that this pass has itself brought forward, by making a job due.
 func (p *pass) rereadOutages() error {
 	if len(p.outages) == 0 {
 		return nil
@@ -48,13 +53,22 @@ func (p *pass) rereadOutages() error {
 	return p.readOutages()
 }
 
+// ongoingOutage returns a route's outage, unless it has none or a probe has passed since.
+func (p *pass) ongoingOutage(route queue.Route) *queue.Outage {
+	outage := p.outages[route]
+	if outage == nil || outage.Cleared {
+		return nil
+	}
+	return outage
+}
+
 // trackOutage starts or ends a route's outage, by what happened to a real item.
 func (p *pass) trackOutage(route queue.Route, o work.Outcome) error {
 	outage := p.outages[route]
 	switch {
-	case o.Verdict == work.Interrupted, o.Verdict != work.Unreachable && outage == nil:
+	case work.Is[work.Interrupted](o), !o.Unreached() && outage == nil:
 		return nil
-	case o.Verdict != work.Unreachable:
+	case !o.Unreached():
 		delete(p.outages, route)
 		return p.tx.EndOutage(route)
 	case outage == nil:
@@ -63,22 +77,23 @@ func (p *pass) trackOutage(route queue.Route, o work.Outcome) error {
 	}
 	if outage.Cleared {
 		outage.Cleared = false
-		p.countCheck(outage)
+		p.scheduleCheck(outage)
 	}
-	outage.Cause, outage.Portal = o.What, o.Portal
-	if o.Portal != "" {
+	outage.Cause, outage.Portal = o.What, o.Portal()
+	if outage.Portal != "" {
 		outage.Cause = "what looks like a captive portal answers in its place"
 	}
 	return p.tx.PutOutage(*outage)
 }
 
-func (p *pass) settleProbes() error {
+func (p *pass) recordProbes() error {
 	for route, probe := range p.probes {
 		outage := p.outages[route]
-		if !probe.reported || outage == nil {
+		if !probe.ended || outage == nil {
 			continue
 		}
-		if outage.Cleared = probe.result == (work.Probe{}); !outage.Cleared {
+		outage.Cleared = !probe.result.Failed()
+		if !outage.Cleared {
 			outage.Cause, outage.Portal = probe.result.Cause, probe.result.Portal
 		}
 		if err := p.tx.PutOutage(*outage); err != nil {
@@ -88,52 +103,60 @@ func (p *pass) settleProbes() error {
 	return nil
 }
 
-// countCheck sets the next check when this one begins, so that a call for a check while it is under way is not lost.
-func (p *pass) countCheck(outage *queue.Outage) {
+// scheduleCheck counts a check and sets the time of the next. That is done as a check begins and not as it ends,
+// so that a call for another check while it is under way is not overwritten.
+func (p *pass) scheduleCheck(outage *queue.Outage) {
 	wasOffline := outage.Offline
-	if outage.Offline = !outage.Origin.Loopback() && !p.Network.Up(); wasOffline && !outage.Offline {
+	outage.Offline = !outage.Origin.Loopback() && !p.Network.Up()
+	if wasOffline && !outage.Offline {
 		outage.Since = p.now
 	}
 	outage.Checks++
-	outage.CheckAt = p.now.Add(retry.ProbeDelay(p.settings.Requests, outage.Checks, p.now.Sub(outage.Since), p.moment().Dice))
+	outage.CheckAt = p.now.Add(p.rules().ProbeDelay(outage.Checks, p.now.Sub(outage.Since)))
 	p.wakeAt(outage.CheckAt)
 }
 
-// check looks whether a route is back, if it is time to. It launches a probe, or returns an item to try in its place.
-func (p *pass) check(outage *queue.Outage, lanes []queue.Lane, g gate, backend queue.Backend) ([]queue.Item, error) {
+// checkOutage looks whether a route is back, if it is time to. It plans a probe, or returns an item to try instead.
+func (p *pass) checkOutage(outage *queue.Outage, lanes []queue.Lane, g gate, b queue.Backend) ([]queue.Item, error) {
 	if outage.CheckAt.After(p.now) {
 		p.wakeAt(outage.CheckAt)
 		return nil, nil
 	}
-	if under := p.probes[outage.Route]; under != nil && !under.reported && !outage.TryItem {
+	if p.isProbing(outage.Route) && !outage.TryItem {
 		return nil, nil
 	}
-	p.countCheck(outage)
+	p.scheduleCheck(outage)
 	tryItem := outage.TryItem || outage.Checks%itemEvery == 0 && !outage.Offline
-	if outage.TryItem = false; outage.Offline {
+	outage.TryItem = false
+	if outage.Offline {
 		outage.Cause = "there is no network"
 	}
 	if err := p.tx.PutOutage(*outage); err != nil {
 		return nil, err
 	}
 
+	lanes = slices.DeleteFunc(slices.Clone(lanes), func(l queue.Lane) bool { return l.Route != outage.Route })
 	if tryItem {
-		if items, err := p.volunteer(outage, lanes, g); err != nil || len(items) > 0 {
-			return items, err
+		items, err := p.pickTestItem(outage, lanes, g)
+		if err != nil {
+			return nil, err
+		}
+		if len(items) > 0 {
+			return items, nil
 		}
 	}
-	if outage.Offline {
+	if outage.Offline || p.isProbing(outage.Route) {
 		return nil, nil
 	}
-	return nil, p.planProbe(lanes[0], backend)
+	return nil, p.planProbe(lanes[0], b)
 }
 
-// volunteer picks the item to try in place of a probe: one that the user asked for, or else
-// the one that has gone longest without a try, so that no item's own trouble keeps the others waiting.
-func (p *pass) volunteer(outage *queue.Outage, lanes []queue.Lane, g gate) ([]queue.Item, error) {
+// pickTestItem picks the item to try in place of a probe: one that the user asked for, or else the one that has gone
+// longest without a try, so that an item which can never connect does not keep the others waiting.
+func (p *pass) pickTestItem(outage *queue.Outage, lanes []queue.Lane, g gate) ([]queue.Item, error) {
 	const considered = 32 // of each lane
-	collides := g.shuns
-	g.shuns = func(it queue.Item) bool { return collides(it) || wouldRepeat(it, outage) }
+	skip := g.skip
+	g.skip = func(it queue.Item) bool { return skip(it) || mayHaveReachedServer(it, outage) }
 	var items []queue.Item
 	for _, lane := range lanes {
 		found, err := p.pick(lane, g, min(p.room(g, lane.Kind), 1)*considered)
@@ -143,7 +166,7 @@ func (p *pass) volunteer(outage *queue.Outage, lanes []queue.Lane, g gate) ([]qu
 		items = append(items, found...)
 	}
 	slices.SortStableFunc(items, func(a, b queue.Item) int {
-		if a.Urged != b.Urged {
+		if a.Urgent != b.Urgent {
 			return g.compare(a, b)
 		}
 		return a.TriedAt.Compare(b.TriedAt)
@@ -151,21 +174,20 @@ func (p *pass) volunteer(outage *queue.Outage, lanes []queue.Lane, g gate) ([]qu
 	return items[:min(len(items), 1)], nil
 }
 
-// wouldRepeat reports whether the item was already sent into what looked like a portal.
-// That redirect may have been the server's own, so it goes again only if something else is answering now.
-func wouldRepeat(it queue.Item, outage *queue.Outage) bool {
+// mayHaveReachedServer reports whether an item was answered by what looked like a portal, and nothing else has answered
+// since. That redirect may have been the server's own, in which case every further test would repeat the request.
+func mayHaveReachedServer(it queue.Item, outage *queue.Outage) bool {
 	return it.Portal != "" && (outage.Portal == "" || outage.Portal == it.Portal)
 }
 
+// planProbe plans a probe with the TLS options of a lane's first item.
 func (p *pass) planProbe(lane queue.Lane, backend queue.Backend) error {
-	if under := p.probes[lane.Route]; under != nil && !under.reported {
-		return nil
-	}
-	samples, err := p.pick(lane, gate{shuns: func(queue.Item) bool { return false }}, 1)
+	samples, err := p.pick(lane, gate{skip: func(queue.Item) bool { return false }}, 1)
 	if len(samples) == 0 {
 		return err
 	}
-	w, err := p.work(samples[0], backend)
-	p.launches = append(p.launches, &probe{work: w})
+	payload, err := p.tx.Payload(samples[0].ID)
+	w := work.Work{Item: samples[0], Payload: payload, Backend: backend, Now: p.Now}
+	p.toProbe = append(p.toProbe, &probe{work: w})
 	return err
 }

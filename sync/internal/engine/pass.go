@@ -2,71 +2,81 @@ package engine
 
 import (
 	"context"
+	"log/slog"
+	"maps"
 	"time"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/retry"
 )
 
-// agenda is what a pass leaves for later.
-type agenda struct {
-	next   time.Time // when work can next go on by itself
-	prune  time.Time
-	idle   bool // nothing is under way or about to be
-	jumped bool
+// plan is what a pass leaves for later.
+type plan struct {
+	next        time.Time // when work can next go on by itself
+	prune       time.Time
+	idle        bool // nothing is under way or about to be
+	clockJumped bool
 }
 
-// pass is one transaction. It changes nothing in the engine until that has
-// committed, so after a failure the next pass can do the same work again.
+// pass is one transaction. It only reads the engine's memory, and notes in its own fields what is to follow.
+// [Engine.apply] carries that out after the commit, so if the commit fails, the next pass can do the same work again.
 type pass struct {
 	*Engine
-	agenda
 	tx       *store.Tx
 	now      time.Time
-	settings queue.Settings
+	settings config.Settings
 	backends map[queue.Origin]*trackedBackend
 	outages  map[queue.Route]*queue.Outage
+	perKind  map[queue.Kind]int // how many attempts are running or about to
 
-	busy       bool               // something will start or end in a moment
-	wantsSense bool               // work with conditions has come up
-	running    map[queue.Kind]int // the jobs under way, of each kind
-	settled    []queue.Item
-	takeOffs   []*flight
-	aborts     []*flight
-	launches   []*probe
+	plan
+	busy         bool // something will start or end in a moment
+	needsMachine bool // work with conditions has come up
+	served       queue.Origin
+	recorded     []queue.Item
+	toStart      []*attempt
+	toStop       []*attempt
+	toProbe      []*probe
 }
 
+// trackedBackend is a backend's record during a pass, which saves it once at its end.
 type trackedBackend struct {
 	queue.Backend
 	changed bool
 }
 
-func (e *Engine) pass(ctx context.Context) agenda {
-	e.noticeJump()
-	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}}
-	p.jumped = e.news.jump != 0
-	if err := p.commit(context.WithoutCancel(ctx)); err != nil {
-		// Results wait in memory and nothing new starts, so a full disk causes no resends.
-		if e.faults++; e.faults == 1 {
-			e.Log.Error("nothing can be sent", "error", err)
-		}
-		e.Observer.Passed(err)
-		return agenda{next: e.Now().Add(time.Duration(min(e.faults, 30)) * time.Second), idle: len(e.flying()) == 0}
+func (e *Engine) pass(ctx context.Context) plan {
+	e.checkClock()
+	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}, served: e.lastServed}
+	p.clockJumped = e.triggers.clockJump != 0
+	if err := e.commit(context.WithoutCancel(ctx), p); err != nil {
+		return e.failPass(err)
 	}
-	p.act(ctx)
+	e.apply(ctx, p)
 	e.Observer.Passed(nil)
-	return p.agenda
+	return p.plan
 }
 
-func (p *pass) commit(ctx context.Context) error {
-	if p.rider == nil {
-		return p.DB.Write(ctx, p.run)
+func (e *Engine) commit(ctx context.Context, p *pass) error {
+	if e.write == nil {
+		return e.DB.Write(ctx, p.run)
 	}
-	errs := p.DB.WriteEach(ctx, p.rider.change, p.run)
-	p.rider.done <- errs[0]
-	p.rider = nil
+	errs := e.DB.WriteEach(ctx, e.write.change, p.run)
+	e.write.done <- errs[0]
+	e.write = nil
 	return errs[1]
+}
+
+// failPass plans another pass soon. Results wait in memory and nothing new starts, so a full disk causes no resends.
+func (e *Engine) failPass(err error) plan {
+	e.faults++
+	if e.faults == 1 {
+		e.Log.Error("nothing can be sent", "error", err)
+	}
+	e.Observer.Passed(err)
+	return plan{next: e.Now().Add(time.Duration(min(e.faults, 30)) * time.Second), idle: len(e.running()) == 0}
 }
 
 func (p *pass) run(tx *store.Tx) (err error) {
@@ -75,8 +85,11 @@ func (p *pass) run(tx *store.Tx) (err error) {
 		return err
 	}
 	for _, step := range []func() error{
-		p.recover, p.followClock, p.readOutages, p.settleFlights, p.settleProbes,
-		p.recordConditions, p.findAborts, p.keepTimes, p.rereadOutages, p.refreshSignOuts, p.dispatch, p.saveBackends, p.plan,
+		p.recoverAtStart, p.followClock, p.followNetwork, p.readOutages,
+		p.recordResults, p.recordProbes, p.recordConditions,
+		p.findAttemptsToStop, p.doWhatIsDue, p.rereadOutages, p.endSignOuts,
+		p.dispatch,
+		p.saveBackends, p.planNext,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -85,73 +98,77 @@ func (p *pass) run(tx *store.Tx) (err error) {
 	return nil
 }
 
-// act carries out what the pass has committed to.
-func (p *pass) act(ctx context.Context) {
-	if p.faults > 0 {
-		p.Log.Info("the database works again")
+// apply carries out what a pass has committed to.
+func (e *Engine) apply(ctx context.Context, p *pass) {
+	if e.faults > 0 {
+		e.Log.Info("the database works again")
 	}
-	if p.news.started {
-		p.startPruning(ctx, p.settings)
+	for _, it := range p.recorded {
+		e.logResult(ctx, it)
 	}
-	if p.wantsSense {
-		p.sense(ctx)
-	}
-	for i := 0; i < len(p.keepers) && p.news.poked; i++ {
-		p.keepers[i].Changed.Ring()
-	}
-	p.news, p.faults = news{}, 0
-	for _, it := range p.settled {
-		p.logResult(ctx, it)
-	}
-	for id, f := range p.flights {
-		if f.landed {
-			delete(p.flights, id)
+	if e.triggers.recordsChanged {
+		for _, watcher := range e.watchers {
+			watcher.Changed.Notify()
 		}
 	}
-	for route, probe := range p.probes {
-		if probe.reported {
-			delete(p.probes, route)
-		}
+	if p.needsMachine {
+		e.watchMachine(ctx)
 	}
-	for _, f := range p.aborts {
-		f.cancel()
+	if e.triggers.started || p.isDue(p.prune) {
+		e.startPruning(ctx, p.settings)
 	}
-	for _, f := range p.takeOffs {
-		p.takeOff(ctx, f)
-	}
-	for _, probe := range p.launches {
-		p.launch(ctx, probe)
-	}
-	if !p.prune.IsZero() && !p.prune.After(p.now) {
-		p.startPruning(ctx, p.settings)
-	}
-	if p.pruning {
+	if e.pruning {
 		p.prune = time.Time{}
 	}
-	p.idle = !p.busy && len(p.probes) == 0 && !p.awaitsFlights()
+	e.triggers, e.faults, e.lastServed = triggers{}, 0, p.served
+
+	maps.DeleteFunc(e.attempts, func(_ queue.ID, a *attempt) bool { return a.ended })
+	maps.DeleteFunc(e.probes, func(_ queue.Route, p *probe) bool { return p.ended })
+	for _, backend := range p.backends {
+		e.Client.Pacer().SetRate(backend.Backend)
+	}
+	for _, a := range p.toStop {
+		a.cancel()
+	}
+	for _, a := range p.toStart {
+		e.start(ctx, a)
+	}
+	for _, probe := range p.toProbe {
+		e.startProbe(ctx, probe)
+	}
+	p.planIdle()
 }
 
-// awaitsFlights reports whether a flush should wait for what is under way.
-// Beside a resident it does not sit through a long job, which goes on without it.
-func (p *pass) awaitsFlights() (awaits bool) {
-	for _, f := range p.flights {
-		it := &f.work.Item
-		if it.Kind == queue.KindRequest || !p.Resident {
-			return true
+func (e *Engine) logResult(ctx context.Context, it queue.Item) {
+	level := slog.LevelInfo
+	if it.State == queue.Done {
+		level = slog.LevelDebug
+	}
+	e.Log.Log(ctx, level, "tried", "id", it.ID, "state", it.State, "attempts", it.Attempts, "detail", it.Detail)
+}
+
+// planIdle decides whether a flush may return. Beside a resident it does not wait long for a job, which goes on anyway.
+func (p *pass) planIdle() {
+	if p.busy || len(p.probes) > 0 {
+		return
+	}
+	p.idle = true
+	for _, a := range p.attempts {
+		it := &a.work.Item
+		if p.takesSlot(it.Kind) || !p.Resident {
+			p.idle = false
+			return
 		}
-		if patience := it.TriedAt.Add(drainGrace); patience.After(p.now) {
-			p.wakeAt(patience)
-			awaits = true
+		if end := it.TriedAt.Add(drainGrace); end.After(p.now) {
+			p.wakeAt(end)
+			p.idle = false
 		}
 	}
-	return awaits
 }
 
-func (p *pass) moment() retry.Moment {
-	return retry.Moment{Now: p.now, Settings: p.settings, Dice: retry.Dice(p.Random())}
+func (p *pass) rules() retry.Rules {
+	return retry.Rules{Now: p.now, Settings: p.settings, Kinds: p.kinds, Jitter: retry.Jitter(p.Random())}
 }
-
-func (p *pass) wakeAt(t time.Time) { p.next = earliest(p.next, t) }
 
 // backend reads an origin's record once for the whole pass.
 func (p *pass) backend(origin queue.Origin) (*trackedBackend, error) {
@@ -165,15 +182,17 @@ func (p *pass) backend(origin queue.Origin) (*trackedBackend, error) {
 	return p.backends[origin], nil
 }
 
-// refreshSignOuts ends those whose item this very pass has put back in line.
-func (p *pass) refreshSignOuts() error {
+// endSignOuts ends a backend's wait for a sign-in if this pass has made the refused item due again, as a slot does.
+func (p *pass) endSignOuts() error {
 	for _, backend := range p.backends {
 		if backend.SignedOut == 0 {
 			continue
 		}
-		if it, err := p.tx.Item(backend.SignedOut); err != nil {
+		refused, err := p.tx.Item(backend.SignedOut)
+		if err != nil {
 			return err
-		} else if it.State != queue.Paused {
+		}
+		if refused.State != queue.Paused {
 			backend.SignedOut = 0
 		}
 	}
@@ -182,66 +201,12 @@ func (p *pass) refreshSignOuts() error {
 
 func (p *pass) saveBackends() error {
 	for _, backend := range p.backends {
-		if backend.changed {
-			if err := p.tx.PutBackend(backend.Backend); err != nil {
-				return err
-			}
+		if !backend.changed {
+			continue
+		}
+		if err := p.tx.PutBackend(backend.Backend); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func (p *pass) followClock() error {
-	if p.news.jump < 0 {
-		if err := p.tx.ShiftWaits(p.news.jump); err != nil {
-			return err
-		}
-	}
-	if p.news.jump != 0 || p.news.started {
-		if err := p.catchUpJobs(); err != nil {
-			return err
-		}
-	}
-	if !p.news.rewired && !p.news.started {
-		return nil
-	}
-	if p.Network.Up() {
-		if err := p.tx.EndWaits(queue.Unreachable, p.now); err != nil {
-			return err
-		}
-	}
-	return p.tx.CheckAllOutages(p.now, p.news.jump)
-}
-
-// keepTimes does what has come due. Mostly nothing has, and one look saves three statements.
-func (p *pass) keepTimes() error {
-	times, err := p.tx.Timetable()
-	due := func(t time.Time) bool { return err == nil && !t.IsZero() && !t.After(p.now) }
-	if due(times.Expiry) {
-		err = p.expire()
-	}
-	if due(times.Job) {
-		err = p.fireSlots()
-	}
-	if due(times.Wake) && !p.draining.Load() {
-		err = p.tx.WakeDue(p.now)
-	}
-	return err
-}
-
-// plan arms the next wake-up from the records.
-func (p *pass) plan() error {
-	if len(p.outages) > 0 {
-		if err := p.tx.EndIdleOutages(); err != nil {
-			return err
-		}
-	}
-	times, err := p.tx.Timetable()
-	if !p.draining.Load() {
-		p.wakeAt(times.Wake)
-	}
-	p.wakeAt(times.Expiry)
-	p.wakeAt(times.Job)
-	p.prune = p.pruneTime(times.Finish, p.settings)
-	return err
 }

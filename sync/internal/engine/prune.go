@@ -5,36 +5,38 @@ import (
 	"errors"
 	"time"
 
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/config"
 )
 
 // keptFor is never so short that whoever waits for an item cannot read its result.
-func keptFor(settings queue.Settings) time.Duration { return max(settings.KeepHistory, time.Second) }
+func keptFor(settings config.Settings) time.Duration { return max(settings.KeepHistory, time.Second) }
 
 // pruneTime is a little after the oldest finished item is due, so that one wake-up prunes many.
-func (e *Engine) pruneTime(oldest time.Time, settings queue.Settings) time.Time {
+func (e *Engine) pruneTime(oldest time.Time, settings config.Settings) time.Time {
 	if oldest.IsZero() {
 		return oldest
 	}
 	keep := keptFor(settings)
-	if at := oldest.Add(keep + min(keep/10, time.Hour)); at.After(e.pruneFrom) {
+	at := oldest.Add(keep + min(keep/10, time.Hour))
+	if at.After(e.pruneFrom) {
 		return at
 	}
 	return e.pruneFrom
 }
 
 // startPruning clears away old history and stray files, beside the passes.
-func (e *Engine) startPruning(ctx context.Context, settings queue.Settings) {
+func (e *Engine) startPruning(ctx context.Context, settings config.Settings) {
 	if e.pruning || ctx.Err() != nil {
 		return
 	}
 	e.pruning = true
 	finishedBy := e.Now().Add(-keptFor(settings))
-	e.goroutine.Go(func() { e.pruned <- errors.Join(e.DB.Prune(ctx, finishedBy), e.DB.SweepBodies(ctx)) })
+	e.goroutines.Go(func() { e.pruned <- errors.Join(e.DB.Prune(ctx, finishedBy), e.DB.SweepBodies(ctx)) })
 }
 
 func (e *Engine) endPruning(err error) {
-	if e.pruning = false; err != nil {
+	e.pruning = false
+	if err != nil {
 		e.Log.Warn("old history could not be pruned", "error", err)
 		e.pruneFrom = e.Now().Add(10 * time.Minute)
 	}

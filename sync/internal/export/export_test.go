@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/testserver"
 	"github.com/outbox/outbox/sync/internal/request"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -27,7 +29,7 @@ import (
 type job struct {
 	t      testing.TB
 	server *testserver.Server
-	export queue.Export
+	export task.Export
 	cursor []byte
 	seen   int
 	saving func() error // runs before each save
@@ -35,7 +37,7 @@ type job struct {
 
 func newJob(t testing.TB, chunk int) *job {
 	server := testserver.New(t)
-	return &job{t: t, server: server, export: queue.Export{From: queue.Bytes(filepath.Join(t.TempDir(), "source")), To: server.URL, Chunk: chunk}}
+	return &job{t: t, server: server, export: task.Export{From: queue.Bytes(filepath.Join(t.TempDir(), "source")), To: server.URL, Chunk: chunk}}
 }
 
 func (j *job) check(err error) {
@@ -57,12 +59,12 @@ func (j *job) sql(script string) {
 }
 
 func (j *job) attempt() work.Outcome {
-	spec, err := queue.Task{Export: &j.export}.Spec()
+	payload, err := task.Task{Action: &j.export}.Payload()
 	j.check(err)
-	requests := new(request.Handler)
+	requests := new(request.Client)
 	defer requests.DropConnections()
-	return (&Handler{Requests: requests}).Attempt(j.t.Context(), work.Work{
-		Payload: queue.Payload{Spec: spec}, Checkpoint: j.cursor, Now: time.Now,
+	return (&Handler{Client: requests}).Attempt(j.t.Context(), work.Work{
+		Payload: payload, Checkpoint: j.cursor, Now: time.Now, Progress: func(_, _ int64) {},
 		Save: func(cursor []byte) error {
 			if j.saving != nil {
 				if err := j.saving(); err != nil {
@@ -83,8 +85,8 @@ func (j *job) run(verdict work.Verdict, chunks string) work.Outcome {
 	for _, r := range j.server.Requests()[j.seen:] {
 		sent = append(sent, strings.TrimSuffix(strings.TrimPrefix(r.Body, `{"items":`), "}"))
 	}
-	if j.seen += len(sent); o.Verdict != verdict || strings.Join(sent, " ") != chunks {
-		j.t.Errorf("verdict %d (%s) after sending %.300s; want %d after %.300s", o.Verdict, o.What, sent, verdict, chunks)
+	if j.seen += len(sent); reflect.TypeOf(o.Verdict) != reflect.TypeOf(verdict) || strings.Join(sent, " ") != chunks {
+		j.t.Errorf("verdict %T (%s) after sending %.300s; want %T after %.300s", o.Verdict, o.What, sent, verdict, chunks)
 	}
 	return o
 }
@@ -98,8 +100,8 @@ func TestAFileIsTheSameHoweverItIsSaved(t *testing.T) {
 	} {
 		j := newJob(t, 2)
 		j.write(content)
-		j.run(work.Done, `[{"é":12345678901234567890.10},2] [[3]]`)
-		j.run(work.Done, "")
+		j.run(work.Done{}, `[{"é":12345678901234567890.10},2] [[3]]`)
+		j.run(work.Done{}, "")
 	}
 }
 
@@ -113,7 +115,7 @@ func TestOnlyWhatIsNewAndWholeIsSent(t *testing.T) {
 		{"6\n", "[6]"},                                // truncated
 	} {
 		j.write(step[0])
-		j.run(work.Done, step[1])
+		j.run(work.Done{}, step[1])
 	}
 }
 
@@ -122,12 +124,12 @@ func TestABadRecordStopsTheJobAfterAllBeforeIt(t *testing.T) {
 		j := newJob(t, 2)
 		j.write("1\r\n\r2\n3\n" + bad + "\n4\n")
 		for _, chunks := range []string{"[1,2] [3]", ""} {
-			if o := j.run(work.Rejected, chunks); !strings.Contains(o.What, "line 5") || !strings.Contains(o.What, words) {
+			if o := j.run(work.Rejected{}, chunks); !strings.Contains(o.What, "line 5") || !strings.Contains(o.What, words) {
 				t.Error(o.What)
 			}
 		}
 		j.write("1\r\n\r2\n3\n0\n4\n")
-		j.run(work.Done, "[0,4]")
+		j.run(work.Done{}, "[0,4]")
 	}
 }
 
@@ -137,10 +139,10 @@ func TestAChunkGetsThreeTriesWithOneKey(t *testing.T) {
 	j := newJob(t, 1)
 	j.write("1\n2\n3\n")
 	j.server.Answer(testserver.Sequence(blip, blip, ok, blip, blip, blip, ok))
-	if o := j.run(work.Retry, "[1] [1] [1] [2] [2] [2]"); !o.Progressed {
+	if o := j.run(work.Retry{}, "[1] [1] [1] [2] [2] [2]"); !o.Progressed {
 		t.Error("it made progress")
 	}
-	j.run(work.Done, "[2] [3]")
+	j.run(work.Done{}, "[2] [3]")
 	if sent := j.server.Requests(); sent[3].Key() != sent[6].Key() || sent[2].Key() == sent[3].Key() || sent[0].Method != http.MethodPut {
 		t.Errorf("%+v", sent)
 	}
@@ -161,14 +163,14 @@ func TestEveryRowArrivesWhereverTheCursorIsLost(t *testing.T) {
 				}
 				return nil
 			}
-			j.run(work.Retry, strings.Join(strings.Fields(chunks)[:lost+1], " "))
-			j.run(work.Done, strings.Join(strings.Fields(chunks)[lost:], " "))
-			j.run(work.Done, "")
+			j.run(work.Retry{}, strings.Join(strings.Fields(chunks)[:lost+1], " "))
+			j.run(work.Done{}, strings.Join(strings.Fields(chunks)[lost:], " "))
+			j.run(work.Done{}, "")
 
 			j.sql("INSERT INTO t VALUES (3, 8)") // late, with a value that was sent already
-			j.run(work.Done, `[{"v":3,"n":8}]`)
+			j.run(work.Done{}, `[{"v":3,"n":8}]`)
 			j.sql("DELETE FROM t WHERE v = 3; INSERT INTO t VALUES (4, 9)")
-			j.run(work.Done, `[{"v":4,"n":9}]`)
+			j.run(work.Done{}, `[{"v":4,"n":9}]`)
 		}
 	}
 }
@@ -177,9 +179,9 @@ func TestAShortChunkIsResentAsItWas(t *testing.T) {
 	j := newJob(t, 100)
 	j.write("1\n")
 	j.server.Answer(testserver.Sequence(testserver.Status(504, "Retry-After", "1"), testserver.Status(200)))
-	j.run(work.Retry, "[1]")
+	j.run(work.Retry{}, "[1]")
 	j.write("1\n2\n")
-	j.run(work.Done, "[1] [2]")
+	j.run(work.Done{}, "[1] [2]")
 	if sent := j.server.Requests(); sent[0].Key() != sent[1].Key() {
 		t.Error("its key changed")
 	}
@@ -196,10 +198,10 @@ func TestAReplacedTableIsSentFromItsStart(t *testing.T) {
 		j := newJob(t, 100)
 		j.export.Query, j.export.Cursor = "SELECT * FROM t WHERE v > :cursor", "v"
 		j.sql("CREATE TABLE t (v, s); INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')")
-		j.run(work.Done, `[{"v":1,"s":"a"},{"v":2,"s":"b"},{"v":3,"s":"c"}]`)
+		j.run(work.Done{}, `[{"v":1,"s":"a"},{"v":2,"s":"b"},{"v":3,"s":"c"}]`)
 		j.sql(change)
-		j.run(work.Done, want)
-		j.run(work.Done, "")
+		j.run(work.Done{}, want)
+		j.run(work.Done{}, "")
 	}
 }
 
@@ -208,7 +210,7 @@ func TestValuesGoAsTheyAreStored(t *testing.T) {
 	j.export.Query, j.export.Cursor = "SELECT * FROM t WHERE at > :cursor", "at"
 	j.sql(`CREATE TABLE t (at DATETIME, "a ""b""" INTEGER, r REAL, s TEXT, x BLOB, z);
 		INSERT INTO t VALUES ('2027-01-05 09:00:00', 9007199254740993, 0.1, '<é>', x'00ff', NULL), ('2027-01-06 09:00:00', 1, 9e999, '', '', 1)`)
-	o := j.run(work.Rejected, `[{"at":"2027-01-05 09:00:00","a \"b\"":9007199254740993,"r":0.1,"s":"<é>","x":"AP8=","z":null}]`)
+	o := j.run(work.Rejected{}, `[{"at":"2027-01-05 09:00:00","a \"b\"":9007199254740993,"r":0.1,"s":"<é>","x":"AP8=","z":null}]`)
 	if !strings.Contains(o.What, "2027-01-06") {
 		t.Error(o.What)
 	}
@@ -230,12 +232,12 @@ func TestAQueryCannotWrite(t *testing.T) {
 	j.sql("CREATE TABLE t (v); INSERT INTO t VALUES (1)")
 	for _, query := range []string{"DELETE FROM t WHERE v > :cursor RETURNING v", "SELECT v FROM t WHERE v > :cursor); DELETE FROM t; SELECT * FROM (SELECT 1 v"} {
 		j.export.Query, j.export.Cursor = query, "v"
-		if Check(t.Context(), j.export) == nil {
+		if new(Handler).CheckTask(t.Context(), task.Task{Action: &j.export}) == nil {
 			t.Errorf("%s was taken", query)
 		}
 	}
 	j.export.Query = "SELECT v FROM t WHERE v > :cursor"
-	j.run(work.Done, `[{"v":1}]`)
+	j.run(work.Done{}, `[{"v":1}]`)
 }
 
 // BenchmarkMemory reports the most heap in use during an export, which must not grow with its size.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/request"
@@ -28,9 +29,17 @@ const maxRecord = 16 << 20
 var blipPauses = []time.Duration{200 * time.Millisecond, 800 * time.Millisecond}
 
 // Handler runs exports.
-type Handler struct {
-	work.Prober
-	Requests *request.Handler
+type Handler struct{ Client *request.Client }
+
+// Traits implements [work.Handler].
+func (*Handler) Traits() queue.Traits { return queue.Traits{Signed: true} }
+
+// EditJob starts an export from its beginning if its source or destination is now another.
+func (*Handler) EditJob(tx *store.Tx, old task.Job, edited task.Task, _ time.Time) (restart bool, err error) {
+	if old.Action.(*task.Export).Continues(edited.Action.(*task.Export)) {
+		return false, nil
+	}
+	return true, tx.ForgetCheckpoint(old.Name)
 }
 
 // record is one JSON value, with the cursor that stands just after it.
@@ -40,10 +49,11 @@ type record[Cursor any] struct {
 }
 
 // records yields what follows a cursor. A record's bytes are valid only until the next is asked for.
-type records[Cursor any] func(context.Context, queue.Export, Cursor) iter.Seq2[record[Cursor], error]
+type records[Cursor any] func(context.Context, task.Export, Cursor) iter.Seq2[record[Cursor], error]
 
-// Check tries an export's source, without reading its records.
-func Check(ctx context.Context, e queue.Export) error {
+// CheckTask tries an export's source, without reading its records.
+func (*Handler) CheckTask(ctx context.Context, t task.Task) error {
+	e := *t.Action.(*task.Export)
 	if err := checkFile(e); err != nil || e.Query == "" {
 		return err
 	}
@@ -56,21 +66,21 @@ func Check(ctx context.Context, e queue.Export) error {
 
 // Attempt sends all that is new.
 func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
-	task, err := queue.TaskOf(w.Payload.Spec)
+	export, err := task.ActionOf[*task.Export](w.Payload)
 	if err != nil {
 		return unreadable(err)
 	}
-	r := &run{Handler: h, work: w, export: *task.Export}
+	r := &run{Handler: h, work: w, export: *export}
 	var o work.Outcome
 	if r.export.Query == "" {
 		o = sendAll(ctx, r, lines)
 	} else {
 		o = sendAll(ctx, r, rows)
 	}
-	if o.Progressed = r.sent > 0; ctx.Err() != nil && o.Verdict != work.Done {
+	if o.Progressed = r.sent > 0; ctx.Err() != nil && !o.Succeeded() {
 		return work.Stopped
 	}
-	if o.Verdict == work.Rejected && o.Status != 0 {
+	if work.Is[work.Rejected](o) && o.Response.Status != 0 {
 		o.Cure = "mend the cause, then retry"
 	}
 	return o
@@ -80,9 +90,8 @@ func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 type run struct {
 	*Handler
 	work   work.Work
-	export queue.Export
+	export task.Export
 	sent   int
-	sentAt time.Time
 }
 
 // progress is an export's checkpoint.
@@ -106,9 +115,9 @@ func sendAll[Cursor any](ctx context.Context, r *run, read records[Cursor]) work
 			err = r.work.Save(checkpoint)
 		}
 		if err != nil {
-			return work.Outcome{Verdict: work.Retry, What: "Its cursor could not be saved: " + err.Error()}
+			return work.Fail("Its cursor could not be saved: " + err.Error())
 		}
-		return work.Outcome{Verdict: work.Done}
+		return work.Outcome{Verdict: work.Done{}}
 	}
 	var chunk bytes.Buffer
 	cursor, count := saved.Cursor, 0
@@ -116,7 +125,7 @@ func sendAll[Cursor any](ctx context.Context, r *run, read records[Cursor]) work
 	flush := func() work.Outcome {
 		position, _ := json.Marshal(cursor) // if this fails, so will the save
 		o := r.send(ctx, fmt.Appendf(nil, `{"items":[%s]}`, chunk.Bytes()[1:]), position)
-		if o.Verdict != work.Done {
+		if !o.Succeeded() {
 			return o
 		}
 		r.sent, count = r.sent+count, 0
@@ -131,22 +140,22 @@ func sendAll[Cursor any](ctx context.Context, r *run, read records[Cursor]) work
 		}
 		chunk.WriteByte(',')
 		chunk.Write(rec.json)
-		if cursor, count = rec.after, count+1; count == cmp.Or(saved.Short, r.export.Chunk, queue.DefaultChunk) || chunk.Len() >= maxRecord {
-			if o := flush(); o.Verdict != work.Done {
+		if cursor, count = rec.after, count+1; count == cmp.Or(saved.Short, r.export.Chunk, task.DefaultChunk) || chunk.Len() >= maxRecord {
+			if o := flush(); !o.Succeeded() {
 				return o
 			}
 		}
 	}
 	if count > 0 {
 		o := save(progress[Cursor]{saved.Cursor, count})
-		if o.Verdict == work.Done {
+		if o.Succeeded() {
 			o = flush()
 		}
-		if o.Verdict != work.Done {
+		if !o.Succeeded() {
 			return o
 		}
 	}
-	done := work.Outcome{Verdict: work.Done, What: "Sent " + text.Count(r.sent, "new record", "new records")}
+	done := work.Outcome{Verdict: work.Done{}, What: "Sent " + text.Count(r.sent, "new record", "new records")}
 	if errors.Is(failure, errHalfWritten) {
 		done.Cure = failure.Error()
 	} else if failure != nil {
@@ -163,19 +172,17 @@ func (r *run) send(ctx context.Context, body, position []byte) work.Outcome {
 	key := sha256.Sum256(bytes.Join([][]byte{[]byte(r.work.Item.Job), position, body}, []byte{0}))
 	d.Key = fmt.Sprintf("%x", key[:16])
 	d.AddKey(r.work.Backend)
-	call := request.Call{Request: d.Request, Body: queue.Body{Inline: body, Size: int64(len(body))}}
+	call := request.Call{Request: d.Request, Body: request.Bytes(body)}
 
 	for pause, tries := time.Duration(0), 0; ; pause, tries = blipPauses[tries], tries+1 {
-		if rate := r.work.Backend.Rate; rate > 0 && !r.sentAt.IsZero() {
-			pause = max(pause, time.Until(r.sentAt.Add(time.Duration(float64(time.Second)/rate))))
-		}
 		select {
 		case <-ctx.Done():
 			return work.Stopped
 		case <-time.After(pause):
 		}
-		r.sentAt = time.Now()
-		if o := r.Requests.Do(ctx, r.work, call); o.Verdict != work.Retry || o.RetryAfter > 0 || tries == len(blipPauses) {
+		o := r.Client.Send(ctx, r.work, call)
+		asked, retryable := o.Retryable()
+		if !retryable || asked > 0 || tries == len(blipPauses) {
 			return o
 		}
 	}
@@ -187,7 +194,7 @@ func unreadable(err error) work.Outcome {
 	}
 	o := work.Reject("Export failed: "+text.Line(err.Error()), "mend that, then retry")
 	if errors.Is(err, store.ErrSourceBusy) {
-		o.Verdict, o.Cure = work.Retry, ""
+		o.Verdict, o.Cure = work.Retry{}, ""
 	}
 	return o
 }

@@ -14,7 +14,7 @@ import (
 	"os"
 	"unicode/utf8"
 
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -39,7 +39,7 @@ func (c *lineCursor) Write(p []byte) (int, error) {
 
 var errHalfWritten = errors.New("the last line is not whole yet")
 
-func checkFile(e queue.Export) error {
+func checkFile(e task.Export) error {
 	info, err := os.Stat(string(e.From))
 	if err != nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is missing, or is not a file", e.From)
@@ -59,7 +59,7 @@ func resume(file *os.File, from lineCursor) (io.Reader, lineCursor, error) {
 }
 
 // lines reads the records of a JSON Lines file.
-func lines(_ context.Context, e queue.Export, from lineCursor) iter.Seq2[record[lineCursor], error] {
+func lines(_ context.Context, e task.Export, from lineCursor) iter.Seq2[record[lineCursor], error] {
 	return func(yield func(record[lineCursor], error) bool) {
 		err := eachLine(e, from, func(rec record[lineCursor]) bool { return yield(rec, nil) })
 		if err != nil {
@@ -68,7 +68,7 @@ func lines(_ context.Context, e queue.Export, from lineCursor) iter.Seq2[record[
 	}
 }
 
-func eachLine(e queue.Export, from lineCursor, yield func(record[lineCursor]) bool) error {
+func eachLine(e task.Export, from lineCursor, yield func(record[lineCursor]) bool) error {
 	file, err := os.Open(string(e.From))
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/store"
 )
 
@@ -63,7 +64,7 @@ func (v sqlValue) value() store.Value {
 }
 
 // rows reads the rows of a query as JSON objects.
-func rows(ctx context.Context, e queue.Export, at rowCursor) iter.Seq2[record[rowCursor], error] {
+func rows(ctx context.Context, e task.Export, at rowCursor) iter.Seq2[record[rowCursor], error] {
 	return func(yield func(record[rowCursor], error) bool) {
 		err := checkFile(e)
 		var source *store.Source

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 )
 
 // temporary matches the files that editors, browsers and file managers make for themselves.
@@ -37,15 +38,15 @@ type survey struct {
 	trouble   error // the first thing that could not be read
 }
 
-// Check refuses a folder that is not there.
-func Check(f queue.Folder) error {
+// checkFolder refuses a folder that is not there.
+func checkFolder(f task.Folder) error {
 	if info, err := os.Stat(string(f.Dir)); err != nil || !info.IsDir() {
 		return fmt.Errorf("the folder %s is missing", f.Dir)
 	}
 	return nil
 }
 
-func (h *Handler) survey(f queue.Folder, known []queue.File, visitFolder func(string)) (s survey) {
+func (h *Scanner) survey(f task.Folder, known []queue.File, visitFolder func(string)) (s survey) {
 	unseen := make(map[string]queue.File, len(known))
 	for _, file := range known {
 		unseen[file.URL] = file
@@ -53,7 +54,7 @@ func (h *Handler) survey(f queue.Folder, known []queue.File, visitFolder func(st
 	base, err := queue.ParseURL(f.To)
 	root, _ := filepath.EvalSymlinks(string(f.Dir)) // the folder itself may be a link; nothing in it is followed
 	defer h.memory.forget(root, time.Now())
-	if s.trouble = errors.Join(err, Check(f)); s.trouble != nil {
+	if s.trouble = errors.Join(err, checkFolder(f)); s.trouble != nil {
 		s.missing = true
 	} else {
 		_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
@@ -74,9 +75,9 @@ func (h *Handler) survey(f queue.Folder, known []queue.File, visitFolder func(st
 			case entry.IsDir():
 				visitFolder(name)
 			case info.Mode().IsRegular():
-				found := Found{Path: name, Relative: relative, URL: FileURL(*base, relative), Size: info.Size(), ModTime: info.ModTime(), Birth: birth(name, info)}
-				h.compare(&s, found, unseen[Key(found.URL)])
-				delete(unseen, Key(found.URL))
+				found := Found{Path: name, Relative: relative, URL: fileURL(*base, relative), Size: info.Size(), ModTime: info.ModTime(), Birth: birth(name, info)}
+				h.compare(&s, found, unseen[fileKey(found.URL)])
+				delete(unseen, fileKey(found.URL))
 			}
 			return nil
 		})
@@ -90,7 +91,7 @@ func (h *Handler) survey(f queue.Folder, known []queue.File, visitFolder func(st
 	return s
 }
 
-func (h *Handler) compare(s *survey, found Found, known queue.File) {
+func (h *Scanner) compare(s *survey, found Found, known queue.File) {
 	switch {
 	case known.URL != "" && !known.Gone && known.Size == found.Size && known.ModTime == found.ModTime.UnixNano() && known.Birth == found.Birth:
 	case h.memory.settled(&found):
@@ -101,15 +102,15 @@ func (h *Handler) compare(s *survey, found Found, known queue.File) {
 }
 
 // isHome keeps Outbox from uploading its own copies for ever.
-func (h *Handler) isHome(info fs.FileInfo) bool {
+func (h *Scanner) isHome(info fs.FileInfo) bool {
 	if !info.IsDir() {
 		return false
 	}
-	own, err := os.Stat(h.Dir.String())
+	own, err := os.Stat(h.db.Dir.String())
 	return err == nil && os.SameFile(own, info)
 }
 
-func ignored(f queue.Folder, relative string, isFolder bool) bool {
+func ignored(f task.Folder, relative string, isFolder bool) bool {
 	matches := func(name string) func(string) bool {
 		return func(glob string) bool {
 			matched, _ := path.Match(strings.TrimSuffix(glob, "/"), name)
@@ -124,8 +125,8 @@ func ignored(f queue.Folder, relative string, isFolder bool) bool {
 		slices.ContainsFunc(f.Ignore, matches(name)) || slices.ContainsFunc(f.Ignore, matches(relative))
 }
 
-// FileURL is where a file goes, spelled as its item will spell it: the credentials in base are not part of it.
-func FileURL(base url.URL, relative string) string {
+// fileURL is where a file goes, spelled as its item will spell it: the credentials in base are not part of it.
+func fileURL(base url.URL, relative string) string {
 	segments := strings.Split(relative, "/")
 	for i, segment := range segments {
 		segments[i] = url.PathEscape(segment)
@@ -137,8 +138,8 @@ func FileURL(base url.URL, relative string) string {
 	return address
 }
 
-// Key is the name under which a file is known. It has no query, so that a renewed token does not make every file new.
-func Key(fileURL string) string {
-	address, _, _ := strings.Cut(fileURL, "?")
+// fileKey is the name under which a file is known. It has no query, so that a renewed token does not make every file new.
+func fileKey(address string) string {
+	address, _, _ = strings.Cut(address, "?")
 	return address
 }

@@ -11,28 +11,34 @@ import (
 	"sync"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/request"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// Uploader is the handler for requests. To those that a folder has queued it adds what a file server needs.
+// Uploader is the handler for the requests that a folder has queued. It adds what a file server needs.
 type Uploader struct {
-	*request.Handler
-	Records Records
+	files
+	client *request.Client
 
 	making sync.Mutex // servers lock a collection while they make it
 }
 
-// Attempt sends a request. A file goes only where it overwrites no other, and its collections are made.
+// NewUploader makes an uploader.
+func NewUploader(db *records.DB, client *request.Client) *Uploader {
+	return &Uploader{files: files{db}, client: client}
+}
+
+// Traits implements [work.Handler].
+func (*Uploader) Traits() queue.Traits { return request.Handler{}.Traits() }
+
+// Attempt sends an upload. A file goes only where it overwrites no other, and its collections are made.
 func (u *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
-	if w.Item.Job == "" {
-		return u.Handler.Attempt(ctx, w)
-	}
 	call, err := request.Load(w)
 	if err != nil {
 		return request.Unsendable(err)
 	}
-	file, err := u.Records.File(ctx, w.Item)
+	file, err := u.files.of(ctx, w.Item)
 	if err != nil {
 		return unrecorded(ctx, err)
 	}
@@ -44,27 +50,30 @@ func (u *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	there := nothing
 	if call.Header.Get(queue.GuardHeader) == "*" { // many servers ignore it, so look as well
 		var failed work.Outcome
-		if there, failed = u.inspect(ctx, w, call, file.Attempted); failed.Verdict != 0 {
+		if there, failed = u.inspect(ctx, w, call, file.Attempted); failed.Verdict != nil {
 			return failed
 		}
 	}
 	// This is recorded first, so that what a lost answer leaves on the server is known again by a later version.
-	if err := u.Records.UpdateFile(ctx, w.Item, func(f *queue.File) { f.Attempted, f.Owned = call.Body.Sum, there != nothing }); err != nil {
+	if err := u.files.update(ctx, w.Item, func(f *queue.File) { f.Attempted, f.Owned = w.Payload.Body.Sum, there != nothing }); err != nil {
 		return unrecorded(ctx, err)
 	}
 	switch there {
 	case sameFile:
-		return work.Outcome{Verdict: work.Done, Status: http.StatusOK, What: w.Backend.Title() + " has this very file already"}
+		return work.Outcome{
+			Verdict: work.Done{}, What: w.Backend.Title() + " has this very file already",
+			Response: work.Response{Status: http.StatusOK},
+		}
 	case earlierTry:
 		call.Header.Del(queue.GuardHeader)
 	case nothing:
 	}
 	o := u.put(ctx, w, call)
-	if o.Status == http.StatusPreconditionFailed {
-		return conflict(w, o.Status)
+	if o.Response.Status == http.StatusPreconditionFailed {
+		return conflict(w, o.Response.Status)
 	}
-	if o.Verdict == work.Done {
-		_ = u.Records.UpdateFile(context.WithoutCancel(ctx), w.Item, func(f *queue.File) { f.Owned = true }) // or the next version will see that it is
+	if o.Succeeded() {
+		_ = u.files.update(context.WithoutCancel(ctx), w.Item, func(f *queue.File) { f.Owned = true }) // or the next version will see that it is
 	}
 	return o
 }
@@ -83,29 +92,28 @@ func (u *Uploader) inspect(ctx context.Context, w work.Work, upload request.Call
 	theirs, size := sha256.New(), int64(0)
 	get := sibling(upload, http.MethodGet, upload.URL)
 	get.Read = func(content io.Reader) (err error) {
-		limit := upload.Body.Size + 1
-		if attempted != nil && !bytes.Equal(attempted, upload.Body.Sum) {
+		limit := w.Payload.Body.Size + 1
+		if attempted != nil && !bytes.Equal(attempted, w.Payload.Body.Sum) {
 			limit = queue.MaxBody + 1
 		}
 		size, err = io.Copy(theirs, io.LimitReader(content, limit))
 		return err
 	}
-	o := u.Do(ctx, w, sibling(upload, http.MethodHead, upload.URL))
-	if o.Verdict == work.Done {
-		o = u.Do(ctx, w, get)
+	o := u.client.Send(ctx, w, sibling(upload, http.MethodHead, upload.URL))
+	if o.Succeeded() {
+		o = u.client.Send(ctx, w, get)
 	}
 	switch sum := theirs.Sum(nil); {
-	case o.Verdict == work.Rejected, o.Status == http.StatusNotImplemented: // it has none, or only takes files
+	case work.Is[work.Rejected](o), o.Response.Status == http.StatusNotImplemented: // it has none, or only takes files
 		return nothing, work.Outcome{}
-	case o.Verdict != work.Done:
-		o.MayHaveArrived = false
-		return nothing, o
-	case bytes.Equal(sum, upload.Body.Sum):
+	case !o.Succeeded():
+		return nothing, o.Unsent()
+	case bytes.Equal(sum, w.Payload.Body.Sum):
 		return sameFile, work.Outcome{}
-	case bytes.Equal(sum, attempted), bytes.Equal(sum, sumOfStart(upload.Body, size)):
+	case bytes.Equal(sum, attempted), bytes.Equal(sum, sumOfStart(w.Payload.Body, size)):
 		return earlierTry, work.Outcome{}
 	}
-	return nothing, conflict(w, o.Status)
+	return nothing, conflict(w, o.Response.Status)
 }
 
 func sumOfStart(body queue.Body, size int64) []byte {
@@ -122,54 +130,53 @@ func sumOfStart(body queue.Body, size int64) []byte {
 
 func conflict(w work.Work, status int) work.Outcome {
 	return work.Outcome{
-		Verdict: work.Rejected, Status: status,
+		Verdict: work.Rejected{}, Response: work.Response{Status: status},
 		What: "There is a conflict: " + w.Backend.Title() + " has another file of this name",
 		Cure: "edit the URL to keep both, remove the " + queue.GuardHeader + " header to overwrite it, or cancel",
 	}
 }
 
 func (u *Uploader) put(ctx context.Context, w work.Work, call request.Call) work.Outcome {
-	o := u.Do(ctx, w, call)
+	o := u.client.Send(ctx, w, call)
 	if !lacksParent(o) {
 		return o
 	}
 	u.making.Lock()
 	made := u.makeParent(ctx, w, call, call.URL)
 	u.making.Unlock()
-	switch made.Verdict {
+	switch made.Verdict.(type) {
 	case work.Done:
-		return u.Do(ctx, w, call)
+		return u.client.Send(ctx, w, call)
 	case work.Rejected, work.Uncertain: // it is no WebDAV server, so its first answer says most
 		return o
 	default:
-		made.MayHaveArrived = false
-		return made
+		return made.Unsent()
 	}
 }
 
 // WebDAV says 409 where a parent is missing, and some servers say 404.
 func lacksParent(o work.Outcome) bool {
-	return o.Verdict == work.Rejected && (o.Status == http.StatusConflict || o.Status == http.StatusNotFound)
+	return work.Is[work.Rejected](o) && (o.Response.Status == http.StatusConflict || o.Response.Status == http.StatusNotFound)
 }
 
 // makeParent makes the collection that holds a URL, and those above it that are missing.
 func (u *Uploader) makeParent(ctx context.Context, w work.Work, upload request.Call, of string) work.Outcome {
-	address, query := Key(of), strings.TrimPrefix(of, Key(of))
+	address, query := fileKey(of), strings.TrimPrefix(of, fileKey(of))
 	address = strings.TrimSuffix(address, "/")
 	parent := address[:strings.LastIndexByte(address, '/')+1]
 	if len(parent) <= len(w.Backend.Origin)+1 {
-		return work.Outcome{Verdict: work.Rejected}
+		return work.Outcome{Verdict: work.Rejected{}}
 	}
 	mkcol := sibling(upload, "MKCOL", parent+query)
 	mkcol.OKOn = []int{http.StatusMethodNotAllowed} // it is there already
-	o := u.Do(ctx, w, mkcol)
+	o := u.client.Send(ctx, w, mkcol)
 	if lacksParent(o) {
-		if o = u.makeParent(ctx, w, upload, mkcol.URL); o.Verdict == work.Done {
-			o = u.Do(ctx, w, mkcol)
+		if o = u.makeParent(ctx, w, upload, mkcol.URL); o.Succeeded() {
+			o = u.client.Send(ctx, w, mkcol)
 		}
 	}
-	if o.Status == http.StatusNotImplemented {
-		o.Verdict = work.Rejected
+	if o.Response.Status == http.StatusNotImplemented {
+		o.Verdict = work.Rejected{}
 	}
 	return o
 }
@@ -186,5 +193,5 @@ func unrecorded(ctx context.Context, err error) work.Outcome {
 	if ctx.Err() != nil {
 		return work.Stopped
 	}
-	return work.Outcome{Verdict: work.Retry, What: "It could not be sent: " + err.Error()}
+	return work.Fail("It could not be sent: " + err.Error())
 }

@@ -8,8 +8,12 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/outbox/outbox/internal/bell"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/internal/wake"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/mutate"
+	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -24,21 +28,22 @@ const (
 
 // watch is one folder being watched.
 type watch struct {
-	folder queue.Folder
-	poke   bell.Bell
+	folder task.Folder
+	poke   wake.Signal
 	stop   context.CancelFunc
 }
 
-// Keep watches the folder of each enabled job.
-func (h *Handler) Keep(ctx context.Context, news work.News) {
+// Watch watches the folder of each enabled job.
+func (h *Scanner) Watch(ctx context.Context, signals work.Signals) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	for watches := map[string]watch{}; ctx.Err() == nil; {
-		if jobs, err := h.Records.Jobs(ctx); err == nil {
-			wanted := map[string]queue.Folder{}
+		if jobs, err := records.Read(ctx, h.db, (*records.Reader).Jobs); err == nil {
+			wanted := map[string]task.Folder{}
 			for _, job := range jobs {
-				if job.Folder != nil && !job.Disabled {
-					wanted[job.Name] = *job.Folder
+				folder, isFolder := job.Action.(*task.Folder)
+				if isFolder && !job.Disabled {
+					wanted[job.Name] = *folder
 				}
 			}
 			for name, w := range watches {
@@ -50,7 +55,7 @@ func (h *Handler) Keep(ctx context.Context, news work.News) {
 			for name, folder := range wanted {
 				if _, watched := watches[name]; !watched {
 					own, stop := context.WithCancel(ctx)
-					w := watch{folder, bell.New(), stop}
+					w := watch{folder, wake.New(), stop}
 					watches[name] = w
 					watching.Go(func() { h.watch(own, name, w) })
 				}
@@ -58,18 +63,18 @@ func (h *Handler) Keep(ctx context.Context, news work.News) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-news.Changed:
+		case <-signals.Changed:
 			sleep(ctx, gather)
-		case <-news.Woke:
+		case <-signals.Woke:
 			for _, w := range watches {
-				w.poke.Ring()
+				w.poke.Notify()
 			}
 		}
 	}
 }
 
 // watch asks for a run whenever the folder has something for one to do or to say.
-func (h *Handler) watch(ctx context.Context, job string, w watch) {
+func (h *Scanner) watch(ctx context.Context, job string, w watch) {
 	addWatch, closeEvents := h.events(w.poke)
 	defer closeEvents()
 	for reported := false; ; {
@@ -79,7 +84,7 @@ func (h *Handler) watch(ctx context.Context, job string, w watch) {
 		// Trouble is reported once, and its end clears the report.
 		failed, troubled := h.failed(ctx, job), s.trouble != nil
 		if err == nil && (len(s.changed) > 0 || failed && !troubled || troubled && !failed && !reported) {
-			err = h.Records.Look(ctx, job)
+			err = h.requestScan(ctx, job)
 		}
 		reported = troubled && err == nil
 
@@ -104,25 +109,32 @@ func (h *Handler) watch(ctx context.Context, job string, w watch) {
 	}
 }
 
+// requestScan has a job's folder scanned, as a slot of a schedule would.
+func (h *Scanner) requestScan(ctx context.Context, name string) error {
+	return h.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
+		return mutate.ChangeJob(tx, name, func(job *task.Job) (err error) {
+			if !job.Disabled {
+				_, err = mutate.MakeJobDue(tx, job, now)
+			}
+			return err
+		})
+	})
+}
+
 // failed reports whether the job's last run needs the user.
-func (h *Handler) failed(ctx context.Context, name string) bool {
-	jobs, _ := h.Records.Jobs(ctx)
-	for _, job := range jobs {
-		if job.Name == name {
-			return job.Run != nil && job.Run.State.NeedsUser()
-		}
-	}
-	return false
+func (h *Scanner) failed(ctx context.Context, name string) bool {
+	run, _ := records.Read(ctx, h.db, func(r *records.Reader) (*queue.Item, error) { return r.Run(name) })
+	return run != nil && run.State.NeedsUser()
 }
 
 // events rings a bell for every change in the folders that are added. add reports whether it could watch one.
-func (h *Handler) events(poke bell.Bell) (add func(folder string) bool, stop func()) {
+func (h *Scanner) events(poke wake.Signal) (add func(folder string) bool, stop func()) {
 	files, err := fsnotify.NewWatcher()
 	if err != nil {
 		return func(string) bool { return false }, func() {}
 	}
 	go func() {
-		for open := true; open; poke.Ring() {
+		for open := true; open; poke.Notify() {
 			select {
 			case event, more := <-files.Events:
 				open = more

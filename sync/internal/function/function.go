@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -30,32 +31,33 @@ type Decision struct {
 func (d Decision) Error() string { return d.Err.Error() }
 func (d Decision) Unwrap() error { return d.Err }
 
-// Probe has nothing to check: a function has no backend.
-func (Handler) Probe(context.Context, work.Work) work.Probe { return work.Probe{} }
+// Traits implements [work.Handler].
+func (Handler) Traits() queue.Traits { return queue.Traits{} }
 
 // Attempt calls the function once.
 func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	err := h.Call(ctx, w)
 	if err == nil {
-		return work.Outcome{Verdict: work.Done, What: string(w.Item.Kind) + " succeeded"}
+		return work.Succeed(string(w.Item.Kind) + " succeeded")
 	}
 	if ctx.Err() != nil {
 		return work.Stopped
 	}
+	what := string(w.Item.Kind) + " failed: " + words(err)
 	decision, decided := errors.AsType[Decision](err)
-	o := work.Outcome{Verdict: work.Retry, What: string(w.Item.Kind) + " failed: " + words(err), RetryAfter: min(decision.After, 24*time.Hour)}
 	switch {
 	case decided && decision.Retry:
-	case !decided && passing(err):
-		o.MayHaveArrived, o.Offline = true, !h.NetworkUp()
-	default:
-		o.Verdict, o.Cure = work.Rejected, "mend the cause, then retry"
+		return work.Outcome{Verdict: work.Retry{After: min(decision.After, 24*time.Hour)}, What: what}
+	case decided || !isTransient(err):
+		return work.Reject(what, "mend the cause, then retry")
+	case h.NetworkUp():
+		return work.Outcome{Verdict: work.Retry{MayHaveArrived: true}, What: what}
 	}
-	return o
+	return work.Outcome{Verdict: work.Offline{MayHaveArrived: true}, What: what}
 }
 
-// passing reports whether an error is a network's or a timeout's.
-func passing(err error) bool {
+// isTransient reports whether an error is a network's or a timeout's.
+func isTransient(err error) bool {
 	var timeout interface{ Timeout() bool }
 	_, onNetwork := errors.AsType[*net.OpError](err)
 	_, inLookup := errors.AsType[*net.DNSError](err)
@@ -65,4 +67,4 @@ func passing(err error) bool {
 }
 
 // words is an error as it may be shown. Those of net/http quote the URL.
-func words(err error) string { return text.Shorten(text.Line(queue.MaskURLsIn(err.Error())), 300) }
+func words(err error) string { return text.Shorten(text.Line(secret.MaskURLsIn(err.Error())), 300) }

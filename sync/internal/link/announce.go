@@ -14,7 +14,7 @@ type Announcer struct {
 
 	mu      sync.Mutex
 	touched time.Time
-	owed    *time.Timer // for a touch that came too soon after the last
+	pending *time.Timer // for a touch that came too soon after the last
 }
 
 // Announce is called before changing the records, and its result after. The
@@ -24,11 +24,11 @@ func (a *Announcer) Announce(ctx context.Context) (done func()) {
 	early := dial(ctx, a.Dir, verbChange)
 	return func() {
 		if early != nil {
-			early.hangUp()
+			early.close()
 		}
 		// The sender may have started, or been replaced, meanwhile.
 		if late := dial(ctx, a.Dir, verbChange); late != nil {
-			late.hangUp()
+			late.close()
 		} else {
 			a.touchSoon()
 		}
@@ -40,9 +40,9 @@ func (a *Announcer) touchSoon() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
-	case a.owed != nil:
+	case a.pending != nil:
 	case time.Since(a.touched) < updateEvery:
-		a.owed = time.AfterFunc(updateEvery, a.Flush)
+		a.pending = time.AfterFunc(updateEvery, a.Flush)
 	default:
 		a.touch()
 	}
@@ -52,13 +52,13 @@ func (a *Announcer) touchSoon() {
 func (a *Announcer) Flush() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.owed != nil {
-		a.owed.Stop()
+	if a.pending != nil {
+		a.pending.Stop()
 		a.touch()
 	}
 }
 
 func (a *Announcer) touch() {
 	touch(a.Dir)
-	a.touched, a.owed = time.Now(), nil
+	a.touched, a.pending = time.Now(), nil
 }

@@ -27,7 +27,7 @@ func TestTheLastOfManyChangesIsAnnounced(t *testing.T) {
 			{"a moment later", func() { time.Sleep(updateEvery); synctest.Wait() }, true},
 			{"another change", change, false},
 			{"the flush", a.Flush, true},
-			{"a flush with nothing owed", a.Flush, false},
+			{"a flush with nothing pending", a.Flush, false},
 		} {
 			// A touch takes the marker away.
 			if err := os.WriteFile(markerPath(dir), nil, 0o600); err != nil {

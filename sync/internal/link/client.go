@@ -8,15 +8,15 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/outbox/outbox/internal/home"
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 )
 
-// patience is how long a sender may take to answer before it counts as not sending.
-const patience = 3 * time.Second
+// answerTimeout is how long a sender may take to answer before it counts as not sending.
+const answerTimeout = 3 * time.Second
 
-// Ask returns the sender's state. A sender that takes the call and does not answer it is stuck.
-func Ask(ctx context.Context, dir home.Dir) (state queue.Sender, stuck bool) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// Ask returns the sender's state. A sender that accepts the connection and does not answer is stuck.
+func Ask(ctx context.Context, dir home.Dir) (state view.Sender, stuck bool) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	state, answered := request(ctx, dir, verbAsk)
 	return state, !answered && ctx.Err() != nil
@@ -24,52 +24,36 @@ func Ask(ctx context.Context, dir home.Dir) (state queue.Sender, stuck bool) {
 
 // Quit tells every resident to end. It does not wait for them.
 func Quit(ctx context.Context, dir home.Dir) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	request(ctx, dir, verbQuit)
 }
 
 // AwaitIdle waits for a sender, and then until that has tried all that is due.
-func AwaitIdle(ctx context.Context, dir home.Dir) (state queue.Sender) {
-	persist(ctx, dir, func() (over bool) {
-		state, over = request(ctx, dir, verbIdle)
-		return over
-	})
-	return state
+func (f *Feed) AwaitIdle(ctx context.Context) view.Sender {
+	subscription := f.Subscribe()
+	defer subscription.Close()
+	for subscription.Next(ctx) {
+		if state, answered := request(ctx, f.dir, verbIdle); answered {
+			return state
+		}
+	}
+	return view.Sender{}
 }
 
-// Watch calls changed at once and after each change, until ctx ends.
-func Watch(ctx context.Context, dir home.Dir, changed func(queue.Sender)) {
-	persist(ctx, dir, func() bool {
-		if c := dial(ctx, dir, verbWatch); c != nil {
-			defer c.hangUp()
-			for updates := json.NewDecoder(c); ; {
-				var state queue.Sender
-				if updates.Decode(&state) != nil {
-					break
-				}
-				changed(state)
-			}
-		}
-		if ctx.Err() == nil {
-			changed(queue.Sender{})
-		}
-		return false
-	})
-}
-
-func request(ctx context.Context, dir home.Dir, want verb) (state queue.Sender, answered bool) {
+func request(ctx context.Context, dir home.Dir, want verb) (state view.Sender, answered bool) {
 	c := dial(ctx, dir, want)
 	if c == nil {
 		return state, false
 	}
-	defer c.hangUp()
+	defer c.close()
 	answered = json.NewDecoder(c).Decode(&state) == nil
 	return state, answered
 }
 
-// persist calls try until it is satisfied or ctx ends: at once, and after each touch.
-func persist(ctx context.Context, dir home.Dir, try func() (satisfied bool)) {
+// watch calls changed at once and after each change, until ctx ends.
+// It follows the sender while there is one, and otherwise waits for the marker file to be touched.
+func watch(ctx context.Context, dir home.Dir, changed func(Update)) {
 	var touched <-chan fsnotify.Event
 	var overflowed <-chan error
 	var tick <-chan time.Time
@@ -81,12 +65,31 @@ func persist(ctx context.Context, dir home.Dir, try func() (satisfied bool)) {
 	if err != nil { // editors often use up all of a user's inotify watches
 		tick = time.Tick(time.Second)
 	}
-	for ctx.Err() == nil && !try() {
+	for ctx.Err() == nil {
+		followSender(ctx, dir, changed)
+		changed(Update{})
 		select {
 		case <-touched:
 		case <-overflowed: //nolint:errcheck // lost events are a reason to look too
 		case <-tick:
 		case <-ctx.Done():
 		}
+	}
+}
+
+// followSender returns when there is no sender, or no longer one.
+func followSender(ctx context.Context, dir home.Dir, changed func(Update)) {
+	c := dial(ctx, dir, verbWatch)
+	if c == nil {
+		return
+	}
+	defer c.close()
+	updates := json.NewDecoder(c)
+	for {
+		var update Update
+		if err := updates.Decode(&update); err != nil {
+			return
+		}
+		changed(update)
 	}
 }

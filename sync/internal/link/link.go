@@ -29,8 +29,8 @@ const (
 
 func socketPath(dir home.Dir) string { return filepath.Join(dir.Runtime(), "sender.sock") }
 
-// detourPath is a file that names the socket when that cannot be at socketPath.
-func detourPath(dir home.Dir) string { return filepath.Join(dir.Runtime(), "sender.path") }
+// pointerPath is a file that names the socket when that cannot be at socketPath.
+func pointerPath(dir home.Dir) string { return filepath.Join(dir.Runtime(), "sender.path") }
 
 func markerPath(dir home.Dir) string { return filepath.Join(dir.Runtime(), "changed") }
 
@@ -38,7 +38,7 @@ func markerPath(dir home.Dir) string { return filepath.Join(dir.Runtime(), "chan
 func listen(ctx context.Context, dir home.Dir) (listener net.Listener, cleanUp func(), err error) {
 	var config net.ListenConfig
 	_ = os.Remove(socketPath(dir))
-	_ = os.Remove(detourPath(dir))
+	_ = os.Remove(pointerPath(dir))
 	if listener, err = config.Listen(ctx, "unix", socketPath(dir)); err == nil {
 		return listener, func() {}, nil
 	}
@@ -48,10 +48,10 @@ func listen(ctx context.Context, dir home.Dir) (listener net.Listener, cleanUp f
 	if err != nil {
 		return nil, nil, err
 	}
-	cleanUp = func() { _ = os.Remove(detourPath(dir)); _ = os.RemoveAll(folder) }
-	detour := filepath.Join(folder, "sender.sock")
-	if err = os.WriteFile(detourPath(dir), []byte(detour), 0o600); err == nil {
-		listener, err = config.Listen(ctx, "unix", detour)
+	cleanUp = func() { _ = os.Remove(pointerPath(dir)); _ = os.RemoveAll(folder) }
+	elsewhere := filepath.Join(folder, "sender.sock")
+	if err = os.WriteFile(pointerPath(dir), []byte(elsewhere), 0o600); err == nil {
+		listener, err = config.Listen(ctx, "unix", elsewhere)
 	}
 	if err != nil {
 		cleanUp()
@@ -59,30 +59,30 @@ func listen(ctx context.Context, dir home.Dir) (listener net.Listener, cleanUp f
 	return listener, cleanUp, err
 }
 
-// call is a connection to the sender, which closes when its context ends.
-type call struct {
+// connection leads to the sender, and closes when its context ends.
+type connection struct {
 	net.Conn
 	release func() bool
 }
 
-// dial calls the sender. It returns nil if there is none.
-func dial(ctx context.Context, dir home.Dir, want verb) *call {
+// dial connects to the sender. It returns nil if there is none.
+func dial(ctx context.Context, dir home.Dir, want verb) *connection {
 	path := socketPath(dir)
-	if detour, err := os.ReadFile(detourPath(dir)); err == nil {
-		path = string(detour)
+	if elsewhere, err := os.ReadFile(pointerPath(dir)); err == nil {
+		path = string(elsewhere)
 	}
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil // far cheaper than a call that fails
+		return nil // far cheaper than a dial that fails
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
 	if err != nil {
 		return nil
 	}
 	_, _ = fmt.Fprintln(conn, want) // a sender that has just gone shows in the first read
-	return &call{conn, context.AfterFunc(ctx, func() { _ = conn.Close() })}
+	return &connection{conn, context.AfterFunc(ctx, func() { _ = conn.Close() })}
 }
 
-func (c *call) hangUp() {
+func (c *connection) close() {
 	c.release()
 	_ = c.Close()
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/outbox/outbox/internal/bell"
+	"github.com/outbox/outbox/internal/wake"
 )
 
 // settling lists the pauses after which a change is reported again: an address
@@ -26,8 +26,8 @@ func (System) Up() bool {
 
 // Watch calls changed whenever the usable addresses change, until ctx ends. It never polls.
 func (System) Watch(ctx context.Context, changed func()) error {
-	events := bell.New()
-	stop, err := subscribe(events.Ring)
+	events := wake.New()
+	stop, err := subscribe(events.Notify)
 	if err != nil {
 		return fmt.Errorf("watch the network: %w", err)
 	}

@@ -1,17 +1,13 @@
 package request
 
 import (
-	"bytes"
 	"cmp"
 	"compress/gzip"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -29,6 +25,7 @@ const (
 // outgoing is a request ready for the wire.
 type outgoing struct {
 	Call
+	signer   Signer
 	fresh    bool
 	progress func(sent, total int64)
 }
@@ -53,8 +50,8 @@ type timeoutError string
 func (e timeoutError) Error() string { return string(e) }
 
 // exchange sends out to target. An error means that it could not even be started.
-func (h *Handler) exchange(parent context.Context, out outgoing, target *url.URL) (exchange, error) {
-	transport, err := h.transport(out.TLS, out.fresh)
+func (c *Client) exchange(parent context.Context, out outgoing, target *url.URL) (exchange, error) {
+	transport, err := c.transport(out.TLS, out.fresh)
 	if err != nil {
 		return exchange{}, err
 	}
@@ -70,7 +67,7 @@ func (h *Handler) exchange(parent context.Context, out outgoing, target *url.URL
 			return
 		}
 		cancel(timeoutError("nothing for " + text.About(stall)))
-		h.DropConnections() // an HTTP/2 connection that has gone silent would be used again
+		c.DropConnections() // an HTTP/2 connection that has gone silent would be used again
 	})
 	defer watchdog.Stop()
 	ctx = httptrace.WithClientTrace(context.WithValue(ctx, connectedKey{}, &connected), &httptrace.ClientTrace{
@@ -99,22 +96,21 @@ func (out outgoing) build(ctx context.Context, target *url.URL, moved func()) (*
 	if _, set := req.Header["User-Agent"]; !set {
 		req.Header.Set("User-Agent", userAgent)
 	}
-	req.ContentLength = out.Body.Size
-	if int64(len(out.Body.Inline)) == out.Body.Size {
-		if out.Body.Size > 0 {
-			req.Body = io.NopCloser(bytes.NewReader(out.Body.Inline))
-		}
+	out.signer.Sign(req)
+	if out.Body == nil || out.Body.Len() == 0 {
 		return req, nil
 	}
-
-	if info, err := os.Stat(out.Body.File); err != nil || info.Size() != out.Body.Size {
-		return nil, errors.New("its stored body is missing or damaged")
-	}
-	file, err := os.Open(out.Body.File)
+	body, err := out.Body.Open(0)
 	if err != nil {
-		return nil, fmt.Errorf("its stored body is unreadable: %w", err)
+		return nil, err
 	}
-	req.Body = &meter{ReadCloser: file, moved: func(sent int64) { moved(); out.progress(sent, out.Body.Size) }}
+	req.ContentLength, req.Body = out.Body.Len(), body
+	if req.ContentLength > 4<<10 { // net/http sends a smaller one in one write with the headers, unless it is wrapped
+		req.Body = &meter{ReadCloser: body, moved: func(sent int64) {
+			moved()
+			out.progress(sent, req.ContentLength)
+		}}
+	}
 	return req, nil
 }
 

@@ -40,12 +40,12 @@ func TestADrippingAnswerEnds(t *testing.T) {
 		start, more, expect string
 		want                work.Verdict
 	}{
-		"headers":             {start: ok, more: "X: y\r\n", want: work.Retry},
-		"interim answers":     {more: "HTTP/1.1 102 Processing\r\n\r\n", want: work.Retry},
-		"a body":              {start: ok + "\r\n", more: "x", want: work.Done},
-		"a body that decides": {start: ok + "\r\n", more: "x", expect: "saved", want: work.Retry},
-		"an error's body":     {start: "HTTP/1.1 400 Bad\r\n\r\n", more: "x", want: work.Rejected},
-		"gzip that is empty":  {start: ok + "Content-Encoding: gzip\r\n\r\n\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x00", more: "\x00\x00\x00\xff\xff", want: work.Done},
+		"headers":             {start: ok, more: "X: y\r\n", want: work.Retry{}},
+		"interim answers":     {more: "HTTP/1.1 102 Processing\r\n\r\n", want: work.Retry{}},
+		"a body":              {start: ok + "\r\n", more: "x", want: work.Done{}},
+		"a body that decides": {start: ok + "\r\n", more: "x", expect: "saved", want: work.Retry{}},
+		"an error's body":     {start: "HTTP/1.1 400 Bad\r\n\r\n", more: "x", want: work.Rejected{}},
+		"gzip that is empty":  {start: ok + "Content-Encoding: gzip\r\n\r\n\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x00", more: "\x00\x00\x00\xff\xff", want: work.Done{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -64,7 +64,7 @@ func TestAServerThatStopsReadingIsAStall(t *testing.T) {
 	defer server.Close()
 	defer close(ended)
 	w := withFile(t, workFor(t, queue.Request{URL: server.URL, Timeout: time.Second}, ""), 32<<20)
-	wantOutcome(t, newHandler(t).Attempt(t.Context(), w), work.Retry, "nothing for 1 second")
+	wantOutcome(t, newHandler(t).Attempt(t.Context(), w), work.Retry{}, "nothing for 1 second")
 }
 
 // mutable is a connection that can drop all that is written to it, as one does whose route has gone.
@@ -114,8 +114,8 @@ func TestASilentHTTP2ConnectionIsNotUsedAgain(t *testing.T) {
 		defer cancel()
 		return h.Attempt(ctx, workFor(t, queue.Request{URL: server.URL, TLS: queue.TLS{Insecure: true}, Timeout: stall}, "x"))
 	}
-	wantOutcome(t, attempt(0), work.Done)
+	wantOutcome(t, attempt(0), work.Done{})
 	(<-listener.accepted).muted.Store(true)
-	wantOutcome(t, attempt(time.Second), work.Retry, "nothing for 1 second")
-	wantOutcome(t, attempt(0), work.Done)
+	wantOutcome(t, attempt(time.Second), work.Retry{}, "nothing for 1 second")
+	wantOutcome(t, attempt(0), work.Done{})
 }

@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -34,24 +35,24 @@ func workFor(t *testing.T, r queue.Request, body string) work.Work {
 		t.Fatal(err)
 	}
 	return work.Work{
-		Item:    queue.Item{Lane: queue.Lane{Kind: queue.KindRequest}, Method: d.Method, URL: d.URL},
+		Item:    queue.Item{Lane: queue.Lane{Kind: queue.KindRequest, Route: queue.Route{TLS: d.TLS.Fingerprint()}}, Method: d.Method, URL: d.URL},
 		Payload: queue.Payload{Spec: spec, Body: queue.Body{Inline: []byte(body), Size: int64(len(body))}},
 		Backend: queue.Backend{Origin: origin},
 		Now:     time.Now, Progress: func(_, _ int64) {},
 	}
 }
 
-func newHandler(t *testing.T) *Handler {
+func newHandler(t *testing.T) Handler {
 	t.Helper()
-	h := new(Handler)
-	t.Cleanup(h.DropConnections)
+	h := Handler{new(Client)}
+	t.Cleanup(h.Client.DropConnections)
 	return h
 }
 
 func wantOutcome(t *testing.T, got work.Outcome, verdict work.Verdict, words ...string) {
 	t.Helper()
-	if got.Verdict != verdict {
-		t.Errorf("verdict %d (%s), want %d", got.Verdict, got.What, verdict)
+	if reflect.TypeOf(got.Verdict) != reflect.TypeOf(verdict) {
+		t.Errorf("verdict %T (%s), want %T", got.Verdict, got.What, verdict)
 	}
 	for _, word := range words {
 		if !strings.Contains(got.What, word) {
@@ -87,43 +88,43 @@ func TestClassification(t *testing.T) {
 		arrived     bool // matters to --at-most-once
 		words       string
 	}{
-		"200":                       {answer: status(200), want: work.Done},
-		"204":                       {answer: status(204), want: work.Done},
-		"--ok-on 409":               {answer: status(409), request: queue.Request{OKOn: []int{409}}, want: work.Done},
-		"--ok-on a redirect":        {answer: away, request: queue.Request{OKOn: []int{302}}, want: work.Done},
-		"a 2xx that breaks off":     {answer: brokenBody, want: work.Done},
-		"404 to a first DELETE":     {answer: status(404), request: queue.Request{Method: "DELETE"}, want: work.Rejected},
-		"404 to a repeated DELETE":  {answer: status(404), request: queue.Request{Method: "DELETE"}, triedBefore: true, want: work.Done},
-		"410 to a repeated DELETE":  {answer: status(410), request: queue.Request{Method: "DELETE"}, triedBefore: true, want: work.Done},
-		"404 to a repeated POST":    {answer: status(404), triedBefore: true, want: work.Rejected},
-		"511 to all":                {answer: status(511), want: work.Unreachable, arrived: true, words: "captive portal"},
-		"511 to the item alone":     {answer: onlyItem(status(511)), want: work.Retry, arrived: true},
-		"all sent to another host":  {answer: away, want: work.Unreachable, arrived: true, words: "portal.example/login"},
-		"the item alone sent there": {answer: onlyItem(away), want: work.Uncertain, arrived: true, words: "portal.example/login"},
-		"408":                       {answer: status(408), want: work.Retry},
-		"423":                       {answer: status(423), want: work.Retry},
-		"425":                       {answer: status(425), want: work.Retry},
-		"429":                       {answer: status(429), want: work.Retry},
-		"500":                       {answer: status(500), want: work.Retry, arrived: true},
-		"502":                       {answer: status(502), want: work.Retry, arrived: true},
-		"503":                       {answer: status(503), want: work.Retry},
-		"507":                       {answer: status(507), want: work.Rejected, arrived: true},
-		"403":                       {answer: status(403), want: work.Rejected},
-		"403 with Retry-After":      {answer: status(403, "Retry-After", "5"), want: work.Retry},
-		"403 out of quota":          {answer: status(403, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "60"), want: work.Retry, words: "1 minute"},
-		"403 with quota left":       {answer: status(403, "X-RateLimit-Remaining", "7"), want: work.Rejected},
-		"409":                       {answer: status(409), want: work.Rejected},
-		"409 with Retry-After":      {answer: status(409, "Retry-After", "5"), want: work.Retry},
-		"a reset":                   {answer: testserver.Reset, want: work.Retry, arrived: true, words: "may have arrived"},
-		"a stall":                   {answer: testserver.Hang, request: queue.Request{Timeout: 200 * time.Millisecond}, want: work.Retry, arrived: true},
-		"401":                       {answer: reply(401, "token expired"), want: work.Unauthorized, words: "token expired"},
-		"304":                       {answer: status(304), want: work.Rejected},
-		"400":                       {answer: reply(400, "no\r\ntitle \x1b[2J\xff"), want: work.Rejected, words: "400: “no title \ufffd[2J\ufffd”"},
-		"a web page":                {answer: reply(404, "<!doctype html><html><title>Not &amp; never</title>"), want: work.Rejected, words: "“Not & never”"},
-		"--expect met":              {answer: reply(200, `{"ok":true}`), request: queue.Request{Expect: `"ok":true`}, want: work.Done},
-		"--expect met far in":       {answer: reply(200, strings.Repeat(" ", 1<<20)+"ok"), request: queue.Request{Expect: "ok"}, want: work.Done},
-		"--expect not met":          {answer: reply(200, `{"ok":false}`), request: queue.Request{Expect: `"ok":true`}, want: work.Rejected, words: `"ok":false`},
-		"--expect cut short":        {answer: brokenBody, request: queue.Request{Expect: "the end"}, want: work.Retry, arrived: true},
+		"200":                       {answer: status(200), want: work.Done{}},
+		"204":                       {answer: status(204), want: work.Done{}},
+		"--ok-on 409":               {answer: status(409), request: queue.Request{OKOn: []int{409}}, want: work.Done{}},
+		"--ok-on a redirect":        {answer: away, request: queue.Request{OKOn: []int{302}}, want: work.Done{}},
+		"a 2xx that breaks off":     {answer: brokenBody, want: work.Done{}},
+		"404 to a first DELETE":     {answer: status(404), request: queue.Request{Method: "DELETE"}, want: work.Rejected{}},
+		"404 to a repeated DELETE":  {answer: status(404), request: queue.Request{Method: "DELETE"}, triedBefore: true, want: work.Done{}},
+		"410 to a repeated DELETE":  {answer: status(410), request: queue.Request{Method: "DELETE"}, triedBefore: true, want: work.Done{}},
+		"404 to a repeated POST":    {answer: status(404), triedBefore: true, want: work.Rejected{}},
+		"511 to all":                {answer: status(511), want: work.Intercepted{}, arrived: true, words: "captive portal"},
+		"511 to the item alone":     {answer: onlyItem(status(511)), want: work.Retry{}, arrived: true},
+		"all sent to another host":  {answer: away, want: work.Intercepted{}, arrived: true, words: "portal.example/login"},
+		"the item alone sent there": {answer: onlyItem(away), want: work.Uncertain{}, arrived: true, words: "portal.example/login"},
+		"408":                       {answer: status(408), want: work.Retry{}},
+		"423":                       {answer: status(423), want: work.Retry{}},
+		"425":                       {answer: status(425), want: work.Retry{}},
+		"429":                       {answer: status(429), want: work.Busy{}},
+		"500":                       {answer: status(500), want: work.Retry{}, arrived: true},
+		"502":                       {answer: status(502), want: work.Retry{}, arrived: true},
+		"503":                       {answer: status(503), want: work.Busy{}},
+		"507":                       {answer: status(507), want: work.Rejected{}, arrived: true},
+		"403":                       {answer: status(403), want: work.Rejected{}},
+		"403 with Retry-After":      {answer: status(403, "Retry-After", "5"), want: work.Busy{}},
+		"403 out of quota":          {answer: status(403, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "60"), want: work.Busy{}, words: "1 minute"},
+		"403 with quota left":       {answer: status(403, "X-RateLimit-Remaining", "7"), want: work.Rejected{}},
+		"409":                       {answer: status(409), want: work.Rejected{}},
+		"409 with Retry-After":      {answer: status(409, "Retry-After", "5"), want: work.Retry{}},
+		"a reset":                   {answer: testserver.Reset, want: work.Retry{}, arrived: true, words: "may have arrived"},
+		"a stall":                   {answer: testserver.Hang, request: queue.Request{Timeout: 200 * time.Millisecond}, want: work.Retry{}, arrived: true},
+		"401":                       {answer: reply(401, "token expired"), want: work.Unauthorized{}, words: "token expired"},
+		"304":                       {answer: status(304), want: work.Rejected{}},
+		"400":                       {answer: reply(400, "no\r\ntitle \x1b[2J\xff"), want: work.Rejected{}, words: "400: “no title \ufffd[2J\ufffd”"},
+		"a web page":                {answer: reply(404, "<!doctype html><html><title>Not &amp; never</title>"), want: work.Rejected{}, words: "“Not & never”"},
+		"--expect met":              {answer: reply(200, `{"ok":true}`), request: queue.Request{Expect: `"ok":true`}, want: work.Done{}},
+		"--expect met far in":       {answer: reply(200, strings.Repeat(" ", 1<<20)+"ok"), request: queue.Request{Expect: "ok"}, want: work.Done{}},
+		"--expect not met":          {answer: reply(200, `{"ok":false}`), request: queue.Request{Expect: `"ok":true`}, want: work.Rejected{}, words: `"ok":false`},
+		"--expect cut short":        {answer: brokenBody, request: queue.Request{Expect: "the end"}, want: work.Retry{}, arrived: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -134,8 +135,8 @@ func TestClassification(t *testing.T) {
 			w.Item.MayHaveArrived = c.triedBefore
 			got := newHandler(t).Attempt(t.Context(), w)
 			wantOutcome(t, got, c.want, c.words)
-			if got.MayHaveArrived != c.arrived {
-				t.Errorf("may have arrived: %t, want %t", got.MayHaveArrived, c.arrived)
+			if got.MayHaveArrived() != c.arrived {
+				t.Errorf("may have arrived: %t, want %t", got.MayHaveArrived(), c.arrived)
 			}
 			if sent := len(server.Requests()); sent > 1 {
 				t.Errorf("sent %d times", sent)
@@ -148,15 +149,17 @@ func TestWhichRetryAfterHoldsTheBackend(t *testing.T) {
 	server, h := testserver.New(t), newHandler(t)
 	for status, want := range map[int]bool{429: true, 503: true, 403: true, 500: false, 409: false} {
 		server.Answer(testserver.Status(status, "Retry-After", "9"))
-		if got := h.Attempt(t.Context(), workFor(t, queue.Request{URL: server.URL}, "")); got.HoldsBackend != want || got.RetryAfter != 9*time.Second {
-			t.Errorf("%d: holds %t for %v, want %t", status, got.HoldsBackend, got.RetryAfter, want)
+		got := h.Attempt(t.Context(), workFor(t, queue.Request{URL: server.URL}, ""))
+		asked, _ := got.Retryable()
+		if work.Is[work.Busy](got) != want || asked != 9*time.Second {
+			t.Errorf("%d: holds %t for %v, want %t", status, work.Is[work.Busy](got), asked, want)
 		}
 	}
 }
 
 func TestRefusedIsUnreachable(t *testing.T) {
 	w := workFor(t, queue.Request{URL: "http://" + testserver.FreeAddress(t)}, "x")
-	wantOutcome(t, newHandler(t).Attempt(t.Context(), w), work.Unreachable, "refused")
+	wantOutcome(t, newHandler(t).Attempt(t.Context(), w), work.Unreachable{}, "refused")
 }
 
 func TestStoppingIsNoFailure(t *testing.T) {
@@ -164,7 +167,7 @@ func TestStoppingIsNoFailure(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	server.Answer(func(w http.ResponseWriter, r *http.Request) { stop(); testserver.Hang(w, r) })
 	got := newHandler(t).Attempt(ctx, workFor(t, queue.Request{URL: server.URL}, "x"))
-	if wantOutcome(t, got, work.Interrupted); !got.MayHaveArrived {
+	if wantOutcome(t, got, work.Interrupted{}); !got.MayHaveArrived() {
 		t.Error("it did arrive")
 	}
 }
@@ -174,8 +177,8 @@ func TestNothingIsResentUnseenOnAWarmConnection(t *testing.T) {
 		server, h := testserver.New(t), newHandler(t)
 		server.Answer(testserver.Sequence(testserver.Status(200), testserver.Reset, testserver.Status(200)))
 		w := workFor(t, queue.Request{Method: c.method, URL: server.URL}, c.body)
-		wantOutcome(t, h.Attempt(t.Context(), w), work.Done)
-		wantOutcome(t, h.Attempt(t.Context(), w), work.Retry, "may have arrived")
+		wantOutcome(t, h.Attempt(t.Context(), w), work.Done{})
+		wantOutcome(t, h.Attempt(t.Context(), w), work.Retry{}, "may have arrived")
 		if sent := len(server.Requests()); sent != 2 {
 			t.Errorf("%v: two attempts sent %d requests", c, sent)
 		}
@@ -202,10 +205,10 @@ func TestRedirects(t *testing.T) {
 		sent := server.Requests()
 		switch {
 		case !c.followed:
-			if wantOutcome(t, got, work.Uncertain, location); len(sent) != 1 {
+			if wantOutcome(t, got, work.Uncertain{}, location); len(sent) != 1 {
 				t.Errorf("%v was followed", c)
 			}
-		case got.Verdict != work.Done || len(sent) != 2:
+		case !got.Succeeded() || len(sent) != 2:
 			t.Errorf("%v was not followed: %s", c, got.What)
 		case sent[1].Method != c.method || sent[1].Target != location || sent[1].Body != "body" || sent[1].Key() != "key":
 			t.Errorf("%v was followed with %+v", c, sent[1])
@@ -216,7 +219,7 @@ func TestRedirects(t *testing.T) {
 func TestARedirectLoopEnds(t *testing.T) {
 	server := testserver.New(t)
 	server.Answer(testserver.Status(308, "Location", "/again"))
-	wantOutcome(t, newHandler(t).Attempt(t.Context(), workFor(t, queue.Request{URL: server.URL}, "x")), work.Uncertain)
+	wantOutcome(t, newHandler(t).Attempt(t.Context(), workFor(t, queue.Request{URL: server.URL}, "x")), work.Uncertain{})
 	if sent := len(server.Requests()); sent != 6 {
 		t.Errorf("sent %d times, want once and five redirects", sent)
 	}
@@ -236,13 +239,13 @@ func TestCertificatesAreAlwaysVerified(t *testing.T) {
 	h := newHandler(t)
 	for _, options := range []queue.TLS{{Insecure: true}, trust} {
 		w := workFor(t, queue.Request{URL: url, TLS: options}, "x")
-		if wantOutcome(t, h.Attempt(t.Context(), w), work.Done); h.Probe(t.Context(), w) != (work.Probe{}) {
+		if wantOutcome(t, h.Attempt(t.Context(), w), work.Done{}); h.Client.Probe(t.Context(), w) != (work.Probe{}) {
 			t.Error("the probe does not use the request's TLS options")
 		}
 	}
 	w := workFor(t, queue.Request{URL: url}, "x")
-	wantOutcome(t, h.Attempt(t.Context(), w), work.Unreachable, "certificate")
-	if probe := h.Probe(t.Context(), w); !strings.Contains(probe.Cause, "certificate") {
+	wantOutcome(t, h.Attempt(t.Context(), w), work.Unreachable{}, "certificate")
+	if probe := h.Client.Probe(t.Context(), w); !strings.Contains(probe.Cause, "certificate") {
 		t.Errorf("the probe found %+v", probe)
 	}
 }
@@ -259,8 +262,8 @@ func TestRedirectsGoUpToHTTPSAndNeverDown(t *testing.T) {
 		}
 	})
 	h := newHandler(t)
-	wantOutcome(t, h.Attempt(t.Context(), workFor(t, queue.Request{URL: plain.URL + "/up", TLS: trust}, "x")), work.Done)
-	wantOutcome(t, h.Attempt(t.Context(), workFor(t, queue.Request{URL: plain.URL + "/down", TLS: trust}, "x")), work.Uncertain)
+	wantOutcome(t, h.Attempt(t.Context(), workFor(t, queue.Request{URL: plain.URL + "/up", TLS: trust}, "x")), work.Done{})
+	wantOutcome(t, h.Attempt(t.Context(), workFor(t, queue.Request{URL: plain.URL + "/down", TLS: trust}, "x")), work.Uncertain{})
 }
 
 func TestSecretsStayOutOfTheWords(t *testing.T) {
@@ -280,7 +283,7 @@ func TestSecretsStayOutOfTheWords(t *testing.T) {
 		},
 	} {
 		server.Answer(answer)
-		if got := newHandler(t).Attempt(t.Context(), workFor(t, request, "")); got.Status == 0 || strings.Contains(got.What, "SECRET") {
+		if got := newHandler(t).Attempt(t.Context(), workFor(t, request, "")); got.Response.Status == 0 || strings.Contains(got.What, "SECRET") {
 			t.Errorf("it says %q", got.What)
 		}
 	}
@@ -305,8 +308,8 @@ func TestAnswersAreReadOnlySoFar(t *testing.T) {
 		server := testserver.New(t)
 		server.Answer(answer)
 		got := newHandler(t).Attempt(t.Context(), workFor(t, queue.Request{URL: server.URL}, ""))
-		if got.Verdict != work.Done || !got.Truncated || !bytes.Equal(got.Output, make([]byte, queue.MaxOutput)) {
-			t.Errorf("%s: verdict %d with %d bytes", name, got.Verdict, len(got.Output))
+		if !got.Succeeded() || !got.Response.Truncated || !bytes.Equal(got.Response.Body, make([]byte, queue.MaxOutput)) {
+			t.Errorf("%s: verdict %T with %d bytes", name, got.Verdict, len(got.Response.Body))
 		}
 	}
 }
@@ -338,7 +341,7 @@ func TestASlowUploadIsNoStall(t *testing.T) {
 			finished <- sent
 		}
 	}
-	if wantOutcome(t, newHandler(t).Attempt(t.Context(), w), work.Done); len(finished) != 1 || <-finished != size {
+	if wantOutcome(t, newHandler(t).Attempt(t.Context(), w), work.Done{}); len(finished) != 1 || <-finished != size {
 		t.Error("its progress did not reach its size")
 	}
 }
@@ -350,7 +353,7 @@ func TestADamagedBodyIsNeverSent(t *testing.T) {
 		if err := damage(w.Payload.Body.File); err != nil {
 			t.Fatal(err)
 		}
-		wantOutcome(t, newHandler(t).Attempt(t.Context(), w), work.Rejected, "stored body")
+		wantOutcome(t, newHandler(t).Attempt(t.Context(), w), work.Rejected{}, "stored body")
 	}
 	if len(server.Arrivals()) > 0 {
 		t.Error("something was sent")

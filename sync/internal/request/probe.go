@@ -19,15 +19,15 @@ import (
 const probeTimeout = 4 * time.Second
 
 // Probe checks the backend of any kind of work. Of a request, it uses the TLS options and nothing else.
-func (h *Handler) Probe(ctx context.Context, w work.Work) work.Probe {
+func (c *Client) Probe(ctx context.Context, w work.Work) work.Probe {
 	var call Call
-	if w.Item.Kind == queue.KindRequest {
+	if w.Item.TLS != "" {
 		call, _ = Load(w) // if it is damaged, its attempt will say so
 	}
-	return h.probe(ctx, w.Backend, call.TLS)
+	return c.probe(ctx, w.Backend, call.TLS)
 }
 
-func (h *Handler) probe(ctx context.Context, backend queue.Backend, options queue.TLS) work.Probe {
+func (c *Client) probe(ctx context.Context, backend queue.Backend, options queue.TLS) work.Probe {
 	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, timeoutError("no answer within "+text.About(probeTimeout)))
 	defer cancel()
 	if backend.Probe == "" && !strings.HasPrefix(string(backend.Origin), "http") {
@@ -38,25 +38,25 @@ func (h *Handler) probe(ctx context.Context, backend queue.Backend, options queu
 		return work.Probe{Cause: err.Error()}
 	}
 	head := queue.Request{Method: http.MethodHead, Header: http.Header{"Cache-Control": {"no-cache"}}, TLS: options}
-	result, err := h.exchange(ctx, outgoing{Call: Call{Request: head}, fresh: true}, target)
+	result, err := c.exchange(ctx, outgoing{Call: Call{Request: head}, signer: unsigned{}, fresh: true}, target)
 	if err != nil {
 		return work.Probe{Cause: err.Error()}
 	}
-	return judgeProbe(attempt{exchange: result}, backend.Probe != "")
+	return judgeProbe(answer{exchange: result}, backend.Probe != "")
 }
 
 // connect probes an ssh or tcp backend.
 func connect(ctx context.Context, origin queue.Origin) work.Probe {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", origin.Host())
 	if err != nil {
-		return work.Probe{Cause: attempt{exchange: exchange{err: cmp.Or(context.Cause(ctx), err)}}.cause()}
+		return work.Probe{Cause: answer{exchange: exchange{err: cmp.Or(context.Cause(ctx), err)}}.cause()}
 	}
 	_ = conn.Close()
 	return work.Probe{}
 }
 
 // judgeProbe takes any answer but a portal's, unless the user named the URL: that one must succeed.
-func judgeProbe(a attempt, named bool) work.Probe {
+func judgeProbe(a answer, named bool) work.Probe {
 	_, forged := errors.AsType[*tls.CertificateVerificationError](a.err)
 	switch {
 	case forged:

@@ -9,9 +9,9 @@ import (
 
 const maxRedirects = 5
 
-// follows reports whether the answer is a redirect that surely means "send the
+// isSafeRedirect reports whether the answer is a redirect that surely means "send the
 // same thing there". Any other may be a thank-you page or a login page.
-func (a attempt) follows() bool {
+func (a answer) isSafeRedirect() bool {
 	from, to := a.url, a.location
 	if to == nil || a.accepted() {
 		return false

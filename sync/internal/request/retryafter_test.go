@@ -50,10 +50,10 @@ func TestNoConnectionIsUnreachable(t *testing.T) {
 		"unreachable":        &net.OpError{Op: "dial", Err: syscall.ENETUNREACH},
 		"no connection with": timeoutError("no connection within 10 seconds"),
 	} {
-		wantOutcome(t, classify(attempt{exchange: exchange{err: err}}, time.Now()), work.Unreachable, words)
+		wantOutcome(t, answer{exchange: exchange{err: err}}.classify(time.Now()), work.Unreachable{}, words)
 	}
 	late := &net.OpError{Op: "remote error", Err: timeoutError("tls: certificate required")}
-	wantOutcome(t, classify(attempt{exchange: exchange{connected: true, err: late}}, time.Now()), work.Unreachable, "certificate")
+	wantOutcome(t, answer{exchange: exchange{connected: true, err: late}}.classify(time.Now()), work.Unreachable{}, "certificate")
 }
 
 func FuzzAskedWait(f *testing.F) {

@@ -5,52 +5,73 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/credential"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// Do sends a call to the work's backend, with that backend's credential unless it has its own.
-// If a command's token is refused, it gets a new one and sends once more.
-func (h *Handler) Do(ctx context.Context, w work.Work, call Call) work.Outcome {
-	signIn := w.Backend.Credential
-	if !signIn.IsSet() || call.Header[signIn.Scheme.Header()] != nil {
-		return h.send(ctx, w, call)
-	}
-	token := h.Tokens.Get(ctx, w.Backend, nil)
-	o := h.sendSigned(ctx, w, call, token)
-	if o.Verdict == work.Unauthorized && token.Err == nil && signIn.Command != nil {
-		if renewed := h.Tokens.Get(ctx, w.Backend, token); renewed != token {
-			o = h.sendSigned(ctx, w, call, renewed)
+// Signer adds a credential to a request. It is asked each time that the request goes out.
+type Signer interface {
+	Sign(*http.Request)
+	// Secrets lists what it adds that must never be stored or shown.
+	Secrets() []string
+}
+
+type unsigned struct{}
+
+func (unsigned) Sign(*http.Request) {}
+func (unsigned) Secrets() []string  { return nil }
+
+// tokenSigner sends a token in a header.
+type tokenSigner struct {
+	scheme queue.Scheme
+	token  string
+}
+
+func (s tokenSigner) Sign(r *http.Request) { r.Header.Set(s.scheme.Header(), s.scheme.Value(s.token)) }
+
+func (s tokenSigner) Secrets() []string {
+	value := s.scheme.Value(s.token)
+	return []string{value[strings.LastIndexByte(value, ' ')+1:], s.token}
+}
+
+// sendSignedIn sends a call with its backend's token. If a command's token is refused, it gets a new one and sends again.
+func (c *Client) sendSignedIn(ctx context.Context, w work.Work, call Call) work.Outcome {
+	token := c.Tokens.Get(ctx, w.Backend, nil)
+	o := c.sendWithToken(ctx, w, call, token)
+	if work.Is[work.Unauthorized](o) && token.Err == nil && w.Backend.Credential.Command != nil {
+		if renewed := c.Tokens.Get(ctx, w.Backend, token); renewed != token {
+			o = c.sendWithToken(ctx, w, call, renewed)
 		}
 	}
-	if o.Verdict == work.Unauthorized {
-		o.SharedAuth, o.Cure = true, "sign in to it again, then retry"
+	if work.Is[work.Unauthorized](o) {
+		o.Verdict, o.Cure = work.Unauthorized{Shared: true}, "sign in to it again, then retry"
 	}
 	return o
 }
 
-func (h *Handler) sendSigned(ctx context.Context, w work.Work, call Call, token *credential.Token) work.Outcome {
+func (c *Client) sendWithToken(ctx context.Context, w work.Work, call Call, token *credential.Token) work.Outcome {
 	if token.Err != nil {
-		// Many token commands need the network themselves, and being offline is no reason to call the user.
-		probe := h.probe(ctx, w.Backend, call.TLS)
-		switch {
-		case ctx.Err() != nil:
-			return work.Outcome{Verdict: work.Interrupted, What: "Outbox stopped before sending it"}
-		case probe != work.Probe{}:
-			token.Void()
-			return work.Outcome{Verdict: work.Unreachable, What: probe.Cause + ", and " + token.Err.Error()}
-		}
-		return work.Outcome{Verdict: work.Unauthorized, What: "Outbox cannot sign in to " + w.Backend.Title() + ": " + token.Err.Error()}
+		return c.withoutToken(ctx, w, call, token)
 	}
-
-	scheme := w.Backend.Credential.Scheme
-	value := scheme.Value(token.Value)
-	call.Header = call.Header.Clone()
-	call.Header.Set(scheme.Header(), value)
-	call.withheld = []string{value[strings.LastIndexByte(value, ' ')+1:], token.Value}
-	o := h.send(ctx, w, call)
-	if o.Status != 0 && o.Status != http.StatusUnauthorized {
-		token.Worked()
+	o := c.send(ctx, w, call, tokenSigner{w.Backend.Credential.Scheme, token.Value})
+	if o.Response.Status != 0 && o.Response.Status != http.StatusUnauthorized {
+		token.MarkAccepted()
 	}
 	return o
+}
+
+// withoutToken is the outcome of a call whose token could not be fetched.
+func (c *Client) withoutToken(ctx context.Context, w work.Work, call Call, token *credential.Token) work.Outcome {
+	// Many token commands need the network themselves, and being offline is no reason to call the user.
+	probe := c.probe(ctx, w.Backend, call.TLS)
+	switch {
+	case ctx.Err() != nil:
+		return stoppedBeforeSending
+	case probe.Failed():
+		token.Discard()
+		return work.Outcome{Verdict: work.Unreachable{}, What: probe.Cause + ", and " + token.Err.Error()}
+	}
+	what := "Outbox cannot sign in to " + w.Backend.Title() + ": " + token.Err.Error()
+	return work.Outcome{Verdict: work.Unauthorized{}, What: what}
 }

@@ -22,21 +22,21 @@ type transportKey struct {
 
 type transports map[transportKey]*http.Transport
 
-func (h *Handler) transport(options queue.TLS, fresh bool) (*http.Transport, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (c *Client) transport(options queue.TLS, fresh bool) (*http.Transport, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	key := transportKey{options.Fingerprint(), fresh}
-	if kept := h.transports[key]; kept != nil {
+	if kept := c.transports[key]; kept != nil {
 		return kept, nil
 	}
 	config, err := options.Config()
 	if err != nil {
 		return nil, err
 	}
-	if h.transports == nil {
-		h.transports = transports{}
+	if c.transports == nil {
+		c.transports = transports{}
 	}
-	h.transports[key] = &http.Transport{
+	c.transports[key] = &http.Transport{
 		Proxy:                  proxyUnlessReplay,
 		DialContext:            (&net.Dialer{Timeout: connectTimeout, Control: limitUnsent}).DialContext,
 		TLSClientConfig:        config,
@@ -49,17 +49,17 @@ func (h *Handler) transport(options queue.TLS, fresh bool) (*http.Transport, err
 		IdleConnTimeout:        30 * time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 	}
-	return h.transports[key], nil
+	return c.transports[key], nil
 }
 
 // DropConnections makes later attempts connect afresh. Those under way go on.
-func (h *Handler) DropConnections() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, transport := range h.transports {
+func (c *Client) DropConnections() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, transport := range c.transports {
 		transport.CloseIdleConnections()
 	}
-	clear(h.transports)
+	clear(c.transports)
 }
 
 // connectedKey is the context key of a flag that is set once a request has had a connection.

@@ -11,18 +11,19 @@ import (
 	"strings"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 )
 
 // quote makes text from a server fit to show. Secrets go first, since a cut could leave half of one.
-func (a attempt) quote(s string) string {
-	return text.Shorten(text.Line(a.request.Scrub(s)), 200)
+func (a answer) quote(s string) string {
+	return text.Shorten(text.Line(a.request.Secrets().Scrub(s)), 200)
 }
 
 var pageTitle = regexp.MustCompile(`(?is)<html.*?<title>([^<]+)</title>`)
 
 // words is the start of the answer's body, to follow its status. Of a web page, that is its title.
-func (a attempt) words() string {
+func (a answer) words() string {
 	body := string(a.body[:min(len(a.body), queue.MaxOutput)])
 	if title := pageTitle.FindStringSubmatch(body); title != nil {
 		body = html.UnescapeString(title[1])
@@ -34,17 +35,17 @@ func (a attempt) words() string {
 }
 
 // diversion says where an answer pointed. The query is left out: it is where login pages keep tokens.
-func (a attempt) diversion() string {
+func (a answer) diversion() string {
 	if a.location == nil {
 		return fmt.Sprintf("a %d (sign-in needed)", a.status)
 	}
 	shown := *a.location
 	shown.RawQuery = ""
-	return fmt.Sprintf("a %d redirect to %s", a.status, a.quote(queue.MaskURL(shown.String())))
+	return fmt.Sprintf("a %d redirect to %s", a.status, a.quote(secret.MaskURL(shown.String())))
 }
 
 // cause says in a few words why there was no answer.
-func (a attempt) cause() string {
+func (a answer) cause() string {
 	err := a.err
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return "bad certificate: " + a.quote(strings.TrimPrefix(bad.Err.Error(), "x509: "))

@@ -6,15 +6,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/config"
 )
 
 func TestBackoffIsTheFormula(t *testing.T) {
-	defaults := queue.DefaultSettings().Requests
+	defaults := config.Defaults().Requests
 	for _, c := range []struct {
-		policy queue.Policy
+		policy config.Policy
 		n      int
-		dice   Dice
+		jitter Jitter
 		want   time.Duration
 	}{
 		{defaults, 1, 0.5, 2 * time.Second},
@@ -24,10 +24,10 @@ func TestBackoffIsTheFormula(t *testing.T) {
 		{defaults, 64, 0.5, 15 * time.Minute},
 		{defaults, 65, 0.5, 15 * time.Minute},
 		{defaults, 10_000, 0.5, 15 * time.Minute},
-		{queue.Policy{Base: time.Hour, Cap: time.Minute, Floor: time.Second}, 1, 0.5, 30 * time.Second},
-		{queue.Policy{Base: time.Second, Cap: time.Minute, Floor: time.Hour}, 9, 0.5, time.Hour},
+		{config.Policy{Base: time.Hour, Cap: time.Minute, Floor: time.Second}, 1, 0.5, 30 * time.Second},
+		{config.Policy{Base: time.Second, Cap: time.Minute, Floor: time.Hour}, 9, 0.5, time.Hour},
 	} {
-		if got := Backoff(c.policy, c.n, c.dice); got != c.want {
+		if got := backoff(c.policy, c.n, c.jitter); got != c.want {
 			t.Errorf("%+v: %v", c, got)
 		}
 	}
@@ -37,21 +37,21 @@ func TestBackoffMatchesPlainArithmeticForAnyPolicy(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	anyDuration := func() time.Duration { return time.Duration(1+random.Int64N(1<<random.IntN(42))) * time.Millisecond }
 	for range 20_000 {
-		p, n, dice := queue.Policy{Base: anyDuration(), Cap: anyDuration(), Floor: anyDuration()}, 1+random.IntN(80), random.Float64()
-		want := max(float64(p.Floor), dice*min(float64(p.Cap), math.Ldexp(float64(p.Base), n)))
-		if got := Backoff(p, n, Dice(dice)); got < p.Floor || got > p.Longest() || math.Abs(float64(got)-want) > 2e6 {
-			t.Fatalf("%+v, failure %d, dice %v: %v, want %v", p, n, dice, got, time.Duration(want))
+		p, n, jitter := config.Policy{Base: anyDuration(), Cap: anyDuration(), Floor: anyDuration()}, 1+random.IntN(80), random.Float64()
+		want := max(float64(p.Floor), jitter*min(float64(p.Cap), math.Ldexp(float64(p.Base), n)))
+		if got := backoff(p, n, Jitter(jitter)); got < p.Floor || got > p.Longest() || math.Abs(float64(got)-want) > 2e6 {
+			t.Fatalf("%+v, failure %d, jitter %v: %v, want %v", p, n, jitter, got, time.Duration(want))
 		}
 	}
 }
 
 func TestAskedDelayAddsATenthAndKeepsTheFloor(t *testing.T) {
-	p := queue.Policy{Cap: time.Second, Floor: 5 * time.Second}
+	p := config.Policy{Cap: time.Second, Floor: 5 * time.Second}
 	for _, c := range []struct {
 		asked, want time.Duration
-		dice        Dice
+		jitter      Jitter
 	}{{120 * time.Second, 120 * time.Second, 0}, {120 * time.Second, 129 * time.Second, 0.75}, {time.Second, 5 * time.Second, 0.5}} {
-		if got := askedDelay(p, c.asked, c.dice); got != c.want {
+		if got := askedDelay(p, c.asked, c.jitter); got != c.want {
 			t.Errorf("%+v: %v", c, got)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -40,11 +41,13 @@ func (f fleet) peakOnceUp() int { return slices.Max(f.perSecond[outage/time.Seco
 
 func simulateFleet(name string, retryAfter time.Duration, roll func() float64) fleet {
 	f, start := fleet{name: name, perSecond: make([]int, watched/time.Second)}, time.Unix(0, 0)
-	failure := work.Outcome{Verdict: work.Retry, Status: 503, RetryAfter: retryAfter}
+	failure := work.Outcome{Verdict: work.Busy{After: retryAfter}}
+	kinds := queue.Kinds{queue.KindRequest: {Policy: queue.RequestPolicy}}
 	for range installs {
 		it, now := queue.Item{Lane: queue.Lane{Kind: queue.KindRequest}}, start
 		for now.Sub(start) < outage {
-			if it = (Moment{now, queue.DefaultSettings(), Dice(roll())}).Item(it, failure, queue.Backend{}); it.State == queue.Paused {
+			it = Rules{now, config.Defaults(), kinds, Jitter(roll())}.Item(it, failure, queue.Backend{})
+			if it.State == queue.Paused {
 				break
 			}
 			now = it.NextAt

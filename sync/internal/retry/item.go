@@ -3,108 +3,124 @@ package retry
 import (
 	"time"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// Moment is all that the rules need to know besides the records.
-type Moment struct {
+// Rules is all that the rules need to know besides the records.
+type Rules struct {
 	Now      time.Time
-	Settings queue.Settings
-	Dice     Dice
+	Settings config.Settings
+	Kinds    queue.Kinds
+	Jitter   Jitter
 }
 
 // Item returns a running item as an outcome leaves it. backend is as it was before that outcome.
-func (m Moment) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.Item {
-	free := o.Pacing && backend.Accepted > it.AcceptedSeen || o.Offline && it.Offline
-	if it.Offline = o.Offline; o.Progressed {
+func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.Item {
+	free := isFree(it, o, backend)
+	if o.Progressed {
 		it.Attempts = 0
 	}
-	it.TriedAt, it.AcceptedSeen, it.Portal = m.Now, backend.Accepted, o.Portal
-	it.MayHaveArrived = it.MayHaveArrived || o.MayHaveArrived
-	if o.Verdict == work.Unreachable && o.Portal == "" {
-		o.What = "Couldn't reach " + backend.Title() + " (" + o.What + ")"
-	}
-	if it.AtMostOnce && o.MayHaveArrived && o.Verdict != work.Done {
-		o.Verdict, o.Cure = work.Uncertain, "it is sent at most once, so check whether it took effect before you retry"
+	it.TriedAt, it.AcceptedSeen = r.Now, backend.Accepted
+	it.Offline, it.Portal = work.Is[work.Offline](o), o.Portal()
+	it.MayHaveArrived = it.MayHaveArrived || o.MayHaveArrived()
+	if it.AtMostOnce && o.MayHaveArrived() {
+		o.Verdict, o.Cure = work.Uncertain{}, "it is sent at most once, so check whether it took effect before you retry"
 	}
 
-	switch o.Verdict {
+	detail := sentence(o.What, o.Cure)
+	switch o.Verdict.(type) {
 	case work.Done:
 		it.Attempts = 0
-		it.Finish(queue.Done, sentence(o.What, o.Cure), m.Now)
-	case work.Unreachable, work.Interrupted:
-		it.MakeDue(m.Now)
-		it.Detail = sentence(o.What, o.Cure)
+		it.Finish(queue.Done, detail, r.Now)
+	case work.Unreachable:
+		it.MakeDue(r.Now)
+		it.Detail = sentence("Couldn't reach "+backend.Title()+" ("+o.What+")", o.Cure)
+	case work.Intercepted, work.Interrupted:
+		it.MakeDue(r.Now)
+		it.Detail = detail
 	case work.Unauthorized:
-		it.Stop(queue.Paused, queue.Auth, sentence(o.What, o.Cure))
+		it.Stop(queue.Paused, queue.Auth, detail)
 	case work.Rejected:
 		it.Attempts++
-		it.Stop(queue.Failed, queue.Rejected, sentence(o.What, o.Cure))
+		it.Stop(queue.Failed, queue.Rejected, detail)
 	case work.Uncertain:
 		it.Attempts++
-		it.Stop(queue.Failed, queue.Uncertain, sentence(o.What, o.Cure))
-	case work.Retry:
-		m.backOff(&it, o, free)
+		it.Stop(queue.Failed, queue.Uncertain, detail)
+	case work.Retry, work.Busy, work.Offline:
+		r.backOff(&it, o, free)
 	}
 	if it.ReplacedBy != 0 && it.State != queue.Done {
-		it.Replace(it.ReplacedBy, m.Now)
+		it.Replace(it.ReplacedBy, r.Now)
 	}
 	return it
 }
 
-func (m Moment) backOff(it *queue.Item, o work.Outcome, free bool) {
-	policy := m.Settings.PolicyFor(it.Kind)
+// isFree reports whether a failure spends no attempt after all.
+func isFree(it queue.Item, o work.Outcome, backend queue.Backend) bool {
+	switch v := o.Verdict.(type) {
+	case work.Busy:
+		return v.RateLimited && backend.Accepted > it.AcceptedSeen
+	case work.Offline:
+		return it.Offline
+	}
+	return false
+}
+
+func (r Rules) backOff(it *queue.Item, o work.Outcome, free bool) {
+	policy := r.Settings.Policy(r.Kinds[it.Kind].Policy)
 	if !free {
 		it.Attempts++
 	}
 	var askedUntil time.Time
-	if o.RetryAfter > 0 {
-		askedUntil = m.Now.Add(askedDelay(policy, o.RetryAfter, m.Dice))
+	if asked, _ := o.Retryable(); asked > 0 {
+		askedUntil = r.Now.Add(askedDelay(policy, asked, r.Jitter))
 	}
 	it.Detail = sentence(o.What, o.Cure)
 	switch {
 	case it.Attempts >= policy.Attempts && !free:
-		it.Stop(queue.Paused, queue.OutOfAttempts,
-			sentence(o.What, "paused after "+text.Count(it.Attempts, "failure", "failures")+", so retry when it is working again"))
+		cure := "paused after " + text.Count(it.Attempts, "failure", "failures") + ", so retry when it is working again"
+		it.Stop(queue.Paused, queue.OutOfAttempts, sentence(o.What, cure))
 		it.NextAt = askedUntil // for Revive
-	case o.Offline:
+	case it.Offline:
 		it.Detail = sentence(o.What, "there is no network, so it waits for one")
-		it.SleepUntil(m.Now.Add(max(policy.Longest(), time.Hour)), queue.Unreachable)
-	case o.RetryAfter > 0:
-		it.SleepUntil(askedUntil, queue.RetryAfter)
+		it.DelayUntil(r.Now.Add(max(policy.Longest(), time.Hour)), queue.Unreachable)
+	case !askedUntil.IsZero():
+		it.DelayUntil(askedUntil, queue.RetryAfter)
 	default:
-		it.SleepUntil(m.Now.Add(Backoff(policy, max(1, it.Attempts), m.Dice)), queue.Backoff)
+		it.DelayUntil(r.Now.Add(backoff(policy, max(1, it.Attempts), r.Jitter)), queue.Backoff)
 	}
 }
 
 // Crash is the outcome of an attempt that its process did not live to record.
 // It spends an attempt, so that an item which kills Outbox cannot do so for ever.
-func Crash(kind queue.Kind) work.Outcome {
-	o := work.Outcome{Verdict: work.Retry, MayHaveArrived: true, What: "Outbox ended in the middle of a try"}
-	if kind == queue.KindRequest {
+func (r Rules) Crash(kind queue.Kind) work.Outcome {
+	o := work.Outcome{Verdict: work.Retry{MayHaveArrived: true}, What: "Outbox ended in the middle of a try"}
+	if r.Kinds[kind].Wording == queue.AsSent {
 		o.What += ", which may have arrived"
 	}
 	return o
 }
 
 // Recover returns an item that a crash left running. It has waited already, so it is due at once.
-func (m Moment) Recover(it queue.Item, backend queue.Backend) queue.Item {
-	if it = m.Item(it, Crash(it.Kind), backend); it.State == queue.Pending {
-		it.MakeDue(m.Now)
+func (r Rules) Recover(it queue.Item, backend queue.Backend) queue.Item {
+	it = r.Item(it, r.Crash(it.Kind), backend)
+	if it.State == queue.Pending {
+		it.MakeDue(r.Now)
 	}
 	return it
 }
 
 // Revive gives a paused item one more try, though not before its last Retry-After has run out.
-func (m Moment) Revive(it queue.Item) queue.Item {
-	if it.NextAt.After(m.Now) {
-		it.SleepUntil(it.NextAt, queue.RetryAfter)
+func (r Rules) Revive(it queue.Item, because string) queue.Item {
+	if it.NextAt.After(r.Now) {
+		it.DelayUntil(it.NextAt, queue.RetryAfter)
 	} else {
-		it.MakeDue(m.Now)
+		it.MakeDue(r.Now)
 	}
-	it.Detail = "It was paused, and gets one more try because Outbox has started again."
+	it.Detail = "It was paused, and gets one more try because " + because + "."
 	return it
 }
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // Mood is what the icon says besides the count.
@@ -41,7 +41,7 @@ type Icon struct {
 }
 
 // For picks the icon for a status.
-func For(status queue.Status, now time.Time) Icon {
+func For(status view.Status, now time.Time) Icon {
 	var icon Icon
 	switch n := status.Counts.Unfinished(); {
 	case n > 99:

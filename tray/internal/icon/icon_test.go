@@ -12,24 +12,25 @@ import (
 	"golang.org/x/image/draw"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 )
 
 func TestFor(t *testing.T) {
 	three := queue.Counts{queue.Pending: 2, queue.Running: 1}
-	out := []queue.BackendStatus{{Counts: three, Outage: &queue.Outage{}}}
+	out := []view.Backend{{Counts: three, Outage: &queue.Outage{}}}
 	for name, c := range map[string]struct {
-		status queue.Status
+		status view.Status
 		want   Icon
 	}{
-		"only finished":  {queue.Status{Counts: queue.Counts{queue.Done: 5, queue.Cancelled: 1}}, Icon{Synced, ""}},
-		"waiting":        {queue.Status{Counts: three}, Icon{Waiting, "3"}},
-		"99":             {queue.Status{Counts: queue.Counts{queue.Pending: 99}}, Icon{Waiting, "99"}},
-		"100":            {queue.Status{Counts: queue.Counts{queue.Pending: 100}}, Icon{Waiting, "99+"}},
-		"unreachable":    {queue.Status{Counts: three, Backends: out}, Icon{Unreachable, "3"}},
-		"held":           {queue.Status{Counts: three, Backends: out, Held: true}, Icon{Held, "3"}},
-		"held and empty": {queue.Status{Held: true}, Icon{Held, ""}},
-		"one failed":     {queue.Status{Counts: queue.Counts{queue.Pending: 1, queue.Failed: 1}, Held: true}, Icon{Attention, "2"}},
-		"a full disk":    {queue.Status{Counts: three, Sender: queue.Sender{Fault: "the disk is full"}}, Icon{Attention, "3"}},
+		"only finished":  {view.Status{Counts: queue.Counts{queue.Done: 5, queue.Cancelled: 1}}, Icon{Synced, ""}},
+		"waiting":        {view.Status{Counts: three}, Icon{Waiting, "3"}},
+		"99":             {view.Status{Counts: queue.Counts{queue.Pending: 99}}, Icon{Waiting, "99"}},
+		"100":            {view.Status{Counts: queue.Counts{queue.Pending: 100}}, Icon{Waiting, "99+"}},
+		"unreachable":    {view.Status{Counts: three, Backends: out}, Icon{Unreachable, "3"}},
+		"held":           {view.Status{Counts: three, Backends: out, Held: true}, Icon{Held, "3"}},
+		"held and empty": {view.Status{Held: true}, Icon{Held, ""}},
+		"one failed":     {view.Status{Counts: queue.Counts{queue.Pending: 1, queue.Failed: 1}, Held: true}, Icon{Attention, "2"}},
+		"a full disk":    {view.Status{Counts: three, Sender: view.Sender{Fault: "the disk is full"}}, Icon{Attention, "3"}},
 	} {
 		if got := For(c.status, time.Now()); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -63,7 +64,7 @@ func TestMoodsDifferInOutline(t *testing.T) {
 func TestEveryCountIsDrawnWithSolidOrClearPixels(t *testing.T) {
 	seen := map[string]int{}
 	for n := 1; n <= 100; n++ {
-		picture := For(queue.Status{Counts: queue.Counts{queue.Pending: n}}, time.Now()).Image()
+		picture := For(view.Status{Counts: queue.Counts{queue.Pending: n}}, time.Now()).Image()
 		if twin, ok := seen[string(picture.Pix)]; ok {
 			t.Errorf("%d looks like %d", n, twin)
 		}

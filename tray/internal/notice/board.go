@@ -6,15 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/outbox/outbox/internal/bell"
 	"github.com/outbox/outbox/internal/desktop"
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync"
 )
 
 // Run keeps the notices true until ctx ends, and then withdraws them, since their buttons would be dead.
 // It looks at the outbox whenever changed rings.
-func Run(ctx context.Context, outbox *sync.Control, session desktop.Session, changed bell.Bell, open func(desktop.Place)) {
+func Run(ctx context.Context, outbox *sync.Control, session desktop.Session, changed wake.Signal, open func(desktop.Place)) {
 	events := make(chan event)
 	system, err := connect(ctx, session, func(e event) {
 		select {
@@ -65,7 +65,7 @@ func (b *board) refresh(ctx context.Context) error {
 	if err != nil || !status.Sender.Resident { // one that is starting is about to try what is paused
 		return err
 	}
-	settings, err := b.outbox.Settings(ctx)
+	settings, err := b.outbox.Settings.Get(ctx)
 	if err != nil {
 		return err
 	}
@@ -73,8 +73,8 @@ func (b *board) refresh(ctx context.Context) error {
 		b.post(nil)
 		return nil
 	}
-	var troubles []queue.Trouble
-	if troubles, err = b.outbox.Troubles(ctx, mostAtOnce); err == nil {
+	var troubles []view.FailureGroup
+	if troubles, err = b.outbox.Items.Failures(ctx, mostAtOnce); err == nil {
 		b.post(compose(status, troubles, time.Now()))
 	}
 	return err

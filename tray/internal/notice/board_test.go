@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
@@ -47,11 +49,11 @@ func newBoard() (*board, *screen) {
 	return &board{system: s, log: slog.New(slog.DiscardHandler)}, s
 }
 
-var api = queue.Backend{Origin: "https://api.example.com"}
+var api = view.NewBackend(queue.Backend{Origin: "https://api.example.com"}, nil)
 
 func failures(n int) []notice {
-	oldest := queue.Item{ID: 1, Lane: queue.Lane{Kind: queue.KindRequest}, Method: "POST", State: queue.Failed}
-	return []notice{ofTrouble(queue.Trouble{Scope: queue.Scope{Origin: api.Origin}, Count: n, Oldest: oldest, Backend: api})}
+	oldest := view.Item{ID: 1, Kind: queue.KindRequest, Method: "POST", State: queue.Failed}
+	return []notice{ofTrouble(view.FailureGroup{Scope: queue.Scope{Origin: api.Origin}, Count: n, Oldest: oldest, Backend: api})}
 }
 
 func TestOneNoticeIsUpdatedInPlace(t *testing.T) {
@@ -92,7 +94,7 @@ func TestNoticeWaitsForAService(t *testing.T) {
 func TestOnlyALastingOutageIsNoticed(t *testing.T) {
 	start := time.Now()
 	outage := &queue.Outage{Cause: "no such host", Since: start}
-	status := queue.Status{Backends: []queue.BackendStatus{{Backend: api, Counts: queue.Counts{queue.Pending: 1}, Outage: outage}}}
+	status := view.Status{Backends: []view.Backend{{Backend: api.Backend, Counts: queue.Counts{queue.Pending: 1}, Outage: outage}}}
 	b, s := newBoard()
 	b.post(compose(status, nil, start.Add(59*time.Minute)))
 	s.want(t, 0)
@@ -109,10 +111,11 @@ func TestOnlyALastingOutageIsNoticed(t *testing.T) {
 }
 
 func TestAnOverdueJobHasOneNotice(t *testing.T) {
-	status := queue.Status{Overdue: []queue.Job{{Name: "backup", LastState: queue.Failed, LastResult: "The disk is full."}}}
-	dead := func(claim int) []queue.Trouble {
-		run := queue.Item{ID: 1, Lane: queue.Lane{Kind: queue.KindCommand}, Job: "backup", State: queue.Failed, Claim: claim}
-		return []queue.Trouble{{Scope: queue.Scope{Job: "backup"}, Count: 1, Oldest: run}}
+	backup := task.Job{Name: "backup", LastState: queue.Failed, LastResult: "The disk is full."}
+	status := view.Status{Overdue: []view.Job{{Job: backup}}}
+	dead := func(claim int) []view.FailureGroup {
+		run := view.Item{ID: 1, Kind: queue.KindCommand, Job: "backup", State: queue.Failed, Claim: claim}
+		return []view.FailureGroup{{Scope: queue.Scope{Job: "backup"}, Count: 1, Oldest: run}}
 	}
 	b, s := newBoard()
 	b.post(compose(status, nil, time.Now()))
@@ -130,13 +133,15 @@ func TestAnOverdueJobHasOneNotice(t *testing.T) {
 	b.post(compose(status, dead(2), time.Now()))
 	s.want(t, 2, "backup is overdue")
 
-	status.Overdue = append(status.Overdue, []queue.Job{{Name: "b"}, {Name: "c"}, {Name: "d"}, {Name: "e"}}...)
+	for _, name := range []string{"b", "c", "d", "e"} {
+		status.Overdue = append(status.Overdue, view.Job{Job: task.Job{Name: name}})
+	}
 	b.post(compose(status, nil, time.Now()))
 	s.want(t, 3, "5 jobs are overdue")
 }
 
 func TestFaultIsNoticed(t *testing.T) {
 	b, s := newBoard()
-	b.post(compose(queue.Status{Sender: queue.Sender{Fault: "the disk is full"}}, nil, time.Now()))
+	b.post(compose(view.Status{Sender: view.Sender{Fault: "the disk is full"}}, nil, time.Now()))
 	s.want(t, 1, "Nothing can be sent")
 }

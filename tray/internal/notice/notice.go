@@ -10,6 +10,7 @@ import (
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
@@ -48,7 +49,7 @@ func (n notice) isNewsAfter(old notice) bool {
 }
 
 // compose lists the notices that should be up.
-func compose(status queue.Status, troubles []queue.Trouble, now time.Time) (notices []notice) {
+func compose(status view.Status, troubles []view.FailureGroup, now time.Time) (notices []notice) {
 	notices = ofOverdue(status.Overdue, now)
 	for _, trouble := range troubles {
 		run := trouble.Oldest
@@ -71,7 +72,7 @@ func compose(status queue.Status, troubles []queue.Trouble, now time.Time) (noti
 	return notices
 }
 
-func ofTrouble(t queue.Trouble) notice {
+func ofTrouble(t view.FailureGroup) notice {
 	name, detail := t.Oldest.Name(t.Backend), text.Shorten(text.Line(t.Oldest.Detail), 400)
 	n := notice{
 		cause: cause{topicTrouble, t.Scope}, body: name + ": " + detail,
@@ -89,7 +90,7 @@ func ofTrouble(t queue.Trouble) notice {
 	return n
 }
 
-func outcome(it queue.Item) string {
+func outcome(it view.Item) string {
 	switch {
 	case it.Reason == queue.Uncertain:
 		return "may not have arrived"
@@ -101,7 +102,7 @@ func outcome(it queue.Item) string {
 	return "failed"
 }
 
-func ofOverdue(jobs []queue.Job, now time.Time) (notices []notice) {
+func ofOverdue(jobs []view.Job, now time.Time) (notices []notice) {
 	var names []string
 	for _, job := range jobs {
 		name, body := text.Shorten(text.Line(job.Name), 60), job.OverdueNote(now)+"."
@@ -123,7 +124,7 @@ func ofOverdue(jobs []queue.Job, now time.Time) (notices []notice) {
 	}}
 }
 
-func ofOutage(backend queue.BackendStatus) notice {
+func ofOutage(backend view.Backend) notice {
 	return notice{
 		cause: cause{topicOutage, queue.Scope{Origin: backend.Origin}},
 		title: "Can't reach " + backend.Title(),

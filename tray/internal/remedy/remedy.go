@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
 )
 
@@ -15,16 +16,16 @@ type Func func(context.Context, *sync.Control) error
 // Retry resets items and tries them at once.
 func Retry(which queue.Selection) Func {
 	return func(ctx context.Context, outbox *sync.Control) error {
-		_, err := outbox.Retry(ctx, which)
+		_, err := outbox.Items.Retry(ctx, which)
 		return err
 	}
 }
 
 // Run runs jobs at once. One that is overdue may have no item to retry.
-func Run(jobs ...queue.Job) Func {
+func Run(jobs ...view.Job) Func {
 	return func(ctx context.Context, outbox *sync.Control) (failures error) {
 		for _, job := range jobs {
-			_, err := outbox.RunJob(ctx, job.Name)
+			_, err := outbox.Jobs.Run(ctx, job.Name)
 			failures = errors.Join(failures, err)
 		}
 		return failures

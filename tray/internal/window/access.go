@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -64,7 +65,9 @@ func (s *accessSection) show(backend queue.Backend) {
 func (s *accessSection) askToSignOut() {
 	origin := s.backend.Origin
 	s.w.confirm("Sign out?", "Outbox forgets the token for "+s.backend.Title()+",\nand sends its work without one.", "Sign out", "Stay signed in", func() {
-		s.w.do(func(ctx context.Context) error { return s.w.outbox.SignIn(ctx, origin, queue.SignIn{SignOut: true}) })
+		s.w.do(func(ctx context.Context) error {
+			return s.w.outbox.Backends.SignIn(ctx, origin, queue.SignIn{SignOut: true})
+		})
 	})
 }
 
@@ -93,15 +96,15 @@ func (s *accessSection) copyRelay() {
 
 // withRelayURL gives the backend its key and the API its port, if they have none yet.
 func (s *accessSection) withRelayURL(use func(url string)) {
-	backend, api := s.backend, queue.API{}
+	backend, api := s.backend, config.API{}
 	s.w.act(func(ctx context.Context) (err error) {
-		if api, err = s.w.outbox.API(ctx); err != nil {
+		if api, err = s.w.outbox.Settings.API(ctx); err != nil {
 			return err
 		}
 		if api.Off() {
-			return errors.New("there is no relay while the local API is off. To turn it on: outbox config reset " + queue.APIKey)
+			return errors.New("there is no relay while the local API is off. To turn it on: outbox config reset " + config.APIKey)
 		}
-		return s.w.outbox.SetBackend(ctx, backend.Origin, func(settings *queue.BackendSettings) error {
+		return s.w.outbox.Backends.Set(ctx, backend.Origin, func(settings *queue.BackendSettings) error {
 			backend.RelayKey = settings.RelayKey
 			return nil
 		})

@@ -8,6 +8,7 @@ import (
 
 	"fyne.io/fyne/v2"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/testserver"
@@ -53,7 +54,7 @@ func TestWithNoKeyringTheFormSaysSo(t *testing.T) {
 	u.tap("Sign in…")
 	u.fillIn("Token", "swordfish")
 	u.tap("Sign in")
-	u.sees("There is no keyring", "have a command print it instead.")
+	u.sees("There is no keyring", "have a command print it instead, with “A command")
 }
 
 func TestRelayURLIsCopiedAndShownOnlyWhenAsked(t *testing.T) {
@@ -62,7 +63,7 @@ func TestRelayURLIsCopiedAndShownOnlyWhenAsked(t *testing.T) {
 	u.open(desktop.Place{Page: desktop.Backends})
 	u.tap("Copy")
 	copied := fyne.CurrentApp().Clipboard().Content()
-	wantEqual(t, "the relay's backend", must(u.outbox.RelayOrigin(u.ctx, path.Base(copied))), queue.Origin(u.server.URL))
+	wantEqual(t, "the relay's backend", must(u.outbox.Backends.RelayOrigin(u.ctx, path.Base(copied))), queue.Origin(u.server.URL))
 	u.seesNo(path.Base(copied))
 	u.tap("Show")
 	u.sees(copied)
@@ -70,9 +71,9 @@ func TestRelayURLIsCopiedAndShownOnlyWhenAsked(t *testing.T) {
 	u.tap("Forget…")
 	u.tap("Forget it")
 	u.seesNo(copied)
-	wantEqual(t, "the old relay's backend", must(u.outbox.RelayOrigin(u.ctx, path.Base(copied))), "")
+	wantEqual(t, "the old relay's backend", must(u.outbox.Backends.RelayOrigin(u.ctx, path.Base(copied))), "")
 
-	if err := u.outbox.Configure(u.ctx, map[string]string{queue.APIKey: "off"}); err != nil {
+	if err := u.outbox.Settings.Set(u.ctx, map[string]string{config.APIKey: "off"}); err != nil {
 		t.Fatal(err)
 	}
 	u.tap("Copy")

@@ -10,14 +10,16 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // backendsPage lists the backends that have work or settings, beside the settings of one.
 type backendsPage struct {
 	w        *Window
-	status   queue.Status
+	status   view.Status
 	selected queue.Origin
 
 	list                  *widget.List
@@ -35,7 +37,7 @@ func newBackendsPage(w *Window) *backendsPage {
 		p.choose(p.status.Backends[row].Origin)
 		p.list.Unselect(row)
 	}
-	p.form = newForm(w, func() { p.form.apply(new(queue.BackendSettings).All()) }, p.saver)
+	p.form = newForm(w, func() { p.form.apply(config.OfBackend(new(queue.BackendSettings))) }, p.saver)
 	p.access, p.forget = newAccessSection(w), widget.NewButton("Forget…", p.askToForget)
 	sections := container.NewVBox(lines(p.title, p.origin), p.health, widget.NewSeparator(),
 		p.form.add("name", "Name", "Shown in place of its address.", 260),
@@ -61,7 +63,7 @@ func newBackendsPage(w *Window) *backendsPage {
 func (p *backendsPage) content() fyne.CanvasObject { return p.body }
 
 func (p *backendsPage) reader() reader {
-	return func(_ context.Context, status queue.Status) (func(), error) {
+	return func(_ context.Context, status view.Status) (func(), error) {
 		return func() {
 			// The one in view stays when its work is done, since the user may be typing its settings.
 			if p.status = status; p.selected != "" && !slices.ContainsFunc(status.Backends, p.isSelected) {
@@ -72,7 +74,7 @@ func (p *backendsPage) reader() reader {
 	}
 }
 
-func (p *backendsPage) isSelected(b queue.BackendStatus) bool { return b.Origin == p.selected }
+func (p *backendsPage) isSelected(b view.Backend) bool { return b.Origin == p.selected }
 
 func (p *backendsPage) choose(origin queue.Origin) {
 	if origin != p.selected {
@@ -94,7 +96,7 @@ func (p *backendsPage) draw() {
 	say(p.title, backend.Title(), widget.MediumImportance)
 	say(p.origin, string(backend.Origin), widget.LowImportance)
 	say(p.health, backend.Health(time.Now()), widget.MediumImportance)
-	p.form.load(backend.All())
+	p.form.load(config.OfBackend(new(backend.Revealed().BackendSettings)))
 	p.access.show(backend.Backend)
 	setVisible(p.forget, backend.RelayKey != "")
 	showOnly(p.body, p.listing)
@@ -106,9 +108,9 @@ func (p *backendsPage) drawRow(index int, o fyne.CanvasObject) {
 	look, standing, next := moods[queue.Done], "No trouble seen", ""
 	switch wait, stalled := backend.Wait(now); {
 	case backend.SignedOut != 0:
-		look, standing = moods[queue.Paused], queue.Item{State: queue.Paused, Reason: queue.Auth}.Standing()
+		look, standing = moods[queue.Paused], view.Item{State: queue.Paused, Reason: queue.Auth}.Standing()
 	case stalled:
-		look, standing = moods[queue.Paused], queue.Item{State: queue.Pending, Reason: wait.Reason}.Standing()
+		look, standing = moods[queue.Paused], view.Item{State: queue.Pending, Reason: wait.Reason}.Standing()
 		if p.status.Sender.Resident && !p.status.Held && backend.Counts.Waiting() > 0 && wait.Until.After(now) {
 			next = "next check at " + text.Clock(wait.Until, now) + wait.Until.Format(":05")
 		}
@@ -119,7 +121,7 @@ func (p *backendsPage) drawRow(index int, o fyne.CanvasObject) {
 	}
 	r := o.(*row)
 	r.setSelected(p.isSelected(backend))
-	r.fill(look, backend.Title(), standing, backend.Counts.Summary(), next)
+	r.fill(look, backend.Title(), standing, view.Summary(backend.Counts), next)
 }
 
 func (p *backendsPage) saver(values map[string]string) func(context.Context) error {
@@ -128,8 +130,8 @@ func (p *backendsPage) saver(values map[string]string) func(context.Context) err
 
 func (p *backendsPage) saverFor(origin queue.Origin, values map[string]string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		return p.w.outbox.SetBackend(ctx, origin, func(settings *queue.BackendSettings) error {
-			for _, setting := range settings.All() {
+		return p.w.outbox.Backends.Set(ctx, origin, func(settings *queue.BackendSettings) error {
+			for _, setting := range config.OfBackend(settings) {
 				if value, edited := values[setting.Key]; edited {
 					if err := setting.Set(value); err != nil {
 						return err
@@ -161,7 +163,7 @@ func (p *backendsPage) askToForget() {
 	p.w.confirm("Forget this backend?", message, "Forget it", "Keep it", func() {
 		p.form.discard()
 		p.w.do(func(ctx context.Context) error {
-			err := p.w.outbox.RemoveBackend(ctx, backend.Origin)
+			err := p.w.outbox.Backends.Remove(ctx, backend.Origin)
 			fyne.Do(func() { p.selected = "" })
 			return err
 		})

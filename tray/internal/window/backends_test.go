@@ -6,6 +6,7 @@ import (
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // The text fields of the backends page.
@@ -16,7 +17,7 @@ const (
 	rateField
 )
 
-func (u *user) backend(url string) queue.BackendStatus {
+func (u *user) backend(url string) view.Backend {
 	return must(u.outbox.Status(u.ctx)).Backend(queue.Origin(url))
 }
 

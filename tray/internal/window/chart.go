@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 )
 
 // maxBars is how many waits the chart draws. Of more, it draws the first ones and the last.
@@ -20,7 +20,7 @@ const maxBars = 14
 // Its scale is logarithmic, so each doubling is one even step.
 type chart struct {
 	widget.BaseWidget
-	policy queue.Policy
+	policy forecast
 }
 
 func newChart() *chart {
@@ -57,23 +57,23 @@ func (r *chartRenderer) Layout(size fyne.Size) {
 		return bottom - (bottom-top)*float32((math.Log2(d.Seconds())-low)/(high-low))
 	}
 
-	bars := min(p.Waits(), maxBars)
+	bars := min(p.waits(), maxBars)
 	for i := range bars {
 		n, slot := i+1, width/float32(max(bars, 7))
 		x, name := left+slot*float32(i), strconv.Itoa(n)
-		if n == bars && p.Waits() > bars {
-			n, name = p.Waits(), "…"+strconv.Itoa(p.Waits())
+		if n == bars && p.waits() > bars {
+			n, name = p.waits(), "…"+strconv.Itoa(p.waits())
 		}
-		least, most := p.Range(n)
+		least, most := p.waitRange(n)
 		r.box(theme.ColorNamePrimary, x+slot/6, y(most), slot*2/3, max(3, y(least)-y(most)))
 		r.write(theme.ColorNameDisabled, name, x+slot/2, bottom+footer/2, fyne.TextAlignCenter)
 	}
 	r.box(theme.ColorNameDisabled, left, bottom, width, 1)
 	r.write(theme.ColorNameDisabled, "after failure", left-gap, bottom+footer/2, fyne.TextAlignTrailing)
 	r.box(theme.ColorNameWarning, left, y(p.Cap)-1, width, 2)
-	r.write(theme.ColorNameWarning, "cap "+queue.Span(p.Cap), left-gap, y(p.Cap), fyne.TextAlignTrailing)
+	r.write(theme.ColorNameWarning, "cap "+text.Duration(p.Cap), left-gap, y(p.Cap), fyne.TextAlignTrailing)
 	if math.Abs(float64(y(p.Floor)-y(p.Cap))) > footer { // or the two would overlap
-		r.write(theme.ColorNameDisabled, "floor "+queue.Span(p.Floor), left-gap, min(y(p.Floor), bottom-gap), fyne.TextAlignTrailing)
+		r.write(theme.ColorNameDisabled, "floor "+text.Duration(p.Floor), left-gap, min(y(p.Floor), bottom-gap), fyne.TextAlignTrailing)
 	}
 }
 

@@ -13,10 +13,11 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // conflictChoices settles an upload whose name the server has given to another file.
-func conflictChoices(w *Window, upload queue.Item, cancel func()) fyne.CanvasObject {
+func conflictChoices(w *Window, upload view.Item, cancel func()) fyne.CanvasObject {
 	return container.NewHBox(
 		primary(widget.NewButton("Keep both…", func() { askToKeepBoth(w, upload) })),
 		widget.NewButton("Overwrite…", func() { askToOverwrite(w, upload) }),
@@ -25,7 +26,7 @@ func conflictChoices(w *Window, upload queue.Item, cancel func()) fyne.CanvasObj
 
 func (w *Window) editItem(id queue.ID, change func(*queue.Draft)) func(context.Context) error {
 	return func(ctx context.Context) error {
-		_, err := w.outbox.Edit(ctx, queue.Selection{IDs: []queue.ID{id}}, queue.Edit{Change: func(d *queue.Draft) error {
+		_, err := w.outbox.Items.Edit(ctx, queue.Selection{IDs: []queue.ID{id}}, queue.Edit{Change: func(d *queue.Draft) error {
 			change(d)
 			return nil
 		}})
@@ -33,7 +34,7 @@ func (w *Window) editItem(id queue.ID, change func(*queue.Draft)) func(context.C
 	}
 }
 
-func askToOverwrite(w *Window, upload queue.Item) {
+func askToOverwrite(w *Window, upload view.Item) {
 	message := text.Shorten(upload.Title(), 60) + "\nThe file that the server has under this name is lost."
 	w.confirm("Overwrite the server's file?", message, "Overwrite", "Leave it", func() {
 		w.do(w.editItem(upload.ID, func(d *queue.Draft) { d.Header.Del(queue.GuardHeader) }))
@@ -41,7 +42,7 @@ func askToOverwrite(w *Window, upload queue.Item) {
 }
 
 // askToKeepBoth renames the upload. It keeps its guard, so the new name overwrites nothing either.
-func askToKeepBoth(w *Window, upload queue.Item) {
+func askToKeepBoth(w *Window, upload view.Item) {
 	address, _, _ := strings.Cut(upload.URL, "?")
 	folder, escaped := path.Split(address)
 	old, _ := url.PathUnescape(escaped) // it is only a suggestion

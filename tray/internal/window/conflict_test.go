@@ -9,6 +9,7 @@ import (
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/testserver"
 )
 
@@ -31,12 +32,12 @@ func inConflict(t *testing.T) (*user, queue.ID) {
 	if err := os.Chtimes(file, old, old); err != nil {
 		t.Fatal(err)
 	}
-	job := queue.Job{Name: "card", Task: queue.Task{Folder: &queue.Folder{Dir: queue.Bytes(filepath.Dir(file)), To: u.server.URL}}}
-	if err := u.outbox.AddJob(u.ctx, job); err != nil {
+	job := task.Job{Name: "card", Task: task.Task{Action: &task.Folder{Dir: queue.Bytes(filepath.Dir(file)), To: u.server.URL}}}
+	if err := u.outbox.Jobs.Add(u.ctx, job); err != nil {
 		t.Fatal(err)
 	}
 	u.flush(occupied)
-	failed := must(u.outbox.IDs(u.ctx, queue.Filter{States: queue.AttentionStates}))
+	failed := must(u.outbox.Items.IDs(u.ctx, queue.Filter{States: queue.AttentionStates}))
 	if len(failed) != 1 {
 		t.Fatalf("%v have failed", failed)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/outbox/outbox/internal/curl"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // maxShownBody is the most bytes of a body that leave room for the attempts below it.
@@ -28,7 +29,7 @@ const maxShownBody = 2 << 10
 // detailsPane shows the selected item, and acts on it.
 type detailsPane struct {
 	w       *Window
-	details queue.Details // with its secrets
+	details view.Details // with its secrets
 
 	content, found, gone, facts   *fyne.Container
 	scroll                        *container.Scroll
@@ -58,15 +59,15 @@ func (p *detailsPane) selection() queue.Selection {
 }
 
 // visible is the item as far as the user has asked to see it.
-func (p *detailsPane) visible() queue.Details {
+func (p *detailsPane) visible() view.Details {
 	if p.reveal.Checked {
-		return p.details
+		return p.details.Revealed()
 	}
-	return p.details.Masked()
+	return p.details
 }
 
 // show takes the zero value for an item that is no more.
-func (p *detailsPane) show(d queue.Details) {
+func (p *detailsPane) show(d view.Details) {
 	if reflect.DeepEqual(d, p.details) {
 		return
 	}
@@ -105,7 +106,7 @@ func (p *detailsPane) draw() {
 		p.facts.Objects = append(p.facts.Objects, widget.NewSeparator(), container.NewHBox(label(title, bold), layout.NewSpacer(), p.reveal), content)
 	}
 	if d.IsConflict() {
-		p.facts.Objects = append(p.facts.Objects, conflictChoices(p.w, p.details.Item, p.askToCancel))
+		p.facts.Objects = append(p.facts.Objects, conflictChoices(p.w, p.details.Item.Revealed(), p.askToCancel))
 	}
 	if facts := taskFacts(d.Task); isRequest {
 		section("Request", label(p.requestText(d), mono, small, wrapped))
@@ -117,7 +118,7 @@ func (p *detailsPane) draw() {
 	p.found.Refresh()
 }
 
-func record(it queue.Item, now time.Time) string {
+func record(it view.Item, now time.Time) string {
 	facts := []string{string(it.Kind) + " " + it.ID.String(), "queued " + text.Clock(it.CreatedAt, now)}
 	if it.Job != "" {
 		facts = append(facts, "job "+text.Line(it.Job))
@@ -146,7 +147,7 @@ func headerLines(header http.Header) (written []string) {
 }
 
 // requestText takes the details as the user sees them. Of a large or binary body it gives only the size.
-func (p *detailsPane) requestText(d queue.Details) string {
+func (p *detailsPane) requestText(d view.Details) string {
 	head := append([]string{d.Method + " " + d.URL}, headerLines(d.Request.Header)...)
 	written := text.Shorten(strings.Join(head, "\n"), 3000)
 	switch body, readable := bodyText(d.Body, maxShownBody); {
@@ -157,7 +158,7 @@ func (p *detailsPane) requestText(d queue.Details) string {
 	case p.reveal.Checked:
 		return written + "\n\n" + body
 	default:
-		return written + "\n\n" + p.details.Request.MaskBody(body)
+		return written + "\n\n" + p.details.MaskBody(body)
 	}
 }
 
@@ -165,7 +166,7 @@ func (p *detailsPane) askToCancel() {
 	which := p.selection()
 	p.w.confirm("Cancel this item?", text.Shorten(p.details.Title(), 60)+"\nOutbox gives up on it. This cannot be undone.", "Cancel item", "Keep it", func() {
 		p.w.do(func(ctx context.Context) error {
-			_, err := p.w.outbox.Cancel(ctx, which)
+			_, err := p.w.outbox.Items.Cancel(ctx, which)
 			return err
 		})
 	})
@@ -177,7 +178,7 @@ func (p *detailsPane) copyAsCurl() {
 	command, needsFile := curl.Format(d.Request, d.Body, bodyFile)
 	fyne.CurrentApp().Clipboard().SetContent(command)
 	note := "Copied."
-	if !reflect.DeepEqual(d.Request, p.details.Request) {
+	if !reflect.DeepEqual(d.Request, p.details.Revealed().Request) {
 		note = "Copied without its secrets. Tick Show secrets to copy them too."
 	}
 	if needsFile {

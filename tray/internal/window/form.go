@@ -7,10 +7,10 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/config"
 )
 
-// form edits [queue.Setting]s by their keys. It follows what is stored, but never overwrites what the user has typed.
+// form edits [config.Setting]s by their keys. It follows what is stored, but never overwrites what the user has typed.
 type form struct {
 	w       *Window
 	fields  map[string]*field
@@ -43,7 +43,7 @@ func (f *form) add(key, title, hint string, width float32) fyne.CanvasObject {
 }
 
 // load shows the stored values in the fields that have not been edited.
-func (f *form) load(stored []queue.Setting) {
+func (f *form) load(stored []config.Setting) {
 	for _, setting := range stored {
 		if field := f.fields[setting.Key]; field != nil {
 			if value := setting.String(); field.Text == field.stored && field.Text != value {
@@ -76,7 +76,7 @@ func (f *form) edits() map[string]string {
 }
 
 // apply sets the edited settings from their fields. A bad value is explained beside its field, and nothing can be saved.
-func (f *form) apply(settings []queue.Setting) {
+func (f *form) apply(settings []config.Setting) {
 	edits, valid := f.edits(), true
 	for _, setting := range settings {
 		field := f.fields[setting.Key]

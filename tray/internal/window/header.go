@@ -12,6 +12,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/tray/internal/icon"
 )
 
@@ -27,14 +28,14 @@ type header struct {
 
 func newHeader(w *Window) *header {
 	setHeld := func(held bool) func() {
-		return func() { w.do(func(ctx context.Context) error { return w.outbox.SetHeld(ctx, held) }) }
+		return func() { w.do(func(ctx context.Context) error { return w.outbox.Sender.SetHeld(ctx, held) }) }
 	}
 	h := &header{
 		picture: widget.NewIcon(nil), summary: label("Outbox", bold, large, clipped), note: label("Reading the outbox…", muted, wrapped),
 		start: primary(widget.NewButtonWithIcon("Start Outbox", theme.MediaPlayIcon(), func() {
 			w.do(func(context.Context) error { return w.session.StartResident() })
 		})),
-		syncNow: widget.NewButtonWithIcon("Sync now", theme.ViewRefreshIcon(), func() { w.do(w.outbox.SyncNow) }),
+		syncNow: widget.NewButtonWithIcon("Sync now", theme.ViewRefreshIcon(), func() { w.do(w.outbox.Sender.SyncNow) }),
 		retryAll: widget.NewButtonWithIcon("Retry all", theme.MediaReplayIcon(), func() {
 			w.retry(queue.Selection{Filter: queue.Filter{States: queue.AttentionStates}})
 		}),
@@ -50,9 +51,9 @@ func newHeader(w *Window) *header {
 	return h
 }
 
-func (h *header) show(status queue.Status, err error) {
+func (h *header) show(status view.Status, err error) {
 	now, read := time.Now(), err == nil
-	look, summary := icon.For(status, now), status.Counts.Summary()
+	look, summary := icon.For(status, now), status.Summary()
 	note, tone := headline(status, now)
 	if !read {
 		look, summary = icon.Icon{Mood: icon.Attention}, "Outbox cannot read its queue"
@@ -73,7 +74,7 @@ func (h *header) show(status queue.Status, err error) {
 }
 
 // headline is the most pressing reason why work is not moving.
-func headline(status queue.Status, now time.Time) (string, widget.Importance) {
+func headline(status view.Status, now time.Time) (string, widget.Importance) {
 	switch notes := status.Notes(now); {
 	case status.Sender.Fault != "":
 		return text.Line(notes[0]), widget.DangerImportance

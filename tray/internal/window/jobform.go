@@ -11,7 +11,9 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -21,7 +23,7 @@ var errNeeded = errors.New("this is needed")
 type jobForm struct {
 	*modal
 	kind       *jobKind
-	base       queue.Job // with its secrets
+	base       task.Job // with its secrets
 	conditions queue.Conditions
 	insisting  bool // the user has tried to save, so what is missing is an error now
 
@@ -31,7 +33,7 @@ type jobForm struct {
 	sheet   *fyne.Container
 }
 
-func newJobForm(w *Window, kind *jobKind, base queue.Job) *jobForm {
+func newJobForm(w *Window, kind *jobKind, base task.Job) *jobForm {
 	f := &jobForm{
 		modal: newModal(w), kind: kind, base: base, conditions: base.Conditions,
 		fields: map[string]*field{}, lines: map[string]fyne.CanvasObject{}, caveats: label("", small, wrapped), sheet: container.NewVBox(),
@@ -63,7 +65,7 @@ func (f *jobForm) condition(title string, condition queue.Conditions) *widget.Ch
 		f.conditions.Set(condition, on)
 		asked, caveats := f.conditions, []string(nil)
 		f.w.act(func(ctx context.Context) error {
-			caveats = f.w.outbox.Caveats(ctx, queue.Task{Conditions: asked})
+			caveats = f.w.outbox.Jobs.Caveats(ctx, asked)
 			return nil
 		}, func(error) {
 			if asked == f.conditions {
@@ -76,11 +78,11 @@ func (f *jobForm) condition(title string, condition queue.Conditions) *widget.Ch
 }
 
 func addJob(w *Window, kind *jobKind) {
-	f := newJobForm(w, kind, queue.Job{Task: kind.blank()})
+	f := newJobForm(w, kind, task.Job{Task: kind.blank()})
 	var titles []string
 	for _, k := range jobKinds {
 		titles = append(titles, k.title)
-		f.load(queue.Job{Task: k.blank()})
+		f.load(task.Job{Task: k.blank()})
 	}
 	var kinds *widget.RadioGroup
 	kinds = choice(func() {
@@ -90,19 +92,19 @@ func addJob(w *Window, kind *jobKind) {
 	}, titles...)
 	kinds.Selected = kind.title
 	f.sheet.Objects = slices.Insert(f.sheet.Objects, 0, fyne.CanvasObject(titled("Kind", kinds)))
-	f.open("Add a job", "Add", "name", w.outbox.AddJob)
+	f.open("Add a job", "Add", "name", w.outbox.Jobs.Add)
 }
 
 // editJob takes the job with its secrets, and its task as the user sees it.
-func editJob(w *Window, job queue.Job, shown queue.Task) {
+func editJob(w *Window, job task.Job, shown task.Task) {
 	f := newJobForm(w, kindOf(job.Task), job)
 	job.Task = shown
 	f.load(job)
 	f.fields["name"].Disable()
-	f.open("Edit "+text.Shorten(job.Name, 40), "Save", f.kind.keys[0], w.outbox.EditJob)
+	f.open("Edit "+text.Shorten(job.Name, 40), "Save", f.kind.keys[0], w.outbox.Jobs.Edit)
 }
 
-func (f *jobForm) load(job queue.Job) {
+func (f *jobForm) load(job task.Job) {
 	for _, setting := range jobSettings(&job, time.Now()) {
 		field := f.fields[setting.Key]
 		field.stored = text.Block(setting.String())
@@ -110,7 +112,7 @@ func (f *jobForm) load(job queue.Job) {
 	}
 }
 
-func (f *jobForm) open(title, verb, focus string, store func(context.Context, queue.Job) error) {
+func (f *jobForm) open(title, verb, focus string, store func(context.Context, task.Job) error) {
 	var entries []*entry
 	for _, field := range f.fields {
 		entries = append(entries, field.entry)
@@ -126,7 +128,7 @@ func (f *jobForm) open(title, verb, focus string, store func(context.Context, qu
 }
 
 // review reads the job that has been typed, and explains each bad value beside its field.
-func (f *jobForm) review() (job queue.Job, valid bool) {
+func (f *jobForm) review() (job task.Job, valid bool) {
 	now := time.Now()
 	job, problems := f.read(now)
 	for key, field := range f.fields {
@@ -140,7 +142,8 @@ func (f *jobForm) review() (job queue.Job, valid bool) {
 	if slots := nextSlots(job, now); slots != "" && problems["schedule"] == nil {
 		say(f.fields["schedule"].remark, "Next: "+slots, widget.SuccessImportance)
 	}
-	if old := f.base.Export; f.base.Name != "" && old != nil && !old.Continues(*job.Export) {
+	old, isExport := f.base.Action.(*task.Export)
+	if f.base.Name != "" && isExport && !old.Continues(job.Action.(*task.Export)) {
 		say(f.note, "With another file, cursor or destination, the export starts again from its first record.", widget.WarningImportance)
 	} else {
 		say(f.note, "", widget.MediumImportance)
@@ -149,8 +152,9 @@ func (f *jobForm) review() (job queue.Job, valid bool) {
 	return job, len(problems) == 0
 }
 
-func (f *jobForm) read(now time.Time) (queue.Job, map[string]error) {
-	job, problems := detached(f.base), map[string]error{}
+func (f *jobForm) read(now time.Time) (task.Job, map[string]error) {
+	job, problems := f.base, map[string]error{}
+	job.Task = job.Clone()
 	for _, setting := range jobSettings(&job, now) {
 		if err := f.apply(setting); err != nil {
 			problems[setting.Key] = err
@@ -168,7 +172,7 @@ func (f *jobForm) read(now time.Time) (queue.Job, map[string]error) {
 	return job, problems
 }
 
-func (f *jobForm) apply(setting queue.Setting) error {
+func (f *jobForm) apply(setting config.Setting) error {
 	field := f.fields[setting.Key]
 	spec := jobFields[slices.IndexFunc(jobFields, func(spec jobField) bool { return spec.key == setting.Key })]
 	switch {
@@ -187,8 +191,8 @@ func (f *jobForm) apply(setting queue.Setting) error {
 }
 
 func (f *jobForm) fieldOf(err error) string {
-	if blamed, ok := errors.AsType[queue.FieldError](err); ok && f.kind.has(blamed.Key) {
-		return blamed.Key
+	if blamed, ok := errors.AsType[queue.FieldError](err); ok && f.kind.has(string(blamed.Field)) {
+		return string(blamed.Field)
 	}
 	return f.kind.keys[0]
 }
@@ -210,9 +214,12 @@ func inFormWords(err error) error {
 	if err == nil {
 		return nil
 	}
-	pairs := []string{"for an interval, use --every", "for an interval, write it alone, as in 15m"}
-	for _, spec := range jobFields {
-		pairs = append(pairs, "--"+spec.key, spec.title)
-	}
-	return errors.New(strings.NewReplacer(pairs...).Replace(err.Error()))
+	return errors.New(queue.Spell(err, func(field queue.Field) string {
+		for _, spec := range jobFields {
+			if spec.key == string(field) {
+				return spec.title
+			}
+		}
+		return "this field, alone, as in 15m" // only "every" has no field of its own
+	}))
 }

@@ -8,52 +8,54 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 )
 
 // jobKind is a choice in the job form.
 type jobKind struct {
 	title, about string
 	icon         fyne.Resource
-	blank        func() queue.Task
+	blank        func() task.Task
 	keys         []string // its own fields, starting with the one that says what it works on
+	loss         string   // what removing such a job means
 }
 
-func blankCommand() queue.Task {
-	return queue.Task{Command: &queue.Command{Dir: queue.Bytes(fromHome(""))}}
+func blankCommand() task.Task {
+	return task.Task{Action: &task.Command{Command: queue.Command{Dir: queue.Bytes(fromHome(""))}}}
 }
-func blankExport() queue.Task { return queue.Task{Export: new(queue.Export)} }
-func blankFolder() queue.Task { return queue.Task{Folder: new(queue.Folder)} }
+func blankExport() task.Task { return task.Task{Action: new(task.Export)} }
+func blankFolder() task.Task { return task.Task{Action: new(task.Folder)} }
 
 var (
 	commandJob = &jobKind{
 		"Command", "Runs a backup or a git push until it succeeds.", theme.ComputerIcon(),
 		blankCommand, []string{"command", "dir", "env", "needs", "timeout", "ok-on", "fail-on"},
+		"A run that is unfinished is cancelled.",
 	}
 	linesJob = &jobKind{
 		"JSON Lines export", "Sends the lines that are new in a file.", theme.FileTextIcon(),
 		blankExport, []string{"export", "to", "chunk"},
+		"Outbox forgets how far it has come.",
 	}
 	sqliteJob = &jobKind{
 		"SQLite export", "Sends the rows that are new in a database.", theme.StorageIcon(),
 		blankExport, []string{"export", "query", "cursor", "to", "chunk"},
+		"Outbox forgets how far it has come.",
 	}
 	folderJob = &jobKind{
 		"Drop folder", "Uploads each file that is put in a folder.", theme.FolderIcon(),
 		blankFolder, []string{"folder", "to", "ignore"},
+		"Your files stay, and so do the uploads that it has queued.",
 	}
 	jobKinds = []*jobKind{commandJob, linesJob, sqliteJob, folderJob}
 )
 
-func kindOf(task queue.Task) *jobKind {
-	switch {
-	case task.Command != nil:
-		return commandJob
-	case task.Folder != nil:
-		return folderJob
-	case task.Export.Query != "":
+func kindOf(t task.Task) *jobKind {
+	export, isExport := t.Action.(*task.Export)
+	if isExport && export.Query != "" {
 		return sqliteJob
 	}
-	return linesJob
+	return jobKinds[slices.IndexFunc(jobKinds, func(k *jobKind) bool { return k.blank().Kind() == t.Kind() })]
 }
 
 func (k *jobKind) has(key string) bool {
@@ -70,8 +72,8 @@ type jobField struct {
 }
 
 // taskFacts names a task's facts as the form names its fields.
-func taskFacts(task queue.Task) []queue.Fact {
-	facts := task.Facts()
+func taskFacts(t task.Task) []task.Fact {
+	facts := t.Facts()
 	for i, fact := range facts {
 		if at := slices.IndexFunc(jobFields, func(f jobField) bool { return strings.EqualFold(f.key, fact.Name) }); at >= 0 {
 			facts[i].Name = jobFields[at].title

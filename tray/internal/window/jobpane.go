@@ -11,15 +11,16 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/desktop"
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // jobPane shows the selected job, and acts on it.
 type jobPane struct {
 	w    *Window
-	job  listedJob       // with its secrets
-	runs []queue.Details // newest first, each with its last attempt
+	job  listedJob
+	runs []view.Details // newest first, each with its last attempt
 
 	content, facts *fyne.Container
 	scroll         *container.Scroll
@@ -32,21 +33,21 @@ func newJobPane(w *Window) *jobPane {
 	p := &jobPane{w: w, title: label("", bold, large, clipped), facts: container.NewVBox()}
 	p.reveal = widget.NewCheck("Show secrets", func(bool) { p.draw() })
 	p.run, p.toggle = widget.NewButton("Run now", p.runNow), widget.NewButton("Disable", p.toggleEnabled)
-	edit := widget.NewButton("Edit", func() { editJob(w, p.job.Job, p.visibleTask()) })
+	edit := widget.NewButton("Edit", func() { editJob(w, p.job.Revealed().Job, p.visibleTask()) })
 	p.scroll = container.NewVScroll(p.facts)
 	buttons := container.NewHBox(p.run, edit, p.toggle, widget.NewButton("Remove…", p.askToRemove), layout.NewSpacer(), p.reveal)
 	p.content = inset(stacked(container.NewVBox(p.title, buttons), p.scroll, nil))
 	return p
 }
 
-func (p *jobPane) visibleTask() queue.Task {
+func (p *jobPane) visibleTask() task.Task {
 	if p.reveal.Checked {
-		return p.job.Task
+		return p.job.Revealed().Task
 	}
-	return p.job.Masked()
+	return p.job.Task
 }
 
-func (p *jobPane) show(job listedJob, runs []queue.Details) {
+func (p *jobPane) show(job listedJob, runs []view.Details) {
 	if reflect.DeepEqual(job, p.job) && reflect.DeepEqual(runs, p.runs) {
 		return
 	}
@@ -73,20 +74,20 @@ func (p *jobPane) draw() {
 	if job.firstFailed != 0 {
 		standing.Add(container.NewHBox(primary(widget.NewButton("Show in the queue", func() { p.w.Go(desktop.Place{Item: job.firstFailed}) }))))
 	}
-	facts := []queue.Fact{{Name: "Schedule", Value: job.When()}}
+	facts := []task.Fact{{Name: "Schedule", Value: job.When()}}
 	if !job.NextSlot.IsZero() {
-		facts = append(facts, queue.Fact{Name: "Next", Value: nextSlots(job.Job, now)})
+		facts = append(facts, task.Fact{Name: "Next", Value: nextSlots(job.Job.Job, now)})
 	}
 	if !job.LastSuccess.IsZero() {
-		facts = append(facts, queue.Fact{Name: "Last success", Value: text.Clock(job.LastSuccess, now)})
+		facts = append(facts, task.Fact{Name: "Last success", Value: text.Clock(job.LastSuccess, now)})
 	}
 	p.facts.Objects = []fyne.CanvasObject{
 		standing, widget.NewSeparator(),
 		factSheet(append(facts, taskFacts(p.visibleTask())...)), widget.NewSeparator(), label("Recent results", bold),
 	}
 	for _, run := range p.runs {
-		if !p.reveal.Checked {
-			run = run.Masked()
+		if p.reveal.Checked {
+			run = run.Revealed()
 		}
 		p.facts.Objects = append(p.facts.Objects, runEvent(run, now))
 	}
@@ -96,7 +97,7 @@ func (p *jobPane) draw() {
 	p.content.Refresh()
 }
 
-func runEvent(run queue.Details, now time.Time) fyne.CanvasObject {
+func runEvent(run view.Details, now time.Time) fyne.CanvasObject {
 	if len(run.History) == 0 {
 		return event(moods[run.State], "queued "+text.Clock(run.CreatedAt, now), run.Detail, "")
 	}
@@ -107,24 +108,19 @@ func runEvent(run queue.Details, now time.Time) fyne.CanvasObject {
 func (p *jobPane) runNow() {
 	name := p.job.Name
 	p.w.do(func(ctx context.Context) error {
-		_, err := p.w.outbox.RunJob(ctx, name)
+		_, err := p.w.outbox.Jobs.Run(ctx, name)
 		return err
 	})
 }
 
 func (p *jobPane) toggleEnabled() {
 	name, enable := p.job.Name, p.job.Disabled
-	p.w.do(func(ctx context.Context) error { return p.w.outbox.EnableJob(ctx, name, enable) })
+	p.w.do(func(ctx context.Context) error { return p.w.outbox.Jobs.SetEnabled(ctx, name, enable) })
 }
 
 func (p *jobPane) askToRemove() {
-	name, loss := p.job.Name, "A run that is unfinished is cancelled."
-	if p.job.Export != nil {
-		loss = "Outbox forgets how far it has come."
-	} else if p.job.Folder != nil {
-		loss = "Your files stay, and so do the uploads that it has queued."
-	}
+	name, loss := p.job.Name, kindOf(p.job.Task).loss
 	p.w.confirm("Remove this job?", name+"\n"+loss+" This cannot be undone.", "Remove job", "Keep it", func() {
-		p.w.do(func(ctx context.Context) error { return p.w.outbox.RemoveJob(ctx, name) })
+		p.w.do(func(ctx context.Context) error { return p.w.outbox.Jobs.Remove(ctx, name) })
 	})
 }

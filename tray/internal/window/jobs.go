@@ -14,6 +14,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // jobsPage lists the jobs, beside the details of one.
@@ -64,7 +65,7 @@ func (p *jobsPage) choose(name string) {
 
 func (p *jobsPage) reader() reader {
 	wanted := p.selected
-	return func(ctx context.Context, status queue.Status) (func(), error) {
+	return func(ctx context.Context, status view.Status) (func(), error) {
 		jobs, err := listJobs(ctx, p.w.outbox)
 		if len(jobs) == 0 {
 			return func() { showOnly(p.body, p.none) }, err
@@ -86,13 +87,13 @@ func (p *jobsPage) reader() reader {
 	}
 }
 
-func (p *jobsPage) readRuns(ctx context.Context, job string) (runs []queue.Details, _ error) {
-	_, items, err := p.w.outbox.Job(ctx, job)
+func (p *jobsPage) readRuns(ctx context.Context, job string) (runs []view.Details, _ error) {
+	_, items, err := p.w.outbox.Jobs.Get(ctx, job)
 	if errors.Is(err, queue.ErrNoJob) {
 		return nil, nil // it has just been removed, and another reading follows
 	}
 	for _, it := range items {
-		if run, err := p.w.outbox.Show(ctx, it.ID); err == nil {
+		if run, err := p.w.outbox.Items.Show(ctx, it.ID); err == nil {
 			run.History = run.History[max(0, len(run.History)-1):]
 			runs = append(runs, run)
 		} else if !errors.Is(err, queue.ErrNoItem) {

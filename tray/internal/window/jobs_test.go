@@ -13,10 +13,12 @@ import (
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/internal/view"
 )
 
-func (u *user) jobList() []queue.JobStatus { return must(u.outbox.Jobs(u.ctx)) }
+func (u *user) jobList() []view.Job { return must(u.outbox.Jobs.List(u.ctx)) }
 
 // addJob starts from the empty page.
 func (u *user) addJob(kind string, fields ...string) {
@@ -122,7 +124,7 @@ func TestAnExportKeepsItsMaskedDestination(t *testing.T) {
 	u.runJob()
 	got := u.server.Requests()[0]
 	wantEqual(t, "what arrived", got.Target+" "+got.Body, `/in?token=hunter2 {"items":[{"n":1}]}`)
-	wantEqual(t, "the chunk", u.jobList()[0].Export.Chunk, 5)
+	wantEqual(t, "the chunk", u.jobList()[0].Action.(*task.Export).Chunk, 5)
 }
 
 func TestChangingTheKindKeepsWhatIsTyped(t *testing.T) {
@@ -139,7 +141,7 @@ func TestChangingTheKindKeepsWhatIsTyped(t *testing.T) {
 	u.toggle("plugged in")
 	u.tap("Add")
 	job := u.jobList()[0]
-	wantEqual(t, "the job", job.Name+" "+job.Folder.To+" "+strings.Join(job.Folder.Ignore, ","), "rows "+u.server.URL+" *.bak,*.db")
+	wantEqual(t, "the job", job.Name+" "+job.Action.(*task.Folder).To+" "+strings.Join(job.Action.(*task.Folder).Ignore, ","), "rows "+u.server.URL+" *.bak,*.db")
 	wantEqual(t, "its conditions", job.Conditions, queue.OnPower)
 }
 
@@ -156,7 +158,7 @@ func TestBrowseFillsInTheFolder(t *testing.T) {
 func TestDetailsShowATask(t *testing.T) {
 	u := newUser(t)
 	u.addJob("Command", "Name", "backup", "Command", "true --password=swordfish")
-	u.open(desktop.Place{Item: must(u.outbox.RunJob(u.ctx, "backup"))})
+	u.open(desktop.Place{Item: must(u.outbox.Jobs.Run(u.ctx, "backup"))})
 	u.seesBeside("Command", "--password=***")
 	u.toggle("Show secrets")
 	u.seesBeside("Command", "swordfish")

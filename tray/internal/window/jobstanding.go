@@ -9,21 +9,23 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
 )
 
 // listedJob is a job with its unfinished uploads: a folder's run succeeds once it has queued them.
 type listedJob struct {
-	queue.JobStatus
+	view.Job
 	waiting, failed int
 	firstFailed     queue.ID
 }
 
 func listJobs(ctx context.Context, outbox *sync.Control) ([]listedJob, error) {
-	statuses, err := outbox.Jobs(ctx)
+	statuses, err := outbox.Jobs.List(ctx)
 	jobs := make([]listedJob, len(statuses))
 	for i := 0; i < len(jobs) && err == nil; i++ {
-		if jobs[i].JobStatus = statuses[i]; statuses[i].Folder != nil && statuses[i].Run == nil {
+		jobs[i].Job = statuses[i]
+		if statuses[i].Kind() == queue.KindFolder && statuses[i].Run == nil {
 			err = jobs[i].countUploads(ctx, outbox)
 		}
 	}
@@ -31,11 +33,11 @@ func listJobs(ctx context.Context, outbox *sync.Control) ([]listedJob, error) {
 }
 
 func (job *listedJob) countUploads(ctx context.Context, outbox *sync.Control) error {
-	waiting, err := outbox.IDs(ctx, queue.Filter{Job: job.Name, States: queue.WaitingStates})
+	waiting, err := outbox.Items.IDs(ctx, queue.Filter{Job: job.Name, States: queue.WaitingStates})
 	if err != nil {
 		return err
 	}
-	failed, err := outbox.IDs(ctx, queue.Filter{Job: job.Name, States: queue.AttentionStates})
+	failed, err := outbox.Items.IDs(ctx, queue.Filter{Job: job.Name, States: queue.AttentionStates})
 	if job.waiting, job.failed = len(waiting), len(failed); len(failed) > 0 {
 		job.firstFailed = failed[0]
 	}

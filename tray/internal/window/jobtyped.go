@@ -11,23 +11,26 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/schedule"
+	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
 )
 
 // jobSettings binds the job form's fields to a job: those that the command line has as flags, and those that it has as lists.
-func jobSettings(job *queue.Job, now time.Time) []queue.Setting {
-	name := queue.Setting{Key: "name", String: func() string { return job.Name }, Set: func(s string) error {
+func jobSettings(job *task.Job, now time.Time) []config.Setting {
+	name := config.Setting{Key: "name", String: func() string { return job.Name }, Set: func(s string) error {
 		job.Name = strings.TrimSpace(s)
 		return nil
 	}}
-	settings := slices.Concat([]queue.Setting{name}, scheduleSettings(job, now), job.Fields())
-	if c := job.Command; c != nil {
-		settings = append(settings, commandSetting(c), envSetting(c))
+	settings := slices.Concat([]config.Setting{name}, scheduleSettings(job, now), job.Fields())
+	if c, ok := job.Action.(*task.Command); ok {
+		settings = append(settings, commandSetting(&c.Command), envSetting(&c.Command))
 	}
-	if f := job.Folder; f != nil {
-		settings = append(settings, queue.Setting{Key: "ignore", String: func() string { return strings.Join(f.Ignore, "\n") }, Set: func(s string) error {
+	if f, ok := job.Action.(*task.Folder); ok {
+		settings = append(settings, config.Setting{Key: "ignore", String: func() string { return strings.Join(f.Ignore, "\n") }, Set: func(s string) error {
 			f.Ignore = filledLines(s)
 			return nil
 		}})
@@ -40,25 +43,25 @@ func filledLines(s string) []string {
 }
 
 // scheduleSettings has one field for an interval and a cron expression, since no text could be both.
-func scheduleSettings(job *queue.Job, now time.Time) []queue.Setting {
-	own := map[string]queue.Setting{}
+func scheduleSettings(job *task.Job, now time.Time) []config.Setting {
+	own := map[string]config.Setting{}
 	for _, setting := range job.ScheduleFields() {
 		own[setting.Key] = setting
 	}
-	when := queue.Setting{Key: "schedule", String: func() string { return own["every"].String() + own["cron"].String() }, Set: func(s string) error {
+	when := config.Setting{Key: "schedule", String: func() string { return own["every"].String() + own["cron"].String() }, Set: func(s string) error {
 		if job.Schedule.Every, job.Schedule.Cron = 0, ""; !strings.ContainsAny(s, "*@") && len(strings.Fields(s)) < 5 {
 			return own["every"].Set(strings.TrimPrefix(strings.ToLower(text.Line(s)), "every "))
 		}
 		return errors.Join(own["cron"].Set(s), schedule.Schedule{Cron: text.Line(s)}.Check(now))
 	}}
-	zone := queue.Setting{Key: "tz", String: own["tz"].String, Set: func(s string) error {
+	zone := config.Setting{Key: "tz", String: own["tz"].String, Set: func(s string) error {
 		return errors.Join(own["tz"].Set(s), schedule.Schedule{Cron: "@daily", Zone: strings.TrimSpace(s)}.Check(now))
 	}}
-	return []queue.Setting{when, zone}
+	return []config.Setting{when, zone}
 }
 
-func commandSetting(c *queue.Command) queue.Setting {
-	return queue.Setting{Key: "command", String: func() string { return c.String() }, Set: func(line string) error {
+func commandSetting(c *queue.Command) config.Setting {
+	return config.Setting{Key: "command", String: func() string { return c.String() }, Set: func(line string) error {
 		args, err := splitWords(line)
 		if err != nil {
 			return fmt.Errorf("%w. No shell runs this: for more than one plain command, use sh -c '…'", err)
@@ -84,13 +87,13 @@ func splitWords(line string) ([]string, error) {
 }
 
 // envSetting never shows a value, and keeps those that are left masked.
-func envSetting(c *queue.Command) queue.Setting {
+func envSetting(c *queue.Command) config.Setting {
 	masked, kept := []string{}, map[string]string{}
 	for _, entry := range queue.Convert[string](c.Env) {
 		name, _, _ := strings.Cut(entry, "=")
-		masked, kept[name+"="+queue.Mask] = append(masked, name+"="+queue.Mask), entry
+		masked, kept[name+"="+secret.Mask] = append(masked, name+"="+secret.Mask), entry
 	}
-	return queue.Setting{Key: "env", String: func() string { return strings.Join(masked, "\n") }, Set: func(s string) error {
+	return config.Setting{Key: "env", String: func() string { return strings.Join(masked, "\n") }, Set: func(s string) error {
 		c.Env = nil
 		for _, entry := range filledLines(s) {
 			if old, same := kept[strings.TrimSpace(entry)]; same {
@@ -106,21 +109,8 @@ func envSetting(c *queue.Command) queue.Setting {
 	}}
 }
 
-// detached returns a job that can be changed without changing the one given.
-func detached(job queue.Job) queue.Job {
-	switch {
-	case job.Command != nil:
-		job.Command = new(*job.Command)
-	case job.Export != nil:
-		job.Export = new(*job.Export)
-	case job.Folder != nil:
-		job.Folder = new(*job.Folder)
-	}
-	return job
-}
-
 // nextSlots writes a job's next three slots, in this computer's time.
-func nextSlots(job queue.Job, now time.Time) string {
+func nextSlots(job task.Job, now time.Time) string {
 	slots := job.Schedule.Upcoming(now, 3)
 	if job.NextSlot.After(now) { // an interval counts from when it was set
 		slots = append([]time.Time{job.NextSlot}, job.Schedule.Upcoming(job.NextSlot, 2)...)

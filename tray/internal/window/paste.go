@@ -17,6 +17,7 @@ import (
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/intake"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -60,7 +61,7 @@ func pasteRequests(w *Window, queued func()) {
 	f.onSubmit("Queue", func() {
 		input, ids := f.input(), []queue.ID(nil)
 		f.store(func(ctx context.Context) (err error) {
-			ids, err = w.outbox.EnqueueAll(ctx, input.source().Drafts())
+			ids, err = w.outbox.Items.EnqueueAll(ctx, input.source().Drafts())
 			return err
 		}, func() {
 			queued()
@@ -137,7 +138,7 @@ func survey(source *intake.Source) (found findings, _ error) {
 			found.files[text.Line(file)] = true
 		}
 		if found.count++; found.count <= previewedRequests {
-			found.requests = append(found.requests, text.Shorten(text.Line(entry.Method+" "+queue.MaskURL(entry.URL)), 200))
+			found.requests = append(found.requests, text.Shorten(text.Line(entry.Method+" "+secret.MaskURL(entry.URL)), 200))
 		}
 	}
 	found.notes = source.LeftOut.Notes()

@@ -14,6 +14,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // rowsAround is how many items are read on each side of the rows in view.
@@ -62,8 +63,8 @@ type queuePage struct {
 
 	listed  *query // nil until the first reading
 	ids     []queue.ID
-	items   map[queue.ID]queue.Item
-	sender  queue.Sender
+	items   map[queue.ID]view.Item
+	sender  view.Sender
 	missing bool // a row came into view whose item has not been read
 }
 
@@ -128,7 +129,7 @@ func (p *queuePage) seek(id queue.ID) {
 func (p *queuePage) reader() reader {
 	q := query{p.filter, strings.TrimSpace(p.search.Text), p.w.revision}
 	known, ids, anchor, sought, was := p.listed != nil && *p.listed == q, p.ids, p.anchor, p.sought, p.selected
-	return func(ctx context.Context, status queue.Status) (_ func(), err error) {
+	return func(ctx context.Context, status view.Status) (_ func(), err error) {
 		if !known {
 			if ids, err = p.readIDs(ctx, q); err != nil {
 				return nil, err
@@ -138,7 +139,7 @@ func (p *queuePage) reader() reader {
 		if anchor = min(anchor, len(ids)); found >= 0 {
 			anchor = found
 		}
-		items, err := p.w.outbox.Items(ctx, ids[max(0, anchor-rowsAround):min(len(ids), anchor+rowsAround)]...)
+		items, err := p.w.outbox.Items.Get(ctx, ids[max(0, anchor-rowsAround):min(len(ids), anchor+rowsAround)]...)
 		if err != nil {
 			return nil, err
 		}
@@ -146,7 +147,7 @@ func (p *queuePage) reader() reader {
 		if selected == 0 && len(ids) > 0 {
 			selected = ids[0]
 		}
-		details, err := p.w.outbox.Show(ctx, selected)
+		details, err := p.w.outbox.Items.Show(ctx, selected)
 		if errors.Is(err, queue.ErrNoItem) {
 			err = nil // the pane says that it has gone
 		}
@@ -170,7 +171,7 @@ func (p *queuePage) reader() reader {
 // readIDs lists unfinished items oldest first, as they are sent, and finished ones newest first.
 func (p *queuePage) readIDs(ctx context.Context, q query) (all []queue.ID, _ error) {
 	for _, states := range filters[q.filter].states {
-		ids, err := p.w.outbox.IDs(ctx, queue.Filter{States: states, Search: q.search})
+		ids, err := p.w.outbox.Items.IDs(ctx, queue.Filter{States: states, Search: q.search})
 		if err != nil {
 			return nil, err
 		}
@@ -182,10 +183,10 @@ func (p *queuePage) readIDs(ctx context.Context, q query) (all []queue.ID, _ err
 	return all, nil
 }
 
-func (p *queuePage) show(status queue.Status, items []queue.Item) {
-	p.sender, p.missing, p.items = status.Sender, false, make(map[queue.ID]queue.Item, len(items))
+func (p *queuePage) show(status view.Status, items []view.Item) {
+	p.sender, p.missing, p.items = status.Sender, false, make(map[queue.ID]view.Item, len(items))
 	for _, id := range p.ids[max(0, p.anchor-rowsAround):min(len(p.ids), p.anchor+rowsAround)] {
-		p.items[id] = queue.Item{} // one that has just been pruned is not worth another reading
+		p.items[id] = view.Item{} // one that has just been pruned is not worth another reading
 	}
 	for _, it := range items {
 		p.items[it.ID] = it

@@ -11,6 +11,7 @@ import (
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/internal/view"
 )
 
 func (u *user) rowTitles() string {
@@ -97,7 +98,7 @@ func TestLongQueueIsReadOnlyNearTheView(t *testing.T) {
 	for i := range drafts {
 		drafts[i] = u.draft(fmt.Sprintf("note %d.", i))
 	}
-	ids := must(u.outbox.Enqueue(u.ctx, drafts...))
+	ids := must(u.outbox.Items.Enqueue(u.ctx, drafts...))
 	u.open(desktop.Place{Item: ids[500]})
 	wantEqual(t, "the sought row being in view", strings.Contains(u.rowTitles(), "note 500."), true)
 	u.queue.list.ScrollToBottom()
@@ -114,8 +115,8 @@ func TestOtherKindsHaveNoRequestActions(t *testing.T) {
 	u := newUser(t)
 	u.enqueue(u.draft("note"))
 	u.open(desktop.Place{})
-	u.queue.details.show(queue.Details{
-		Item:    queue.Item{ID: 7, Lane: queue.Lane{Kind: "command"}, Job: "backup", State: queue.Failed, Reason: queue.Rejected},
+	u.queue.details.show(view.Details{
+		Item:    view.Item{ID: 7, Kind: "command", Job: "backup", State: queue.Failed, Reason: queue.Rejected},
 		History: []queue.Attempt{{Error: "It exited with 12", Output: []byte("wrong password")}},
 	})
 	u.sees("job backup", "It exited with 12", "wrong password", "[Retry]", "[Cancel…]")
@@ -124,9 +125,9 @@ func TestOtherKindsHaveNoRequestActions(t *testing.T) {
 
 func TestProgress(t *testing.T) {
 	now := time.Now()
-	waiting := queue.Item{State: queue.Pending, Attempts: 2, NextAt: now.Add(40 * time.Second)}
-	sender := queue.Sender{Resident: true, Uploads: map[queue.ID]queue.Progress{1: {Sent: 1 << 20, Total: 4 << 20}}}
+	waiting := view.Item{State: queue.Pending, Attempts: 2, NextAt: now.Add(40 * time.Second)}
+	sender := view.Sender{Resident: true, Uploads: map[queue.ID]queue.Progress{1: {Sent: 1 << 20, Total: 4 << 20}}}
 	wantEqual(t, "a wait", progress(waiting, sender, now), "2 attempts · in 40 seconds")
-	wantEqual(t, "a wait with no resident", progress(waiting, queue.Sender{}, now), "2 attempts")
-	wantEqual(t, "an upload", progress(queue.Item{ID: 1, State: queue.Running}, sender, now), "25% of 4.0 MiB")
+	wantEqual(t, "a wait with no resident", progress(waiting, view.Sender{}, now), "2 attempts")
+	wantEqual(t, "an upload", progress(view.Item{ID: 1, State: queue.Running}, sender, now), "25% of 4.0 MiB")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // maxEditedBody is as much as a text field holds without slowing down.
@@ -74,7 +75,7 @@ func newRequest(w *Window) {
 		if err != nil {
 			return 0, err
 		}
-		ids, err := w.outbox.Enqueue(ctx, draft)
+		ids, err := w.outbox.Items.Enqueue(ctx, draft)
 		if err != nil {
 			return 0, err
 		}
@@ -89,7 +90,7 @@ func bodyText(body queue.Body, limit int) (_ string, ok bool) {
 }
 
 // editRequest takes the details as the user sees them, which may be masked.
-func editRequest(w *Window, d queue.Details) {
+func editRequest(w *Window, d view.Details) {
 	f := newRequestForm(w)
 	shown := typedRequest{method: d.Method, url: d.URL, headers: text.Block(strings.Join(headerLines(d.Request.Header), "\n")), label: text.Line(d.Label)}
 	if body, ok := bodyText(d.Body, maxEditedBody); ok {
@@ -105,7 +106,7 @@ func editRequest(w *Window, d queue.Details) {
 	f.open("Edit "+d.ID.String(), "Save and retry", func(ctx context.Context, typed typedRequest) (queue.ID, error) {
 		edit, err := typed.changesFrom(shown)
 		if err == nil {
-			_, err = w.outbox.Edit(ctx, queue.Selection{IDs: []queue.ID{d.ID}}, edit)
+			_, err = w.outbox.Items.Edit(ctx, queue.Selection{IDs: []queue.ID{d.ID}}, edit)
 		}
 		return d.ID, err
 	})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 // row is two lines of a list: what a thing is and how it stands, and under each a remark.
@@ -71,7 +72,7 @@ func (r *row) setSelected(selected bool) {
 }
 
 // show draws an item, or for the zero item a row that is still being read.
-func (r *row) show(it queue.Item, sender queue.Sender, selected bool, now time.Time) {
+func (r *row) show(it view.Item, sender view.Sender, selected bool, now time.Time) {
 	if r.setSelected(selected); it.ID == 0 {
 		r.fill(mood{}, "…", "", "", "")
 		return
@@ -80,7 +81,7 @@ func (r *row) show(it queue.Item, sender queue.Sender, selected bool, now time.T
 }
 
 // progress is an item's attempts with its countdown, or how far its upload is.
-func progress(it queue.Item, sender queue.Sender, now time.Time) string {
+func progress(it view.Item, sender view.Sender, now time.Time) string {
 	if upload := sender.Uploads[it.ID]; it.State == queue.Running && upload.Total > 0 {
 		return fmt.Sprintf("%d%% of %s", 100*upload.Sent/upload.Total, humanize.IBytes(uint64(upload.Total)))
 	}

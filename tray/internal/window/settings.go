@@ -11,8 +11,9 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 const noticesKey = "notices"
@@ -31,7 +32,7 @@ var presets = []preset{
 // settingsPage edits the settings, and shows what they would do before they are saved.
 type settingsPage struct {
 	w              *Window
-	stored         queue.Settings
+	stored         config.Settings
 	form           *form
 	requests, jobs *policySection
 	notices        *widget.Check
@@ -40,9 +41,9 @@ type settingsPage struct {
 }
 
 func newSettingsPage(w *Window) *settingsPage {
-	p := &settingsPage{w: w, stored: queue.DefaultSettings()}
+	p := &settingsPage{w: w, stored: config.Defaults()}
 	p.form = newForm(w, p.preview, func(values map[string]string) func(context.Context) error {
-		return func(ctx context.Context) error { return w.outbox.Configure(ctx, values) }
+		return func(ctx context.Context) error { return w.outbox.Settings.Set(ctx, values) }
 	})
 	p.requests, p.jobs = newPolicySection(p.form, "Requests", "requests."), newPolicySection(p.form, "Jobs", "jobs.")
 	history := p.form.add("history.keep", "History", "How long finished items are kept.", 90)
@@ -50,7 +51,7 @@ func newSettingsPage(w *Window) *settingsPage {
 	// The check box is the face of a field that is not shown.
 	p.form.add(noticesKey, "", "", 0)
 	p.notices = widget.NewCheck("Show a notice when something needs attention", func(on bool) {
-		setting, _ := (&queue.Settings{Notices: on}).Find(noticesKey) // the key is a constant
+		setting, _ := (&config.Settings{Notices: on}).Find(noticesKey) // the key is a constant
 		p.form.fields[noticesKey].SetText(setting.String())
 	})
 	sections := container.NewVBox(p.requests.content, widget.NewSeparator(), p.jobs.content, widget.NewSeparator(),
@@ -67,8 +68,8 @@ func newSettingsPage(w *Window) *settingsPage {
 func (p *settingsPage) content() fyne.CanvasObject { return p.body }
 
 func (p *settingsPage) reader() reader {
-	return func(ctx context.Context, _ queue.Status) (func(), error) {
-		settings, err := p.w.outbox.Settings(ctx)
+	return func(ctx context.Context, _ view.Status) (func(), error) {
+		settings, err := p.w.outbox.Settings.Get(ctx)
 		showLogin := p.login.read()
 		return func() {
 			showLogin()
@@ -91,7 +92,7 @@ func (p *settingsPage) askToRestore() {
 	keys := slices.Collect(maps.Keys(p.form.fields))
 	p.w.confirm("Restore the defaults?", "Every setting on this page goes back to its default.", "Restore", "Keep mine", func() {
 		p.form.discard()
-		p.w.do(func(ctx context.Context) error { return p.w.outbox.ResetSettings(ctx, keys...) })
+		p.w.do(func(ctx context.Context) error { return p.w.outbox.Settings.Reset(ctx, keys...) })
 	})
 }
 
@@ -107,7 +108,7 @@ func newPolicySection(f *form, title, prefix string) *policySection {
 	s := &policySection{chart: newChart(), forecast: label("", bold, clipped), capNote: label("", small, clipped)}
 	s.presets = widget.NewSelect(nil, func(string) {
 		if chosen := s.presets.SelectedIndex(); chosen >= 0 {
-			policy := s.chart.policy.Lasting(presets[chosen].span, presets[chosen].cap)
+			policy := s.chart.policy.lasting(presets[chosen].span, presets[chosen].cap)
 			f.fields[prefix+"cap"].SetText(text.Duration(policy.Cap))
 			f.fields[prefix+"attempts"].SetText(strconv.Itoa(policy.Attempts))
 			s.presets.ClearSelected()
@@ -127,14 +128,15 @@ func newPolicySection(f *form, title, prefix string) *policySection {
 	return s
 }
 
-func (s *policySection) show(policy queue.Policy) {
+func (s *policySection) show(edited config.Policy) {
+	policy := forecast{edited}
 	if policy == s.chart.policy {
 		return
 	}
 	s.chart.policy = policy
 	s.chart.Refresh()
-	say(s.forecast, policy.Forecast(), widget.MediumImportance)
-	if note, reached := policy.CapNote(); reached {
+	say(s.forecast, policy.summary(), widget.MediumImportance)
+	if note, reached := policy.capNote(); reached {
 		say(s.capNote, note, widget.LowImportance)
 	} else {
 		say(s.capNote, note, widget.WarningImportance)

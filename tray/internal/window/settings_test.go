@@ -6,8 +6,8 @@ import (
 
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/desktop"
-	"github.com/outbox/outbox/internal/queue"
 )
 
 // The first text fields of the settings page.
@@ -16,20 +16,20 @@ const (
 	baseField
 )
 
-func (u *user) settings() queue.Settings { return must(u.outbox.Settings(u.ctx)) }
+func (u *user) settings() config.Settings { return must(u.outbox.Settings.Get(u.ctx)) }
 
 func TestSettingsPreviewThenSave(t *testing.T) {
 	u := newUser(t)
 	u.open(desktop.Place{Page: desktop.Settings})
-	u.sees("Pauses after about 4 min, 8 min 28 s at most.", "The cap is never reached: the longest wait is 4 min 16 s.")
+	u.sees("Pauses after about 4 minutes, 8m28s at most.", "The cap is never reached: the longest wait is 4m16s.")
 	u.fill(capField, "60 sec")
-	u.sees("4 min at most", "The cap applies after 5 failures.")
+	u.sees("4m at most", "The cap applies after 5 failures.")
 	wantEqual(t, "the charted cap", visible[*chart](u)[0].policy.Cap, time.Minute)
 
 	u.fill(baseField, "soon")
 	u.sees(`"soon" is not a duration`)
 	u.tap("Save")
-	wantEqual(t, "the settings", u.settings(), queue.DefaultSettings())
+	wantEqual(t, "the settings", u.settings(), config.Defaults())
 
 	u.fill(baseField, "2s")
 	visible[*widget.Check](u)[0].SetChecked(false)
@@ -41,7 +41,7 @@ func TestSettingsPreviewThenSave(t *testing.T) {
 
 	u.tap("Restore defaults…")
 	u.tap("Restore")
-	wantEqual(t, "the settings", u.settings(), queue.DefaultSettings())
+	wantEqual(t, "the settings", u.settings(), config.Defaults())
 	wantEqual(t, "the cap shown", visible[*entry](u)[capField].Text, "30m")
 	wantEqual(t, "the check box", visible[*widget.Check](u)[0].Checked, true)
 }
@@ -50,7 +50,7 @@ func TestSettingsFollowOthersButKeepWhatIsTyped(t *testing.T) {
 	u := newUser(t)
 	u.open(desktop.Place{Page: desktop.Settings})
 	u.fill(capField, "9m")
-	if err := u.outbox.Configure(u.ctx, map[string]string{"requests.cap": "7m", "requests.base": "3s"}); err != nil {
+	if err := u.outbox.Settings.Set(u.ctx, map[string]string{"requests.cap": "7m", "requests.base": "3s"}); err != nil {
 		t.Fatal(err)
 	}
 	u.open(desktop.Place{})

@@ -64,11 +64,11 @@ func signIn(w *Window, backend queue.Backend) {
 		titled("Send it as", f.scheme), f.lines[asBasic], f.lines[asHeader])
 	f.arrange()
 	f.refused = func(err error) {
-		f.complain(errors.New(strings.TrimSuffix(err.Error(), ", with --token-command")))
+		f.complain(errors.New(queue.Spell(err, func(queue.Field) string { return "“" + fromCommand + "”" })))
 	}
 	f.onSubmit("Sign in", func() {
 		if change, valid := f.read(); valid {
-			f.store(func(ctx context.Context) error { return w.outbox.SignIn(ctx, backend.Origin, change) }, func() {})
+			f.store(func(ctx context.Context) error { return w.outbox.Backends.SignIn(ctx, backend.Origin, change) }, func() {})
 		}
 	}, f.token.entry, f.command.entry, f.user.entry, f.header.entry)
 	f.show("Sign in to "+text.Shorten(backend.Title(), 50), fyne.NewSize(840, 350), f.sheet, focus.entry)

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // timeline lists an item's attempts, newest first.
-func timeline(d queue.Details, now time.Time) (entries []fyne.CanvasObject) {
+func timeline(d view.Details, now time.Time) (entries []fyne.CanvasObject) {
 	if len(d.History) == 0 {
 		return []fyne.CanvasObject{label("It has not been tried yet.", muted)}
 	}
@@ -52,7 +52,7 @@ func event(look mood, when, result, output string) fyne.CanvasObject {
 }
 
 func timing(attempt queue.Attempt, now time.Time) string {
-	return text.Clock(attempt.StartedAt, now) + attempt.StartedAt.Format(":05") + " · took " + cmp.Or(queue.Span(attempt.Duration), "under 1 ms")
+	return text.Clock(attempt.StartedAt, now) + attempt.StartedAt.Format(":05") + " · took " + text.Duration(max(attempt.Duration, time.Millisecond))
 }
 
 // excerpt is the part of an output that says most: the end of a command's, and the start of a server's.

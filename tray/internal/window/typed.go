@@ -13,7 +13,8 @@ import (
 type typedRequest struct{ method, url, headers, body, label string }
 
 func (r typedRequest) draft() (queue.Draft, error) {
-	d := queue.Draft{Request: queue.Request{Method: r.method, URL: r.url, Header: http.Header{}}, Label: r.label}
+	d := queue.Draft{Request: queue.Request{Method: r.method, URL: r.url, Header: http.Header{}}}
+	d.Label = r.label
 	if r.body != "" {
 		d.Body = strings.NewReader(r.body)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
 	"github.com/outbox/outbox/tray/internal/remedy"
 )
@@ -31,7 +32,7 @@ type page interface {
 }
 
 // reader runs in the background. It must leave the widgets to show, which runs on Fyne's goroutine.
-type reader func(context.Context, queue.Status) (show func(), err error)
+type reader func(context.Context, view.Status) (show func(), err error)
 
 type tab struct {
 	name  desktop.Page
@@ -114,10 +115,12 @@ func (w *Window) shortcut(key fyne.KeyName, do func()) {
 // Follow shows a place, and from then on keeps up with the outbox, the clock and requests to come to the front.
 func (w *Window) Follow(start desktop.Place) {
 	w.Go(start)
-	go w.outbox.Watch(w.ctx, func(queue.Status, error) {
-		fyne.Do(w.changed)
-		time.Sleep(refreshEvery)
-	})
+	go func() {
+		for range w.outbox.Changes(w.ctx) {
+			fyne.Do(w.changed)
+			time.Sleep(refreshEvery)
+		}
+	}()
 	go desktop.TakeRequests(w.ctx, w.session.Dir, func(at desktop.Place) {
 		fyne.Do(func() {
 			w.Go(at)

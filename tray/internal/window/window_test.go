@@ -18,7 +18,9 @@ import (
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
 )
 
@@ -71,21 +73,21 @@ func (u *user) open(at desktop.Place) {
 }
 
 func (u *user) draft(label string) queue.Draft {
-	return queue.Draft{Request: queue.Request{Method: http.MethodPost, URL: u.server.URL + "/notes", Header: http.Header{}}, Label: label}
+	return queue.Draft{Request: queue.Request{Method: http.MethodPost, URL: u.server.URL + "/notes", Header: http.Header{}}, Options: queue.Options{Label: label}}
 }
 
-func (u *user) enqueue(d queue.Draft) queue.ID { return must(u.outbox.Enqueue(u.ctx, d))[0] }
+func (u *user) enqueue(d queue.Draft) queue.ID { return must(u.outbox.Items.Enqueue(u.ctx, d))[0] }
 
 // flush sends what is due, to a server that answers so.
 func (u *user) flush(answer http.HandlerFunc) {
 	u.t.Helper()
 	u.server.Answer(answer)
-	if err := u.outbox.Flush(u.ctx); err != nil {
+	if err := u.outbox.Sender.Flush(u.ctx); err != nil {
 		u.t.Fatal(err)
 	}
 }
 
-func (u *user) item(id queue.ID) queue.Details { return must(u.outbox.Show(u.ctx, id)) }
+func (u *user) item(id queue.ID) view.Details { return must(u.outbox.Items.Show(u.ctx, id)) }
 
 // visible lists the objects of one type that are in the dialog or, with none, in the window.
 func visible[T fyne.CanvasObject](u *user) (found []T) {
@@ -269,8 +271,8 @@ func TestLongTextNeverWidensTheWindow(t *testing.T) {
 	d := u.draft(long)
 	d.URL, d.Group = d.URL+"/"+long, long
 	u.enqueue(d)
-	job := queue.Job{Name: long[:60], Task: queue.Task{Export: &queue.Export{From: queue.Bytes(u.write("a.jsonl", "")), To: d.URL}}}
-	if err := u.outbox.AddJob(u.ctx, job); err != nil {
+	job := task.Job{Name: long[:60], Task: task.Task{Action: &task.Export{From: queue.Bytes(u.write("a.jsonl", "")), To: d.URL}}}
+	if err := u.outbox.Jobs.Add(u.ctx, job); err != nil {
 		t.Fatal(err)
 	}
 	u.flush(testserver.Reply(400, long))

@@ -1,0 +1,86 @@
+package config
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// Policy says how long to wait after a failure, and when to stop trying.
+type Policy struct {
+	Base, Cap, Floor time.Duration
+	Attempts         int
+}
+
+// Ceiling is min(cap, base × 2ⁿ): the range from which the wait after the n-th failure is drawn.
+func (p Policy) Ceiling(n int) time.Duration {
+	if p.Base > p.Cap>>n { // shifting the cap down cannot overflow
+		return p.Cap
+	}
+	return p.Base << n
+}
+
+// Longest is the most that any backoff can last.
+func (p Policy) Longest() time.Duration { return max(p.Floor, p.Cap) }
+
+// Settings are the user's choices for the whole outbox.
+type Settings struct {
+	Requests, Jobs Policy
+	KeepHistory    time.Duration
+	Notices        bool
+	API            API
+	Held           bool // nothing is sent until the user releases it
+}
+
+// Defaults are in force wherever the user has set nothing.
+func Defaults() Settings {
+	return Settings{
+		Requests:    Policy{Base: 2 * time.Second, Cap: 30 * time.Minute, Floor: time.Second, Attempts: 8},
+		Jobs:        Policy{Base: time.Minute, Cap: 6 * time.Hour, Floor: 30 * time.Second, Attempts: 8},
+		KeepHistory: 7 * 24 * time.Hour,
+		Notices:     true,
+		API:         autoAPI,
+	}
+}
+
+// Policy is the policy of that name.
+func (s Settings) Policy(name queue.PolicyName) Policy {
+	if name == queue.RequestPolicy {
+		return s.Requests
+	}
+	return s.Jobs
+}
+
+// All lists the settings, bound to the fields of s.
+func (s *Settings) All() []Setting {
+	return slices.Concat(s.Requests.settings("requests."), s.Jobs.settings("jobs."), []Setting{
+		Bind("history.keep", &s.KeepHistory, text.ParseDuration, text.Duration),
+		Bind("notices", &s.Notices, parseSwitch, formatSwitch),
+		Bind(APIKey, &s.API, parseAPI, API.String),
+	})
+}
+
+func (p *Policy) settings(prefix string) []Setting {
+	return []Setting{
+		Bind(prefix+"base", &p.Base, text.ParseDuration, text.Duration),
+		Bind(prefix+"cap", &p.Cap, text.ParseDuration, text.Duration),
+		Bind(prefix+"floor", &p.Floor, text.ParseDuration, text.Duration),
+		Bind(prefix+"attempts", &p.Attempts, CountUpTo(1_000_000), strconv.Itoa),
+	}
+}
+
+// Find looks a setting up by its key, in either letter case.
+func (s *Settings) Find(key string) (Setting, error) {
+	var keys []string
+	for _, setting := range s.All() {
+		if strings.EqualFold(setting.Key, strings.TrimSpace(key)) {
+			return setting, nil
+		}
+		keys = append(keys, setting.Key)
+	}
+	return Setting{}, queue.Invalidf("there is no setting %q; there are %s", key, strings.Join(keys, ", "))
+}

@@ -1,0 +1,33 @@
+package queue
+
+import "time"
+
+// Attempt is one try in an item's history.
+type Attempt struct {
+	StartedAt time.Time
+	Duration  time.Duration
+	Status    int    // zero if nothing answered
+	Error     string // empty for a success
+	Output    []byte // at most MaxOutput bytes
+	Truncated bool   // there was more output
+}
+
+// Body is a stored body: in the database if it is small, otherwise in a file.
+type Body struct {
+	Inline []byte
+	File   string // a path; empty once the item is finished and the file is freed
+	Size   int64
+	Sum    []byte // SHA-256
+}
+
+// Payload is what a handler needs to do an item's work.
+type Payload struct {
+	Spec []byte // JSON, whose shape the item's kind decides
+	Body Body
+}
+
+// Progress is how far an upload has come. Total is zero once it has ended.
+type Progress struct {
+	ID          ID
+	Sent, Total int64
+}

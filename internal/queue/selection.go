@@ -1,0 +1,28 @@
+package queue
+
+// Filter picks items. The zero value of a field matches everything.
+type Filter struct {
+	States []State
+	Origin Origin
+	Job    string
+	Group  string
+	Search string // text in its label, job, group, URL or detail, in either letter case
+	After  ID     // only newer items: the last id of the page before
+	Limit  int
+}
+
+// Selection picks the items to act on: those with the given ids or, with none, all that match the filter.
+type Selection struct {
+	IDs    []ID
+	Filter Filter
+}
+
+// Scope is what a set of items have in common. With every field empty, it is the whole outbox.
+type Scope struct {
+	Origin Origin
+	Job    string // of items with no backend
+	Kind   Kind   // of items with neither
+}
+
+// Sweeping reports whether the user picked the items by neither id nor state, and so may not know what is among them.
+func (s Selection) Sweeping() bool { return len(s.IDs) == 0 && len(s.Filter.States) == 0 }

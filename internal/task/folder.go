@@ -1,0 +1,59 @@
+package task
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/outbox/outbox/internal/config"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// Folder uploads the new and changed files under a folder.
+type Folder struct {
+	Dir    queue.Bytes `json:"dir"`
+	To     string      `json:"to"`
+	Ignore []string    `json:"ignore,omitempty"`
+}
+
+// Kind implements [Action].
+func (*Folder) Kind() queue.Kind { return queue.KindFolder }
+
+// Watches implements [Action].
+func (*Folder) Watches() bool { return true }
+
+// Fields implements [Action].
+func (f *Folder) Fields() []config.Setting {
+	return []config.Setting{
+		config.Bind("folder", &f.Dir, parsePath, config.Verbatim),
+		config.Bind("to", &f.To, parseDestination, config.Verbatim),
+	}
+}
+
+// Scrub implements [Action]. A scan has no output.
+func (*Folder) Scrub(output string) string { return output }
+
+func (f *Folder) String() string { return text.Line(fmt.Sprintf("upload %s to %s", f.Dir, f.To)) }
+
+func (f *Folder) check() error {
+	const ignore queue.Field = "ignore"
+	for _, glob := range f.Ignore {
+		if _, err := path.Match(glob, ""); err != nil {
+			return queue.InField(ignore, queue.Invalidf("%s: %q is not a pattern such as '*.bak'", ignore, glob))
+		}
+	}
+	return checkDestination(f.To)
+}
+
+// assign lets a scan wait for nothing: the job's conditions are for the uploads that it queues.
+func (*Folder) assign(it *queue.Item) { it.Conditions = 0 }
+
+func (f *Folder) facts() []Fact {
+	return append(factsOf(f.Fields()), Fact{"Ignore", strings.Join(f.Ignore, " ")})
+}
+
+func (f *Folder) clone() Action { return new(*f) }
+
+func (f *Folder) mask() { f.To = secret.MaskURL(f.To) }

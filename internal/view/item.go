@@ -1,0 +1,96 @@
+// Package view is the outbox as its users see it: the records with their secrets masked, and the sentences that
+// describe their state. The command line, the API, the tray and the window show nothing else.
+//
+// A secret is in a view only after a call of its Revealed method.
+package view
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// Item is an item with the reason, next time and detail that hold just now.
+type Item struct {
+	ID                queue.ID
+	Kind              queue.Kind
+	Origin            queue.Origin
+	Job, Label, Group string
+	Method, URL       string // of a request
+
+	State    queue.State
+	Reason   queue.Reason
+	Detail   string
+	Attempts int // failures spent since the last Retry
+	Claim    int // how often it was started
+
+	CreatedAt, TriedAt, NextAt, ExpiresAt, FinishedAt time.Time
+
+	subject, secretURL string
+	wording            queue.Wording
+}
+
+// Revealed returns the item with the secrets in its URL.
+func (it Item) Revealed() Item {
+	it.URL = it.secretURL
+	return it
+}
+
+// IsRun reports whether the item is a run of a job, and not a request that one has queued.
+func (it Item) IsRun() bool { return it.Job != "" && it.Kind != queue.KindRequest }
+
+// Title is what the item is, on one line and with no secrets: its label, or else its method and address.
+func (it Item) Title() string {
+	if name := cmp.Or(it.Label, it.Job, it.subject); name != "" {
+		return text.Line(name)
+	}
+	_, address, _ := strings.Cut(secret.MaskURL(it.URL), "://")
+	return text.Line(it.Method + " " + address)
+}
+
+// Name is what to call the item where passers-by may read it: in a notice or a menu.
+// Unlike [Item.Title] it holds no part of a path, which can be a webhook's secret.
+func (it Item) Name(backend Backend) string {
+	switch name := cmp.Or(it.Label, it.Job, it.subject); {
+	case name != "":
+		return text.Shorten(text.Line(name), 60)
+	case it.Method != "":
+		return text.Shorten(it.Method, 20) + " to " + backend.Title()
+	}
+	return text.Line(string(it.Kind)) + " " + it.ID.String()
+}
+
+// Standing is the item's state with its reason, in a few plain words.
+func (it Item) Standing() string {
+	switch {
+	case it.State == queue.Pending || it.State.NeedsUser():
+		return reasonWords[it.Reason]
+	case it.State == queue.Running && it.wording == queue.AsSent:
+		return "Sending"
+	}
+	return stateWords[it.State]
+}
+
+var stateWords = map[queue.State]string{queue.Running: "Running", queue.Done: "Done", queue.Cancelled: "Cancelled"}
+
+var reasonWords = map[queue.Reason]string{
+	queue.Due:           "Waiting",
+	queue.Scheduled:     "Scheduled",
+	queue.Backoff:       "Will try again",
+	queue.RetryAfter:    "Asked to wait",
+	queue.Unreachable:   "Unreachable",
+	queue.BackendDown:   "Backend down",
+	queue.Order:         "In line",
+	queue.Held:          "On hold",
+	queue.Metered:       "Metered network",
+	queue.Battery:       "On battery",
+	queue.OutOfAttempts: "Paused",
+	queue.Auth:          "Needs sign-in",
+	queue.Rejected:      "Failed",
+	queue.Uncertain:     "May have arrived",
+	queue.Expired:       "Expired",
+}

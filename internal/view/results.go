@@ -1,0 +1,31 @@
+package view
+
+import "github.com/outbox/outbox/internal/queue"
+
+// WaitResult is how the items that someone waits for stand.
+type WaitResult struct {
+	Over    bool   // none of them will move without the user
+	Stopped bool   // one needs the user, waits behind one that does, or was cancelled
+	Items   []Item // those that were named
+	Status  Status
+}
+
+// FailureGroup is a set of paused and failed items that are reported, and retried, together.
+type FailureGroup struct {
+	Scope   queue.Scope
+	Count   int
+	Oldest  Item
+	Backend Backend         // of the oldest
+	Which   queue.Selection // picks them all
+}
+
+// Examination is what can be learnt of an outbox without changing it.
+type Examination struct {
+	// Err is why the database cannot be read. Of the rest, only Sender and Stuck are then known.
+	Err error
+	Status
+	Stuck      bool                    // there is a sender, and it does not answer
+	Jobs       int                     // how many are enabled
+	LostBodies []queue.ID              // unfinished items whose body's file is gone or cut short
+	Unreached  map[queue.Origin]string // the backends that failed a probe just now, with the cause
+}

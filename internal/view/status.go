@@ -1,0 +1,91 @@
+package view
+
+import (
+	"strings"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// Status is the whole outbox at one moment.
+type Status struct {
+	Counts   queue.Counts
+	Held     bool
+	Sender   Sender
+	Overdue  []Job     // scheduled jobs that have stopped succeeding
+	Backends []Backend // those with settings or unfinished work
+}
+
+// Sender is what the process that sends says of itself. It is zero if there is none.
+type Sender struct {
+	Resident bool   // it stays, unlike a flush or a --wait
+	Fault    string // why it cannot use the database just now
+	Warning  string // a problem that stops no delivery, such as a port that is taken
+	Uploads  map[queue.ID]queue.Progress
+}
+
+// Summary is the tooltip's first line.
+func Summary(c queue.Counts) string {
+	waiting := text.Count(c.Waiting(), "change", "changes") + " waiting to sync"
+	switch {
+	case c.Unfinished() == 0:
+		return "All changes synced"
+	case c.Attention() == 0:
+		return waiting
+	case c.Waiting() == 0:
+		return text.Count(c.Attention(), "change needs", "changes need") + " attention"
+	}
+	return waiting + ", " + text.Count(c.Attention(), "needs", "need") + " attention"
+}
+
+// Summary is the [Summary] of the whole outbox.
+func (s Status) Summary() string { return Summary(s.Counts) }
+
+// Backend finds a backend in the status. One that is not listed has the defaults, and no work.
+func (s Status) Backend(origin queue.Origin) Backend {
+	for _, backend := range s.Backends {
+		if backend.Origin == origin {
+			return backend
+		}
+	}
+	return NewBackend(queue.Backend{Origin: origin}, nil)
+}
+
+// Stalled lists the waits of the backends that have work and cannot take it.
+func (s Status) Stalled(now time.Time) []Wait {
+	var waits []Wait
+	for _, backend := range s.Backends {
+		wait, stalled := backend.Wait(now)
+		if stalled && backend.Counts.Waiting() > 0 {
+			waits = append(waits, wait)
+		}
+	}
+	return waits
+}
+
+// Notes says, a line each, why work is not moving and what else is wrong.
+func (s Status) Notes(now time.Time) []string {
+	notes := s.waitNotes(now)
+	if s.Sender.Warning != "" {
+		notes = append(notes, s.Sender.Warning)
+	}
+	for _, job := range s.Overdue {
+		notes = append(notes, job.OverdueNote(now))
+	}
+	return notes
+}
+
+func (s Status) waitNotes(now time.Time) []string {
+	switch {
+	case s.Sender.Fault != "":
+		return []string{"Nothing can be sent: " + strings.TrimSuffix(s.Sender.Fault, ".")}
+	case s.Held:
+		return []string{"Sending is on hold"}
+	}
+	var notes []string
+	for _, wait := range s.Stalled(now) {
+		notes = append(notes, wait.brief(now, s.Sender.Resident))
+	}
+	return notes
+}

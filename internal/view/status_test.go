@@ -1,0 +1,22 @@
+package view
+
+import (
+	"testing"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+func TestSummary(t *testing.T) {
+	for want, counts := range map[string]queue.Counts{
+		"All changes synced":                           {queue.Done: 4, queue.Cancelled: 1},
+		"1 change waiting to sync":                     {queue.Running: 1},
+		"1 change needs attention":                     {queue.Paused: 1},
+		"2 changes need attention":                     {queue.Paused: 1, queue.Failed: 1},
+		"3 changes waiting to sync, 1 needs attention": {queue.Pending: 2, queue.Running: 1, queue.Paused: 1},
+		"1 change waiting to sync, 2 need attention":   {queue.Pending: 1, queue.Failed: 2},
+	} {
+		if got := Summary(counts); got != want {
+			t.Errorf("%q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,16 @@
+// Package wake has a signal between goroutines that never blocks and is never lost.
+package wake
+
+// Signal stays set until someone receives from it. Many notifications count as one.
+type Signal chan struct{}
+
+// New makes a signal that is not set.
+func New() Signal { return make(Signal, 1) }
+
+// Notify wakes whoever waits on the signal, now or next.
+func (s Signal) Notify() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,107 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/credential"
+	"github.com/outbox/outbox/sync/internal/records"
+)
+
+// Backends keeps the settings and credentials of backends.
+type Backends struct{ db *records.DB }
+
+// Find resolves a backend's name, or any URL of it. A host will do, if Outbox knows just one backend there.
+func (c Backends) Find(ctx context.Context, name string) (queue.Origin, error) {
+	if strings.Contains(name, "://") {
+		return queue.ParseBackend(name)
+	}
+	status, err := records.Read(ctx, c.db, (*records.Reader).Status)
+	if err != nil {
+		return "", err
+	}
+	var atHost []queue.Origin
+	for _, backend := range status.Backends {
+		if backend.Name != "" && strings.EqualFold(backend.Name, strings.TrimSpace(name)) {
+			return backend.Origin, nil
+		}
+		if strings.EqualFold(backend.Origin.Host(), strings.TrimSpace(name)) {
+			atHost = append(atHost, backend.Origin)
+		}
+	}
+	if len(atHost) != 1 {
+		return "", queue.Invalidf("there is no backend named %q: give its URL, with https:// or http://",
+			secret.MaskURL(name))
+	}
+	return atHost[0], nil
+}
+
+// Set changes a backend's settings.
+func (c Backends) Set(ctx context.Context, origin queue.Origin, change func(*queue.BackendSettings) error) error {
+	return c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
+		backend, err := tx.Backend(origin)
+		if err != nil {
+			return err
+		}
+		backend.RelayKey = cmp.Or(backend.RelayKey, rand.Text())
+		if err := change(&backend.BackendSettings); err != nil {
+			return err
+		}
+		others, err := tx.ConfiguredBackends()
+		if err != nil {
+			return err
+		}
+		for _, other := range others {
+			if backend.Name != "" && strings.EqualFold(other.Name, backend.Name) && other.Origin != origin {
+				return queue.Invalidf("the name %q belongs to %s", other.Name, other.Origin)
+			}
+		}
+		if err := tx.PutBackend(backend); err != nil {
+			return err
+		}
+		return tx.CheckOutage(origin, now, false) // its probe may have been mended
+	})
+}
+
+// Remove forgets a backend's settings and token. Its items stay, and go on with the defaults.
+func (c Backends) Remove(ctx context.Context, origin queue.Origin) error {
+	var account string
+	err := c.db.Change(ctx, func(tx *store.Tx, _ time.Time) error {
+		backend, err := tx.Backend(origin)
+		if err != nil {
+			return err
+		}
+		if backend.RelayKey == "" {
+			return fmt.Errorf("%s has no settings to remove", origin)
+		}
+		account = backend.Credential.Keyring
+		backend.BackendSettings, backend.Credential, backend.SignedOut = queue.BackendSettings{}, queue.Credential{}, 0
+		return tx.PutBackend(backend)
+	})
+	if err == nil {
+		credential.Forget(ctx, account)
+	}
+	return err
+}
+
+// RelayOrigin finds the backend that a relay key stands for. It is empty if there is none.
+func (c Backends) RelayOrigin(ctx context.Context, key string) (origin queue.Origin, err error) {
+	err = c.db.Store.Read(ctx, func(s store.Snapshot) error {
+		backends, err := s.ConfiguredBackends()
+		for _, backend := range backends {
+			if subtle.ConstantTimeCompare([]byte(key), []byte(backend.RelayKey)) == 1 {
+				origin = backend.Origin
+			}
+		}
+		return err
+	})
+	return origin, err
+}

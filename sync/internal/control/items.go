@@ -1,0 +1,51 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/sync/internal/records"
+	"github.com/outbox/outbox/sync/internal/sender"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// Items queues items, reads them, acts on them and waits for them.
+type Items struct {
+	db       *records.DB
+	handlers work.Handlers
+	sender   *sender.Sender
+}
+
+// List returns the items that match, oldest first.
+func (c Items) List(ctx context.Context, filter queue.Filter) ([]view.Item, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) ([]view.Item, error) { return r.ExplainAll(r.Items(filter)) })
+}
+
+// IDs lists only the ids of the items that match, which is quick for very many.
+func (c Items) IDs(ctx context.Context, filter queue.Filter) ([]queue.ID, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) ([]queue.ID, error) { return r.IDs(filter) })
+}
+
+// Get returns the items with these ids, less any that have been pruned.
+func (c Items) Get(ctx context.Context, ids ...queue.ID) ([]view.Item, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) (items []view.Item, _ error) {
+		for _, id := range ids {
+			it, err := r.View(id)
+			if errors.Is(err, queue.ErrNoItem) {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, it)
+		}
+		return items, nil
+	})
+}
+
+// Show returns all that is known of an item.
+func (c Items) Show(ctx context.Context, id queue.ID) (view.Details, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) (view.Details, error) { return r.Details(id) })
+}

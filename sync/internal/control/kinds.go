@@ -1,0 +1,81 @@
+package control
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/sync/internal/command"
+	"github.com/outbox/outbox/sync/internal/credential"
+	"github.com/outbox/outbox/sync/internal/engine"
+	"github.com/outbox/outbox/sync/internal/export"
+	"github.com/outbox/outbox/sync/internal/folder"
+	"github.com/outbox/outbox/sync/internal/function"
+	"github.com/outbox/outbox/sync/internal/records"
+	"github.com/outbox/outbox/sync/internal/request"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// kinds is the registry of handlers.
+type kinds struct {
+	db      *records.DB
+	network engine.Network
+
+	mu        sync.Mutex
+	functions work.Handlers // the program's own
+}
+
+// handlers makes a fresh handler for each kind. A new kind of work is one more line here.
+func (k *kinds) handlers() (work.Handlers, engine.Client) {
+	client := &request.Client{Tokens: credential.Tokens{Dir: k.db.Dir}}
+	handlers := work.Handlers{
+		queue.KindRequest: request.Handler{Client: client},
+		queue.KindCommand: command.New(k.db.Dir, client, k.network.Up),
+		queue.KindExport:  &export.Handler{Client: client},
+		queue.KindFolder:  folder.NewScanner(k.db),
+		queue.KindUpload:  folder.NewUploader(k.db, client),
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	maps.Copy(handlers, k.functions)
+	return handlers, client
+}
+
+// Handle gives this process the function for a name. It counts from the next time that the process starts to send.
+func (c *Control) Handle(name string, fn func(context.Context, work.Work) error) error {
+	kind, err := functionKind(c.db.Kinds, name)
+	if err != nil {
+		return err
+	}
+	k := c.kinds
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.functions[kind] != nil {
+		return queue.Invalidf("%q has a function already", name)
+	}
+	k.functions[kind] = function.Handler{Call: fn, NetworkUp: k.network.Up}
+	return nil
+}
+
+// functionKind is the kind of the work of a program's own function.
+func functionKind(builtIn queue.Kinds, name string) (queue.Kind, error) {
+	if _, taken := builtIn[queue.Kind(name)]; taken {
+		return "", queue.Invalidf("the name %q is Outbox's own", name)
+	}
+	_, err := queue.ParseName(name)
+	return queue.Kind(name), err
+}
+
+// checkHere refuses a task whose program, file or folder this machine lacks.
+func checkHere(ctx context.Context, handlers work.Handlers, t task.Task) error {
+	checker, ok := handlers[t.Kind()].(work.TaskChecker)
+	if !ok {
+		return nil
+	}
+	if err := checker.CheckTask(ctx, t); err != nil {
+		return queue.Invalidf("%w", err)
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// maxAttempts bounds the attempts under way over all backends, and with them sockets and memory.
+const maxAttempts = 512
+
+// progressEvery is how often an upload's progress is passed on.
+const progressEvery = 200 * time.Millisecond
+
+// attempt is one try at an item, from its claim until its result is recorded.
+type attempt struct {
+	work   work.Work
+	trial  bool // it goes through an open breaker
+	cancel context.CancelFunc
+	slept  bool // the machine went to sleep while it ran
+	ended  bool
+
+	// These are set by its own goroutine, and read once it has ended.
+	outcome  work.Outcome
+	duration time.Duration
+}
+
+// start runs a claimed item's handler in a goroutine, which sends the attempt to e.results when it ends.
+func (e *Engine) start(ctx context.Context, a *attempt) {
+	it := &a.work.Item
+	e.attempts[it.ID] = a
+	ctx, a.cancel = context.WithCancel(ctx)
+	if e.takesSlot(it.Kind) {
+		a.work.Turn = e.Client.Pacer().Reserve(it.Origin)
+	}
+	progress := &progressReporter{observer: e.Observer, id: it.ID, start: time.Now()}
+	a.work.Progress = progress.report
+	a.work.Save = func(checkpoint []byte) error {
+		return e.DB.Write(context.WithoutCancel(ctx), func(tx *store.Tx) error { return tx.PutCheckpoint(*it, checkpoint) })
+	}
+	e.goroutines.Go(func() {
+		defer a.cancel()
+		a.outcome = e.callHandler(ctx, a.work)
+		a.duration = time.Since(progress.start)
+		progress.end()
+		e.results <- a
+	})
+}
+
+// callHandler keeps a handler's panic to the item that caused it.
+func (e *Engine) callHandler(ctx context.Context, w work.Work) (outcome work.Outcome) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			what := text.Line(secret.MaskURLsIn(fmt.Sprintf("Its handler panicked: %v", cause)))
+			outcome = work.Outcome{Verdict: work.Rejected{MayHaveArrived: true}, What: what}
+		}
+	}()
+	return e.Handlers[w.Item.Handler()].Attempt(ctx, w)
+}
+
+// collectResults takes in all the attempts that have ended, so that their results share a commit.
+func (e *Engine) collectResults() {
+	for range len(e.results) {
+		(<-e.results).ended = true
+	}
+}
+
+// running lists the attempts that have not ended.
+func (e *Engine) running() []*attempt {
+	var running []*attempt
+	for _, a := range e.attempts {
+		if !a.ended {
+			running = append(running, a)
+		}
+	}
+	return running
+}
+
+// progressReporter passes an attempt's progress on, once in each progressEvery at most.
+type progressReporter struct {
+	observer Observer
+	id       queue.ID
+	start    time.Time
+	period   atomic.Int64 // the number of the last period in which it reported
+}
+
+func (r *progressReporter) report(sent, total int64) {
+	last, period := r.period.Load(), int64(time.Since(r.start)/progressEvery)
+	if period <= last {
+		return
+	}
+	if r.period.CompareAndSwap(last, period) {
+		r.observer.Progress(queue.Progress{ID: r.id, Sent: sent, Total: total})
+	}
+}
+
+// end withdraws what was reported, and lets nothing more through.
+func (r *progressReporter) end() {
+	if last := r.period.Swap(math.MaxInt64); last > 0 {
+		r.observer.Progress(queue.Progress{ID: r.id})
+	}
+}

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// drainGrace is how long a draining engine lets an attempt run before it stops it.
+const drainGrace = 5 * time.Second
+
+// recordResults records the attempts that have ended.
+func (p *pass) recordResults() error {
+	var ended []*attempt
+	for _, a := range p.attempts {
+		if a.ended {
+			ended = append(ended, a)
+		}
+	}
+	// A breaker counts failures in a row, so they are recorded in the order in which they ended.
+	slices.SortFunc(ended, func(a, b *attempt) int { return a.endedAt().Compare(b.endedAt()) })
+	for _, a := range ended {
+		if err := p.recordResult(a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *attempt) endedAt() time.Time { return a.work.Item.TriedAt.Add(a.duration) }
+
+func (p *pass) recordResult(a *attempt) error {
+	it := a.work.Item
+	found, err := p.tx.Refresh(&it)
+	if err != nil {
+		return err
+	}
+	if !found || it.State != queue.Running || it.Claim != a.work.Item.Claim {
+		return nil // it was cancelled or edited meanwhile
+	}
+	backend, err := p.backend(it.Origin)
+	if err != nil {
+		return err
+	}
+
+	outcome, rules := a.fairOutcome(backend.Backend), p.rules()
+	if outcome.Verdict == (work.Unauthorized{Shared: true}) && it.ReplacedBy == 0 {
+		backend.SignedOut = it.ID
+	}
+	if err := p.record(it, rules.Item(it, outcome, backend.Backend), outcome, a.duration); err != nil {
+		return err
+	}
+	if it.Origin == "" {
+		return nil
+	}
+	backend.Backend, backend.changed = rules.Backend(backend.Backend, it.ID, outcome, a.trial), true
+	if busy, _ := outcome.Verdict.(work.Busy); busy.After > 0 {
+		if err := p.tx.ClearUrgent(it.Lane); err != nil {
+			return err
+		}
+	}
+	return p.trackOutage(it.Route, outcome)
+}
+
+// fairOutcome is the attempt's outcome, unless that says nothing about its item. The item then just goes again.
+func (a *attempt) fairOutcome(backend queue.Backend) work.Outcome {
+	o := a.outcome
+	_, retryable := o.Retryable()
+	refused := o.Verdict == work.Unauthorized{Shared: true}
+	switch {
+	case a.slept && retryable && o.Response.Status == 0:
+		o.Verdict = work.Interrupted{MayHaveArrived: o.MayHaveArrived()}
+		o.What = "The computer went to sleep in the middle of a try"
+	case refused && backend.SignedOut != 0: // another item is paused for this already, and the rest wait as pending
+		o.Verdict, o.Cure = work.Interrupted{}, ""
+	case refused && backend.Credential.Revision != a.work.Backend.Credential.Revision: // there is a new credential
+		o.Verdict, o.Cure = work.Interrupted{}, ""
+	}
+	return o
+}
+
+// record saves an item as an attempt has left it, and adds the attempt to its history.
+func (p *pass) record(before, after queue.Item, o work.Outcome, took time.Duration) error {
+	entry := queue.Attempt{
+		StartedAt: before.TriedAt, Duration: took,
+		Status: o.Response.Status, Output: o.Response.Body, Truncated: o.Response.Truncated,
+	}
+	if !o.Succeeded() {
+		entry.Error = o.What
+	}
+	if err := p.tx.Record(before, entry); err != nil {
+		return err
+	}
+	p.recorded = append(p.recorded, after)
+	if err := p.save(after); err != nil {
+		return err
+	}
+	if after.IsRun() {
+		return p.recordRun(after, o)
+	}
+	return nil
+}
+
+func (p *pass) save(it queue.Item) error {
+	if err := p.tx.Update(it); err != nil {
+		return err
+	}
+	if it.State == queue.Failed {
+		return p.tx.CancelCorrected(it.Resource, p.now)
+	}
+	return nil
+}
+
+// findAttemptsToStop picks those whose item was cancelled or edited, those whose conditions have ended,
+// and those that keep a draining engine too long and can safely be sent again.
+func (p *pass) findAttemptsToStop() error {
+	draining := p.draining.Load()
+	if !p.triggers.recordsChanged && !p.triggers.conditionsChanged && !draining {
+		return nil
+	}
+	running := p.running()
+	if len(running) == 0 {
+		return nil
+	}
+	claimed, err := p.tx.RunningIDs()
+	if err != nil {
+		return err
+	}
+	for _, a := range running {
+		it := &a.work.Item
+		_, stillClaimed := slices.BinarySearch(claimed, it.ID)
+		var deadline time.Time
+		if draining && !it.AtMostOnce {
+			deadline = it.TriedAt.Add(drainGrace)
+		}
+		if !stillClaimed || p.isDue(deadline) || !p.met(it.Conditions) {
+			p.toStop = append(p.toStop, a)
+		} else {
+			p.wakeAt(deadline)
+		}
+	}
+	return nil
+}

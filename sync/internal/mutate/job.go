@@ -1,0 +1,56 @@
+package mutate
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/store"
+)
+
+// FindJob reads a job. The error for an unknown name is [queue.ErrNoJob].
+func FindJob(s store.Snapshot, name string) (*task.Job, error) {
+	job, err := s.Job(strings.TrimSpace(name))
+	if job == nil && err == nil {
+		err = fmt.Errorf("%w named %q", queue.ErrNoJob, name)
+	}
+	return job, err
+}
+
+// ChangeJob reads a job, lets change work on it, and saves it.
+func ChangeJob(tx *store.Tx, name string, change func(*task.Job) error) error {
+	job, err := FindJob(tx.Snapshot, name)
+	if err != nil {
+		return err
+	}
+	if err := change(job); err != nil {
+		return err
+	}
+	return tx.PutJob(*job)
+}
+
+// MakeJobDue is what a slot does to a job: its one unfinished run becomes due, and is made if there is none.
+// A job that is running goes once more afterwards. The caller saves the job.
+func MakeJobDue(tx *store.Tx, job *task.Job, now time.Time) (queue.Item, error) {
+	run, err := tx.Run(job.Name)
+	switch {
+	case err != nil:
+		return queue.Item{}, err
+	case run == nil:
+		job.Again = false // it may be left from a run that was cancelled
+		return InsertTask(tx, job.Name, job.Task, queue.Options{}, now)
+	case run.State == queue.Running:
+		job.Again = true
+		return *run, nil
+	case run.NextAt.After(now) && (run.Reason == queue.RetryAfter || run.State == queue.Paused):
+		run.DelayUntil(run.NextAt, queue.RetryAfter)
+	case run.State != queue.Pending || run.Delayed:
+		run.MakeDue(now)
+	}
+	if err := tx.Update(*run); err != nil {
+		return *run, err
+	}
+	return *run, tx.CheckOutage(run.Origin, now, false)
+}

@@ -1,0 +1,56 @@
+package mutate
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
+)
+
+// Retry resets an item's count of failures and has it tried at once, whatever its backend was waiting for.
+func Retry(tx *store.Tx, it queue.Item, now time.Time) error {
+	it.Retry(now)
+	if err := tx.Update(it); err != nil {
+		return err
+	}
+	return retryBackend(tx, it.Origin, now)
+}
+
+// Release makes due an item that was paused for a sign-in. Unlike [Retry], it keeps the item's count and expiry.
+func Release(tx *store.Tx, it queue.Item, now time.Time) error {
+	it.MakeDue(now)
+	it.Detail = ""
+	return tx.Update(it)
+}
+
+// retryBackend lets one item through a backend's outage and breaker now, and has its token fetched afresh.
+func retryBackend(tx *store.Tx, origin queue.Origin, now time.Time) error {
+	backend, err := tx.Backend(origin)
+	if err != nil {
+		return err
+	}
+	if backend.SignedOut != 0 {
+		refused, err := tx.Item(backend.SignedOut)
+		if err != nil {
+			return err
+		}
+		if err := Release(tx, refused, now); err != nil {
+			return err
+		}
+	}
+	cooling := backend.Breaker.TrialAt.After(now)
+	if cooling {
+		backend.Breaker.TrialAt = now
+	}
+	if cooling || backend.Credential.IsSet() {
+		backend.Credential.Revise(now)
+		if err := tx.PutBackend(backend); err != nil {
+			return err
+		}
+	}
+	return tx.CheckOutage(origin, now, true)
+}
+
+// AlreadyFinished refuses to act on an item that is done or cancelled.
+func AlreadyFinished(it queue.Item) error { return fmt.Errorf("%s is already %s", it.ID, it.State) }

@@ -1,0 +1,134 @@
+package records
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/store"
+)
+
+// Reader shows one snapshot as users see it.
+type Reader struct {
+	store.Snapshot
+	Now   time.Time
+	Kinds queue.Kinds
+
+	noSender func() bool
+	common   func() (common, error)
+	backends map[queue.Origin]queue.Backend
+}
+
+// common is what bears on every item.
+type common struct {
+	held    bool
+	unmet   queue.Conditions
+	outages map[queue.Route]*queue.Outage
+}
+
+// Read calls fn with the records as they are at one moment.
+func Read[T any](ctx context.Context, db *DB, fn func(*Reader) (T, error)) (result T, err error) {
+	err = db.Store.Read(ctx, func(s store.Snapshot) (err error) {
+		result, err = fn(&Reader{
+			Snapshot: s, Now: db.Now(), Kinds: db.Kinds,
+			noSender: sync.OnceValue(db.hasNoSender),
+			common:   sync.OnceValues(func() (common, error) { return readCommon(s) }),
+			backends: map[queue.Origin]queue.Backend{},
+		})
+		return err
+	})
+	return result, err
+}
+
+func readCommon(s store.Snapshot) (common, error) {
+	settings, settingsErr := s.Settings()
+	unmet, unmetErr := s.Unmet()
+	outages, outagesErr := s.Outages()
+	return common{settings.Held, unmet, outages}, cmp.Or(settingsErr, unmetErr, outagesErr)
+}
+
+// Backend reads an origin's record once for the whole snapshot.
+func (r *Reader) Backend(origin queue.Origin) (backend queue.Backend, err error) {
+	backend, known := r.backends[origin]
+	if !known {
+		backend, err = r.Snapshot.Backend(origin)
+		r.backends[origin] = backend
+	}
+	return backend, err
+}
+
+// Explain makes the view of an item.
+func (r *Reader) Explain(it queue.Item) (view.Item, error) {
+	all, err := r.common()
+	if err != nil {
+		return view.Item{}, err
+	}
+	around := view.Surroundings{Kinds: r.Kinds, Held: all.held, Unmet: all.unmet, Outage: all.outages[it.Route]}
+	around.NoSender = it.State == queue.Running && r.noSender()
+	if around.Backend, err = r.Backend(it.Origin); err != nil {
+		return view.Item{}, err
+	}
+	if it.Behind && it.State == queue.Pending {
+		around.Ahead, err = r.Ahead(it)
+	}
+	return around.Explain(it, r.Now), err
+}
+
+// ExplainAll is [Reader.Explain] for the results of a query.
+func (r *Reader) ExplainAll(items []queue.Item, err error) ([]view.Item, error) {
+	if err != nil {
+		return nil, err
+	}
+	views := make([]view.Item, len(items))
+	for i, it := range items {
+		if views[i], err = r.Explain(it); err != nil {
+			return nil, err
+		}
+	}
+	return views, nil
+}
+
+// View reads the view of an item. The error for an unknown id is [queue.ErrNoItem].
+func (r *Reader) View(id queue.ID) (view.Item, error) {
+	it, err := r.Item(id)
+	if err != nil {
+		return view.Item{}, err
+	}
+	return r.Explain(it)
+}
+
+// Details reads all that is known of an item.
+func (r *Reader) Details(id queue.ID) (view.Details, error) {
+	it, err := r.Item(id)
+	if err != nil {
+		return view.Details{}, err
+	}
+	shown, explainErr := r.Explain(it)
+	history, historyErr := r.History(id)
+	payload, payloadErr := r.Payload(id)
+	if err := cmp.Or(explainErr, historyErr, payloadErr); err != nil {
+		return view.Details{}, err
+	}
+	d := view.Details{Item: shown, History: history, Body: payload.Body}
+	if it.Kind == queue.KindRequest {
+		d.Request, err = queue.RequestOf(it, payload)
+		d.Request.AddKey(r.backends[it.Origin])
+	} else {
+		d.Task, err = task.Of(it.Kind, payload)
+	}
+	return view.Masked(d), err
+}
+
+// ExplainJob makes the view of a job.
+func (r *Reader) ExplainJob(job task.Job) (view.Job, error) {
+	run, err := r.Run(job.Name)
+	if run == nil {
+		return view.NewJob(job, nil), err
+	}
+	shown, err := r.Explain(*run)
+	return view.NewJob(job, &shown), err
+}

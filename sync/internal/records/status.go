@@ -1,0 +1,107 @@
+package records
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/sync/internal/link"
+)
+
+// Status sums up the outbox, but for its sender. Its cost does not grow with the number of items.
+func (r *Reader) Status() (view.Status, error) {
+	all, commonErr := r.common()
+	counts, countsErr := r.CountsByOrigin()
+	configured, backendsErr := r.ConfiguredBackends()
+	overdue, jobsErr := r.OverdueJobs()
+	status := view.Status{Counts: queue.Counts{}, Held: all.held}
+	if err := cmp.Or(commonErr, countsErr, backendsErr, jobsErr); err != nil {
+		return status, err
+	}
+	for _, job := range overdue {
+		status.Overdue = append(status.Overdue, view.NewJob(job, nil))
+	}
+
+	listed := map[queue.Origin]*view.Backend{}
+	for _, backend := range configured {
+		listed[backend.Origin] = new(view.NewBackend(backend, counts[backend.Origin]))
+	}
+	for origin, own := range counts {
+		status.Counts.Add(own)
+		if own.Unfinished() == 0 || origin == "" || listed[origin] != nil {
+			continue
+		}
+		backend, err := r.Backend(origin)
+		if err != nil {
+			return status, err
+		}
+		listed[origin] = new(view.NewBackend(backend, own))
+	}
+	for route, outage := range all.outages {
+		backend := listed[route.Origin]
+		if backend != nil && !outage.Cleared && (backend.Outage == nil || route.TLS < backend.Outage.TLS) {
+			backend.Outage = outage
+		}
+	}
+	for _, origin := range slices.Sorted(maps.Keys(listed)) {
+		status.Backends = append(status.Backends, *listed[origin])
+	}
+	status.Backends = slices.Clip(status.Backends) // readers share it, so none may append in place
+	return status, nil
+}
+
+// Status sums up the outbox and its sender.
+func (db *DB) Status(ctx context.Context) (view.Status, error) {
+	sender := db.Feed.Sender(ctx)
+	status, err := Read(ctx, db, (*Reader).Status)
+	status.Sender = sender
+	return status, err
+}
+
+// Change says that the outbox may have changed.
+type Change struct {
+	db     *DB
+	update link.Update
+}
+
+// Changes yields at once and after each change, by any process, until ctx ends.
+// Changes that come while the loop's body runs count as one.
+func (db *DB) Changes(ctx context.Context) iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		subscription := db.Feed.Subscribe()
+		defer subscription.Close()
+		for subscription.Next(ctx) {
+			if !yield(Change{db, subscription.Update()}) {
+				return
+			}
+		}
+	}
+}
+
+// sharedStatus lets all who hear of a change share one reading of the status.
+type sharedStatus struct {
+	sync.Mutex
+	status view.Status
+	seq    uint64 // it was read after this update
+}
+
+// Status is the outbox as it was at the change, or later. Others have the same value, so it must not be modified.
+func (c Change) Status() (view.Status, error) {
+	shared := &c.db.shared
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.seq < c.update.Seq {
+		status, err := Read(context.Background(), c.db, (*Reader).Status)
+		status.Sender = c.update.Sender
+		if err != nil {
+			return status, err
+		}
+		shared.status, shared.seq = status, c.update.Seq
+	}
+	return shared.status, nil
+}

@@ -1,0 +1,84 @@
+// Package request is the HTTP client through which every kind of work sends, and the handler for plain requests.
+package request
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"sync"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/sync/internal/credential"
+	"github.com/outbox/outbox/sync/internal/pace"
+	"github.com/outbox/outbox/sync/internal/work"
+)
+
+// Client sends requests for any kind of work. It signs them in, paces them, watches them for stalls,
+// reports their progress, and decides what each answer means. It is safe for concurrent use.
+type Client struct {
+	Tokens credential.Tokens
+
+	pacer      pace.Pacer
+	mu         sync.Mutex
+	transports transports
+}
+
+// Call is one request, sent on behalf of some work.
+type Call struct {
+	queue.Request
+	Body Body // nil for none
+
+	// Read, if it is set, is given the whole body of a 2xx. The call counts as broken off if it fails.
+	Read func(io.Reader) error
+}
+
+// Pacer is what spaces out the client's requests.
+func (c *Client) Pacer() *pace.Pacer { return &c.pacer }
+
+// Send sends a call to the work's backend, with that backend's credential unless it has its own.
+// The outcome has the response, if one came, and the verdict on it or on the lack of one.
+func (c *Client) Send(ctx context.Context, w work.Work, call Call) work.Outcome {
+	signIn := w.Backend.Credential
+	if !signIn.IsSet() || call.Header[signIn.Scheme.Header()] != nil {
+		return c.send(ctx, w, call, unsigned{})
+	}
+	return c.sendSignedIn(ctx, w, call)
+}
+
+// send sends a call once, following only the redirects that are safe.
+func (c *Client) send(ctx context.Context, w work.Work, call Call, signer Signer) work.Outcome {
+	target, err := queue.ParseURL(call.URL)
+	if err != nil {
+		return Unsendable(err)
+	}
+	out := outgoing{Call: call, signer: signer, fresh: w.Item.AtMostOnce, progress: w.Progress}
+	a := answer{request: call.Request, backend: w.Backend.Title(), triedBefore: w.Item.MayHaveArrived}
+	for range maxRedirects + 1 {
+		if err := c.pacer.Wait(ctx, w.Backend.Origin, w.Turn); err != nil {
+			return stoppedBeforeSending
+		}
+		if a.exchange, err = c.exchange(ctx, out, target); err != nil {
+			return Unsendable(err)
+		}
+		if !a.isSafeRedirect() {
+			break
+		}
+		target = a.location
+	}
+	for _, value := range signer.Secrets() { // these must not be stored, even if the answer quotes them
+		a.body = bytes.ReplaceAll(a.body, []byte(value), []byte(secret.Mask))
+	}
+	if a.interceptor() != "" && !a.accepted() {
+		a.portal = c.probe(ctx, w.Backend, call.TLS).Portal
+		a.interrupted = ctx.Err() != nil
+	}
+	return a.classify(w.Now())
+}
+
+var stoppedBeforeSending = work.Outcome{Verdict: work.Interrupted{}, What: "Outbox stopped before sending it"}
+
+// Unsendable is the outcome of a request that could not even be started.
+func Unsendable(err error) work.Outcome {
+	return work.Reject("It cannot be sent: "+err.Error(), "edit the request, or cancel it")
+}

@@ -1,0 +1,74 @@
+package window
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/outbox/outbox/internal/config"
+	"github.com/outbox/outbox/internal/text"
+)
+
+// forecast works out what a backoff policy adds up to.
+type forecast struct{ config.Policy }
+
+// waitRange is the least and the most that the wait after the n-th failure can be.
+func (p forecast) waitRange(n int) (least, most time.Duration) {
+	return p.Floor, max(p.Floor, p.Ceiling(n))
+}
+
+// waits is how many waits come before an item pauses.
+func (p forecast) waits() int { return p.Attempts - 1 }
+
+// meanWait is the mean of max(floor, random(0, most)), in seconds.
+func (p forecast) meanWait(n int) float64 {
+	least, most := p.waitRange(n)
+	return (most.Seconds() + least.Seconds()*least.Seconds()/most.Seconds()) / 2
+}
+
+// summary says how long an item that keeps failing is tried: "Pauses after about 4 min, 8 min 28 s at most."
+func (p forecast) summary() string {
+	if p.waits() == 0 {
+		return "Pauses at the first failure."
+	}
+	var mean, longest float64 // in seconds, since a Duration could overflow
+	for n := 1; n <= p.waits(); n++ {
+		_, most := p.waitRange(n)
+		mean, longest = mean+p.meanWait(n), longest+most.Seconds()
+	}
+	if longest > century.Seconds() {
+		return "Pauses after decades at the least."
+	}
+	return fmt.Sprintf("Pauses after about %s, %s at most.", text.About(duration(mean)), text.Duration(duration(longest)))
+}
+
+const century = 100 * 365 * 24 * time.Hour
+
+func duration(seconds float64) time.Duration {
+	return time.Duration(seconds * float64(time.Second)).Round(time.Millisecond)
+}
+
+// capNote says what part the cap plays. It plays none unless reached is true.
+func (p forecast) capNote() (note string, reached bool) {
+	if p.waits() == 0 {
+		return "Nothing waits, so the cap is never reached.", false
+	}
+	if p.Floor > p.Cap {
+		return "The floor is above the cap, so every wait is " + text.Duration(p.Floor) + ".", false
+	}
+	for n := 1; n <= p.waits(); n++ {
+		if p.Ceiling(n) == p.Cap {
+			return "The cap applies after " + text.Count(n, "failure", "failures") + ".", true
+		}
+	}
+	_, most := p.waitRange(p.waits())
+	return "The cap is never reached: the longest wait is " + text.Duration(most) + ".", false
+}
+
+// lasting returns the policy with a new cap, and enough attempts to go on for about so long.
+func (p forecast) lasting(span, newCap time.Duration) forecast {
+	p.Cap, p.Attempts = newCap, 1
+	for left := span.Seconds(); left > 0; p.Attempts++ {
+		left -= p.meanWait(p.Attempts)
+	}
+	return p
+}
