@@ -42,6 +42,12 @@ type world struct {
 func simulate(t *testing.T, story func(w *world)) {
 	t.Helper()
 	t.Parallel()
+	simulateAlone(t, story)
+}
+
+// simulateAlone is for a test that changes the environment.
+func simulateAlone(t *testing.T, story func(*world)) {
+	t.Helper()
 	w := &world{server: testserver.New(t), other: testserver.New(t), outside: make(chan func())}
 	for _, server := range []*testserver.Server{w.server, w.other} {
 		server.UseClock(func() time.Time { return time.Unix(0, w.latest.Load()) })

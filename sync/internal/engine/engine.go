@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/schedule"
 	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/alarm"
@@ -93,6 +94,8 @@ type Engine struct {
 	lastServed queue.Origin
 	watchers   []work.Signals
 	drift      alarm.Drift
+	zone       schedule.ZoneRules
+	zoneReadAt time.Time
 	faults     int // failed passes in a row
 
 	watchingMachine bool
@@ -108,6 +111,7 @@ type triggers struct {
 	recordsChanged    bool // by someone else
 	networkChanged    bool
 	conditionsChanged bool
+	zoneChanged       bool
 	clockJump         time.Duration
 }
 

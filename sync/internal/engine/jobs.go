@@ -79,7 +79,7 @@ func (p *pass) recordRun(run queue.Item, o work.Outcome) error {
 	return p.tx.PutJob(*job)
 }
 
-// catchUpJobs allows for time that has passed with no engine to see it.
+// catchUpJobs allows for time that has passed with no engine to see it, and for a change of time zone.
 func (p *pass) catchUpJobs() error {
 	jobs, err := p.tx.Jobs()
 	if err != nil {
@@ -87,6 +87,9 @@ func (p *pass) catchUpJobs() error {
 	}
 	grace := p.now.Add(task.OverdueGrace)
 	for _, job := range jobs {
+		slot := job.Schedule.Realign(job.NextSlot, p.now)
+		moved := !slot.Equal(job.NextSlot)
+		job.NextSlot = slot
 		switch {
 		// A clock that is set back repeats no slot.
 		// But one that goes back by days was wrong before, and must not stop the job for that long.
@@ -94,7 +97,7 @@ func (p *pass) catchUpJobs() error {
 			job.Reschedule(p.now)
 		case !job.OverdueAt.IsZero() && job.OverdueAt.Before(grace):
 			job.OverdueAt = grace // its catch-up run may succeed
-		default:
+		case !moved:
 			continue
 		}
 		if err := p.tx.PutJob(job); err != nil {

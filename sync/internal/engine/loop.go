@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/outbox/outbox/internal/schedule"
 	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync/internal/alarm"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -87,7 +88,8 @@ func (l *loop) wait(ctx context.Context, after plan) {
 	for {
 		select {
 		case <-l.clockCheck.C:
-			if jumped := l.checkClock(); !jumped {
+			jumped, moved := l.checkClock(), l.checkZone()
+			if !jumped && !moved {
 				l.clockCheck.Reset(alarm.CheckEvery)
 				continue
 			}
@@ -148,6 +150,20 @@ func (e *Engine) checkClock() (jumped bool) {
 		watcher.Woke.Notify()
 	}
 	e.forgetNetwork()
+	return true
+}
+
+// checkZone reports whether the computer's time zone has changed. It reads that only now and then.
+func (e *Engine) checkZone() (changed bool) {
+	if time.Since(e.zoneReadAt) < alarm.CheckEvery {
+		return false
+	}
+	before := e.zone
+	e.zone, e.zoneReadAt = schedule.SystemZone(), time.Now()
+	if e.zone == before {
+		return false
+	}
+	e.triggers.zoneChanged = true
 	return true
 }
 

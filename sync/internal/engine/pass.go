@@ -49,6 +49,7 @@ type trackedBackend struct {
 
 func (e *Engine) pass(ctx context.Context) plan {
 	e.checkClock()
+	e.checkZone()
 	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}, served: e.lastServed}
 	p.clockJumped = e.triggers.clockJump != 0
 	if err := e.commit(context.WithoutCancel(ctx), p); err != nil {

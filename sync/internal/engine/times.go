@@ -13,7 +13,7 @@ func (p *pass) isDue(t time.Time) bool { return !t.IsZero() && !t.After(p.now) }
 
 func (p *pass) wakeAt(t time.Time) { p.next = earliest(p.next, t) }
 
-// followClock adjusts waits and schedules after a sleep, a clock that was set, or a time with no engine.
+// followClock adjusts waits and schedules after a sleep, a clock or zone that was set, or a time with no engine.
 func (p *pass) followClock() error {
 	jump := p.triggers.clockJump
 	if jump < 0 {
@@ -21,7 +21,7 @@ func (p *pass) followClock() error {
 			return err
 		}
 	}
-	if jump != 0 || p.triggers.started {
+	if jump != 0 || p.triggers.started || p.triggers.zoneChanged {
 		return p.catchUpJobs()
 	}
 	return nil
