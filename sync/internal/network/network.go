@@ -2,12 +2,18 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
+	"net/netip"
+	"net/url"
 	"slices"
 	"time"
 
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/wake"
 )
 
@@ -15,16 +21,48 @@ import (
 // comes up a moment before its routes and name servers do.
 var settling = []time.Duration{time.Second, 3 * time.Second}
 
+const lookupTimeout = 5 * time.Second
+
 // System is the machine's own network.
 type System struct{}
 
-// Up reports whether any interface but loopback has a usable address. If that cannot be told, it says yes.
+// Up reports whether there is a way out of the machine's own links: a default route, or anything that acts as one.
+// A bridge for containers gives none. If that cannot be told, it says yes.
 func (System) Up() bool {
-	found, err := addresses()
-	return err != nil || len(found) > 0
+	s, err := read()
+	return err != nil || s.up
 }
 
-// Watch calls changed whenever the usable addresses change, until ctx ends. It never polls.
+// Reaches reports whether a backend is worth trying: the network is up, or a link that is up leads to the backend
+// or to its proxy. Only with no network, and some link up, does it look a name up.
+func (System) Reaches(ctx context.Context, origin queue.Origin) bool {
+	s, err := read()
+	if err != nil || s.up {
+		return true
+	}
+	if len(s.subnets) == 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", firstHop(origin))
+	return slices.ContainsFunc(found, func(address netip.Addr) bool {
+		return address.IsLoopback() || address.IsLinkLocalUnicast() || s.routes(address.Unmap())
+	})
+}
+
+// firstHop is the host that a connection for a backend goes to.
+func firstHop(origin queue.Origin) string {
+	target, err := url.Parse(string(origin))
+	if err != nil {
+		return ""
+	}
+	proxy, _ := httpproxy.FromEnvironment().ProxyFunc()(target)
+	return cmp.Or(proxy, target).Hostname()
+}
+
+// Watch calls changed whenever the usable addresses change or the default route comes or goes, until ctx ends.
+// It never polls.
 func (System) Watch(ctx context.Context, changed func()) error {
 	events := wake.New()
 	stop, err := subscribe(events.Notify)
@@ -33,7 +71,7 @@ func (System) Watch(ctx context.Context, changed func()) error {
 	}
 	defer stop()
 
-	known, _ := addresses()
+	known, _ := read()
 	var again <-chan time.Time
 	var pauses []time.Duration
 	for {
@@ -43,37 +81,16 @@ func (System) Watch(ctx context.Context, changed func()) error {
 		case <-again:
 		case <-events:
 			// Most events are noise, such as a Wi-Fi scan or a renewed lease.
-			found, _ := addresses()
-			if slices.Equal(found, known) {
+			found, _ := read()
+			if found.up == known.up && slices.Equal(found.subnets, known.subnets) {
 				continue
 			}
 			known, pauses = found, settling
 		}
 		changed()
-		if again = nil; len(pauses) > 0 {
+		again = nil
+		if len(pauses) > 0 {
 			again, pauses = time.After(pauses[0]), pauses[1:]
 		}
 	}
-}
-
-func addresses() ([]string, error) {
-	interfaces, err := net.Interfaces()
-	var usable []string
-	for _, link := range interfaces {
-		if link.Flags&(net.FlagUp|net.FlagRunning|net.FlagLoopback) != net.FlagUp|net.FlagRunning {
-			continue
-		}
-		assigned, err := link.Addrs()
-		if err != nil {
-			return nil, err
-		}
-		for _, address := range assigned {
-			// Every interface gives itself an IPv6 link-local address, connected or not.
-			if a, ok := address.(*net.IPNet); ok && (a.IP.IsGlobalUnicast() || a.IP.To4() != nil) {
-				usable = append(usable, a.String())
-			}
-		}
-	}
-	slices.Sort(usable)
-	return usable, err
 }

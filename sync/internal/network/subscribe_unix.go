@@ -23,8 +23,9 @@ func subscribe(event func()) (stop func(), err error) {
 		defer close(done)
 		message := make([]byte, 4096)
 		for {
-			// An overrun means that messages were lost, which is news as well.
-			if _, err := socket.Read(message); err != nil && !errors.Is(err, unix.ENOBUFS) {
+			// An overrun means that messages were lost, so it counts as an event too.
+			_, err := socket.Read(message)
+			if err != nil && !errors.Is(err, unix.ENOBUFS) {
 				return
 			}
 			event()

@@ -1,23 +1,29 @@
 package network
 
 import (
-	"errors"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
-// subscribe calls event whenever an interface or an address changes.
+// subscribe calls event whenever an interface, an address or a route changes.
 func subscribe(event func()) (stop func(), err error) {
 	callback := windows.NewCallback(func(_, _, _ uintptr) uintptr { event(); return 0 })
-	var links, addresses windows.Handle
-	if err := windows.NotifyIpInterfaceChange(windows.AF_UNSPEC, callback, nil, false, &links); err != nil {
-		return nil, err
+	var handles []windows.Handle
+	stop = func() {
+		for _, handle := range handles {
+			_ = windows.CancelMibChangeNotify2(handle)
+		}
 	}
-	if err := windows.NotifyUnicastIpAddressChange(windows.AF_UNSPEC, callback, nil, false, &addresses); err != nil {
-		return nil, errors.Join(err, windows.CancelMibChangeNotify2(links))
+	for _, notify := range []func(uint16, uintptr, unsafe.Pointer, bool, *windows.Handle) error{
+		windows.NotifyIpInterfaceChange, windows.NotifyUnicastIpAddressChange, windows.NotifyRouteChange2,
+	} {
+		var handle windows.Handle
+		if err := notify(windows.AF_UNSPEC, callback, nil, false, &handle); err != nil {
+			stop()
+			return nil, err
+		}
+		handles = append(handles, handle)
 	}
-	return func() {
-		_ = windows.CancelMibChangeNotify2(links)
-		_ = windows.CancelMibChangeNotify2(addresses)
-	}, nil
+	return stop, nil
 }
