@@ -103,6 +103,8 @@ func (w *world) wall() time.Time {
 
 func (w *world) Up() bool { return !w.offline.Load() }
 
+func (w *world) Reaches(context.Context, queue.Origin) bool { return w.Up() }
+
 func (w *world) Watch(ctx context.Context, changed func()) error {
 	w.networkChanged.Store(&changed)
 	<-ctx.Done()

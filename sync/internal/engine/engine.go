@@ -37,6 +37,8 @@ type Machine interface {
 // Network is the machine's network.
 type Network interface {
 	Up() bool
+	// Reaches is true if the network is up, or if a link leads to the backend all the same. It may take a while.
+	Reaches(ctx context.Context, origin queue.Origin) bool
 	Watch(ctx context.Context, changed func()) error
 }
 

@@ -16,7 +16,10 @@ type probe struct {
 	work   work.Work // one of the items that wait for it
 	cancel context.CancelFunc
 	ended  bool
-	result work.Probe // set by its own goroutine
+
+	// These are set by its own goroutine.
+	result  work.Probe
+	offline bool // there is no way to the backend, so nothing was sent
 }
 
 func (e *Engine) startProbe(ctx context.Context, p *probe) {
@@ -24,7 +27,12 @@ func (e *Engine) startProbe(ctx context.Context, p *probe) {
 	ctx, p.cancel = context.WithCancel(ctx)
 	e.goroutines.Go(func() {
 		defer p.cancel()
-		p.result = e.Client.Probe(ctx, p.work)
+		origin := p.work.Item.Origin
+		p.offline = !origin.Loopback() && !e.Network.Reaches(ctx, origin)
+		p.result = work.Probe{Cause: "there is no network"}
+		if !p.offline {
+			p.result = e.Client.Probe(ctx, p.work)
+		}
 		if ctx.Err() != nil {
 			return
 		}
@@ -92,6 +100,7 @@ func (p *pass) recordProbes() error {
 		if !probe.ended || outage == nil {
 			continue
 		}
+		p.setOffline(outage, probe.offline)
 		outage.Cleared = !probe.result.Failed()
 		if !outage.Cleared {
 			outage.Cause, outage.Portal = probe.result.Cause, probe.result.Portal
@@ -106,14 +115,22 @@ func (p *pass) recordProbes() error {
 // scheduleCheck counts a check and sets the time of the next. That is done as a check begins and not as it ends,
 // so that a call for another check while it is under way is not overwritten.
 func (p *pass) scheduleCheck(outage *queue.Outage) {
-	wasOffline := outage.Offline
-	outage.Offline = !outage.Origin.Loopback() && !p.Network.Up()
-	if wasOffline && !outage.Offline {
-		outage.Since = p.now
+	// With no network, a backend may yet be on a link. Finding out can take a name lookup, which is left to the probe.
+	online := outage.Origin.Loopback() || p.Network.Up()
+	if online || outage.Checks == 0 {
+		p.setOffline(outage, !online)
 	}
 	outage.Checks++
 	outage.CheckAt = p.now.Add(p.rules().ProbeDelay(outage.Checks, p.now.Sub(outage.Since)))
 	p.wakeAt(outage.CheckAt)
+}
+
+// setOffline leaves the time with no network out of an outage's age.
+func (p *pass) setOffline(outage *queue.Outage, offline bool) {
+	if outage.Offline && !offline {
+		outage.Since = p.now
+	}
+	outage.Offline = offline
 }
 
 // checkOutage looks whether a route is back, if it is time to. It plans a probe, or returns an item to try instead.
@@ -128,9 +145,6 @@ func (p *pass) checkOutage(outage *queue.Outage, lanes []queue.Lane, g gate, b q
 	p.scheduleCheck(outage)
 	tryItem := outage.TryItem || outage.Checks%itemEvery == 0 && !outage.Offline
 	outage.TryItem = false
-	if outage.Offline {
-		outage.Cause = "there is no network"
-	}
 	if err := p.tx.PutOutage(*outage); err != nil {
 		return nil, err
 	}
@@ -145,7 +159,7 @@ func (p *pass) checkOutage(outage *queue.Outage, lanes []queue.Lane, g gate, b q
 			return items, nil
 		}
 	}
-	if outage.Offline || p.isProbing(outage.Route) {
+	if p.isProbing(outage.Route) {
 		return nil, nil
 	}
 	return nil, p.planProbe(lanes[0], b)
