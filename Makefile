@@ -1,7 +1,7 @@
 BUILD_PACKAGES := ca-certificates gcc libc6-dev pkg-config libgl-dev libx11-dev libxcursor-dev libxrandr-dev \
 	libxinerama-dev libxi-dev libxxf86vm-dev
 TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 mount util-linux git rsync rclone gnome-keyring libsecret-tools strace tzdata \
-	python3 nodejs chromium libglib2.0-bin desktop-file-utils man-db
+	python3 nodejs chromium libglib2.0-bin desktop-file-utils man-db logrotate
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 TREE_PACKAGES := gettext-base
@@ -10,7 +10,7 @@ NFPM_VERSION := v2.48.0
 NFPM := bin/nfpm-$(NFPM_VERSION)/nfpm
 FOR_WINDOWS := CGO_ENABLED=1 GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc
 
-.PHONY: run demo build test soak fleet bench bench-briefly lint cross screenshots build-packages test-packages
+.PHONY: run demo build test test-servers soak fleet bench bench-briefly lint cross screenshots build-packages test-packages
 .PHONY: install uninstall tree package package-linux package-windows test-dist dist-packages
 
 run: build
@@ -25,6 +25,11 @@ build: build-packages
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 test: test-packages
 	go test -race -count=1 -timeout 40m ./...
+
+# Tests against the larger third-party servers. They have the build tag "servers", and names that start with TestServers.
+test-servers: test-packages
+	scripts/servers.sh
+	go test -tags servers -count=1 -run '^TestServers' ./e2e
 
 SEEDS := 10000
 KILLS := 1000
@@ -53,7 +58,7 @@ lint: build-packages $(LINT)
 	go vet ./...
 	cd bench && go vet . && ../$(LINT) run
 	$(LINT) run
-	$(LINT) run --build-tags nogui,packaged ./app/... ./e2e
+	$(LINT) run --build-tags nogui,packaged,servers ./app/... ./e2e
 
 # The headless build needs no C compiler, for any system. Of the desktop, only what has no toolkit can be vetted that way.
 cross: dist-packages

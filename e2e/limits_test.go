@@ -208,6 +208,6 @@ func TestDeepAndWideInputIsRefused(t *testing.T) {
 		"--query", "SELECT v FROM t WHERE v > "+strings.Repeat("-(", 40_000)+":cursor"+strings.Repeat(")", 40_000))
 	o.wantNothingStored()
 
-	o.run("job", "add", "deep", "--export", o.write("deep.jsonl", strings.Repeat("[", 8<<20)+"\n"), "--to", url)
-	o.try("wait", o.run("job", "run", "deep")).want(t, 1, "line 1", "not valid JSON")
+	deep := o.write("deep.jsonl", strings.Repeat("[", 8<<20)+"\n")
+	o.refuse("not valid JSON", "job", "add", "deep", "--export", deep, "--to", url)
 }

@@ -120,6 +120,11 @@ func (tx *Tx) PutCheckpoint(it queue.Item, value []byte) error {
 	return tx.exec("REPLACE INTO checkpoints (job, item, value) VALUES (?, ?, ?)", append(checkpointOwner(it), value)...)
 }
 
+// PutJobCheckpoint sets where a job's next run starts.
+func (tx *Tx) PutJobCheckpoint(job string, value []byte) error {
+	return tx.exec("REPLACE INTO checkpoints (job, item, value) VALUES (?, 0, ?)", job, value)
+}
+
 // ForgetCheckpoint makes a job start from its beginning.
 func (tx *Tx) ForgetCheckpoint(job string) error {
 	return tx.exec("DELETE FROM checkpoints WHERE job = ? AND item = 0", job)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -22,6 +23,7 @@ type Source struct {
 
 	pool  *sql.DB
 	query string
+	start int64 // :cursor before any row has been read
 }
 
 // Value is nil, an int64, a float64, a string or a []byte.
@@ -40,7 +42,11 @@ func OpenSource(ctx context.Context, path, query, cursor string) (*Source, error
 		return nil, err
 	}
 	s := &Source{pool: pool, query: "(" + queryEnd.ReplaceAllString(query, "") + "\n)"}
-	if err := s.readColumns(ctx, cursor); err != nil {
+	err = s.readColumns(ctx, cursor)
+	if err == nil {
+		err = s.findStart(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(sourceError(err), pool.Close())
 	}
 	return s, nil
@@ -52,33 +58,82 @@ func (s *Source) readColumns(ctx context.Context, cursor string) error {
 		return err
 	}
 	defer result.Close()
-	if s.Columns, err = result.Columns(); err != nil {
+	s.Columns, err = result.Columns()
+	if err != nil {
 		return err
 	}
-	if s.Cursor = slices.IndexFunc(s.Columns, func(name string) bool { return strings.EqualFold(name, cursor) }); s.Cursor < 0 {
+	s.Cursor = slices.IndexFunc(s.Columns, func(name string) bool { return strings.EqualFold(name, cursor) })
+	if s.Cursor < 0 {
 		return fmt.Errorf("the query gives no column %q, only %s", cursor, strings.Join(s.Columns, ", "))
 	}
 	return result.Err()
 }
 
+// findStart starts the cursor at 0, unless that would leave out rows.
+func (s *Source) findStart(ctx context.Context) error {
+	s.start = math.MinInt64
+	clause, cursor := s.above(nil)
+	var needed bool
+	err := s.pool.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1"+clause+" AND "+s.cursorName()+" <= 0)", cursor).
+		Scan(&needed)
+	if !needed {
+		s.start = 0
+	}
+	return err
+}
+
 // Close closes the database.
 func (s *Source) Close() error { return s.pool.Close() }
+
+// above is the part of a statement that picks the rows above a cursor value, or all of them if that is nil.
+func (s *Source) above(after Value) (clause string, cursor sql.NamedArg) {
+	if after == nil {
+		return " FROM " + s.query + " WHERE true", sql.Named("cursor", s.start)
+	}
+	return " FROM " + s.query + " WHERE " + s.cursorName() + " > :cursor", sql.Named("cursor", after)
+}
+
+func (s *Source) cursorName() string { return quoteName(s.Columns[s.Cursor]) }
 
 // Rows yields, in order, the rows whose cursor value is above after; all of them if that is nil.
 // The owner's writes may have to wait until the loop ends.
 func (s *Source) Rows(ctx context.Context, after Value) iter.Seq2[[]Value, error] {
+	clause, cursor := s.above(after)
+	return s.selectRows(ctx, clause+" ORDER BY "+s.cursorName(), cursor)
+}
+
+// RowsAt yields those of [Source.Rows] that have the given cursor value.
+func (s *Source) RowsAt(ctx context.Context, after, value Value) iter.Seq2[[]Value, error] {
+	clause, cursor := s.above(after)
+	return s.selectRows(ctx, clause+" AND "+s.cursorName()+" = :value", cursor, sql.Named("value", value))
+}
+
+// Count counts those of [Source.Rows] whose cursor value is at most upTo.
+func (s *Source) Count(ctx context.Context, after, upTo Value) (n int, err error) {
+	clause, cursor := s.above(after)
+	statement := "SELECT count(*)" + clause + " AND " + s.cursorName() + " <= :value"
+	err = s.pool.QueryRowContext(ctx, statement, cursor, sql.Named("value", upTo)).Scan(&n)
+	return n, sourceError(err)
+}
+
+// ValueBelow is the cursor value of the row that is n places before the last one up to a value, or nil.
+func (s *Source) ValueBelow(ctx context.Context, upTo Value, n int) (value Value, err error) {
+	clause, cursor := s.above(nil)
+	statement := fmt.Sprintf("SELECT (SELECT +%[1]s%[2]s AND %[1]s <= :value ORDER BY %[1]s DESC LIMIT 1 OFFSET %[3]d)",
+		s.cursorName(), clause, n)
+	err = s.pool.QueryRowContext(ctx, statement, cursor, sql.Named("value", upTo)).Scan(&value)
+	return value, sourceError(err)
+}
+
+func (s *Source) selectRows(ctx context.Context, clause string, arguments ...any) iter.Seq2[[]Value, error] {
 	quoted := make([]string, len(s.Columns))
 	for i, name := range s.Columns {
 		quoted[i] = quoteName(name)
 	}
 	// A unary plus hides a column's declared type, by which the driver would rewrite dates.
-	cursor := quoted[s.Cursor]
-	query, filter := "SELECT +"+strings.Join(quoted, ", +")+" FROM "+s.query, " WHERE "+cursor+" > :cursor"
-	if after == nil {
-		after, filter = 0, ""
-	}
+	statement := "SELECT +" + strings.Join(quoted, ", +") + clause
 	return func(yield func([]Value, error) bool) {
-		result, err := s.pool.QueryContext(ctx, query+filter+" ORDER BY "+cursor, sql.Named("cursor", after))
+		result, err := s.pool.QueryContext(ctx, statement, arguments...)
 		if err != nil {
 			yield(nil, sourceError(err))
 			return
@@ -89,7 +144,11 @@ func (s *Source) Rows(ctx context.Context, after Value) iter.Seq2[[]Value, error
 			for i := range row {
 				into[i] = &row[i]
 			}
-			if err := result.Scan(into...); !yield(row, err) || err != nil {
+			if err := result.Scan(into...); err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(row, nil) {
 				return
 			}
 		}
@@ -99,17 +158,11 @@ func (s *Source) Rows(ctx context.Context, after Value) iter.Seq2[[]Value, error
 	}
 }
 
-// Reaches reports whether any row has a cursor value of at least the given one.
-func (s *Source) Reaches(ctx context.Context, value Value) (reaches bool, err error) {
-	err = s.pool.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM "+s.query+" WHERE "+quoteName(s.Columns[s.Cursor])+" >= :least)",
-		sql.Named("cursor", 0), sql.Named("least", value)).Scan(&reaches)
-	return reaches, sourceError(err)
-}
-
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func sourceError(err error) error {
-	if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code()&0xff == sqlite3.SQLITE_BUSY {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	if ok && cause.Code()&0xff == sqlite3.SQLITE_BUSY {
 		return ErrSourceBusy
 	}
 	return err

@@ -210,6 +210,8 @@ components:
         query: *text
         cursor: *text
         chunk: { type: integer, nullable: true }
+        format: *text
+        wrap: *text
         folder: *text
         ignore: *texts
         to: *text

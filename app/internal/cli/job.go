@@ -53,13 +53,17 @@ func jobFlags(cmd *cobra.Command) *taskFlags {
 	set.String("cron", "", "run at the times of this cron `EXPRESSION`")
 	set.String("tz", "", "the time `ZONE` of --cron (default: this computer's)")
 	flags := newTaskFlags(set)
-	set.String("export", "", "send the new records of this JSON Lines or SQLite `FILE`")
+	set.String("export", "", "send the new records of this JSON Lines, CSV, TSV or SQLite `FILE`")
 	set.String("query", "", "the `SQL` to export, which uses :cursor")
 	set.String("cursor", "", "the `COLUMN` whose last value is :cursor")
 	set.String("chunk", "", "send `N` records at a time (default 100)")
+	set.StringP("method", "X", "", "the `METHOD` of an export: PUT, POST or PATCH (default PUT)")
+	set.StringArrayVarP(&flags.headers, "header", "H", nil, "a `HEADER` of an export: 'Name: value'; 'Name:' removes it")
+	set.String("format", "", "the `FORMAT` of an export: items, array, ndjson, csv or each (default items)")
+	set.String("wrap", "", "the `KEY` that holds the records in the format items (default items)")
 	set.String("folder", "", "upload each new or changed file under this `FOLDER`")
 	set.StringArrayVar(&flags.ignore, "ignore", nil, "leave out the files and folders that match this `GLOB`")
-	set.String("to", "", "the `URL` that an export or a folder goes to")
+	set.String("to", "", "the `URL` that an export or a folder goes to; {{chunk}} is the number of an export's chunk")
 	cmd.MarkFlagsMutuallyExclusive("every", "cron")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
@@ -94,6 +98,8 @@ func (c *cli) jobAddCommand() *cobra.Command {
   outbox job add photos --folder ~/Field --to https://dav.example.com/photos`,
 	}
 	flags := jobFlags(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "print an export's first request, and add nothing")
+	reveal := cmd.Flags().Bool("reveal", false, "with --dry-run, show secrets")
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) (err error) {
 		job := task.Job{Name: args[0]}
 		switch {
@@ -108,6 +114,9 @@ func (c *cli) jobAddCommand() *cobra.Command {
 		}
 		if err := flags.applyToJob(&job, args[1:]); err != nil {
 			return err
+		}
+		if *dryRun {
+			return c.printFirstRequest(ctx, job, *reveal)
 		}
 		if err := c.outbox.Jobs.Add(ctx, job); err != nil {
 			return err

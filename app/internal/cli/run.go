@@ -3,21 +3,24 @@ package cli
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/outbox/outbox/internal/config"
+	"github.com/outbox/outbox/internal/curl"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 )
 
 // taskFlags are the flags that run and job share.
 type taskFlags struct {
-	set                *pflag.FlagSet
-	env, ignore        []string
-	unmetered, onPower bool
+	set                  *pflag.FlagSet
+	env, ignore, headers []string
+	unmetered, onPower   bool
 }
 
 func newTaskFlags(set *pflag.FlagSet) *taskFlags {
@@ -61,15 +64,24 @@ func (f *taskFlags) apply(t *task.Task, args []string) error {
 	if err := f.applyLists(t.Action, args); err != nil {
 		return err
 	}
-	return setFields(t.Fields(), f.set)
+	return setFields(fieldsOf(t.Action), f.set)
 }
 
 // listFlags are the flags of each kind that can be given more than once.
-var listFlags = map[queue.Kind][]string{queue.KindCommand: {"env"}, queue.KindFolder: {"ignore"}}
+var listFlags = map[queue.Kind][]string{
+	queue.KindCommand: {"env"}, queue.KindExport: {"header"}, queue.KindFolder: {"ignore"},
+}
+
+func fieldsOf(action task.Action) []config.Setting {
+	if e, isExport := action.(*task.Export); isExport {
+		return append(e.Fields(), e.RequestFields()...)
+	}
+	return action.Fields()
+}
 
 func flagsOf(action task.Action) []string {
 	names := slices.Clone(listFlags[action.Kind()])
-	for _, field := range action.Fields() {
+	for _, field := range fieldsOf(action) {
 		names = append(names, field.Key)
 	}
 	return names
@@ -86,6 +98,14 @@ func (f *taskFlags) applyLists(action task.Action, args []string) error {
 				return err
 			}
 		}
+	case *task.Export:
+		changes := http.Header{}
+		for _, line := range f.headers {
+			if err := curl.AddHeader(changes, line); err != nil {
+				return err
+			}
+		}
+		a.ChangeHeaders(changes)
 	case *task.Folder:
 		if f.set.Changed("ignore") {
 			a.Ignore = slices.DeleteFunc(f.ignore, func(glob string) bool { return glob == "" })

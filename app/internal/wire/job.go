@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"net/http"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
@@ -22,6 +23,8 @@ type Task struct {
 	Query     *string       `json:"query"`
 	Cursor    *string       `json:"cursor"`
 	Chunk     *int          `json:"chunk"`
+	Format    *task.Format  `json:"format"`
+	Wrap      *string       `json:"wrap"`
 	Folder    *string       `json:"folder"`
 	Ignore    []string      `json:"ignore"`
 	To        *string       `json:"to"`
@@ -39,7 +42,7 @@ func NewTask(t task.Task) Task {
 		out.OKOn, out.FailOn, out.Needs = a.OKOn, a.FailOn, orNull(a.Needs)
 	case *task.Export:
 		out.Export, out.Query, out.Cursor, out.To = new(string(a.From)), orNull(a.Query), orNull(a.Cursor), &a.To
-		out.Chunk = new(cmp.Or(a.Chunk, task.DefaultChunk))
+		out.Chunk, out.Format, out.Wrap = new(a.ChunkSize()), new(a.BodyFormat()), orNull(a.Wrap)
 	case *task.Folder:
 		out.Folder, out.Ignore, out.To = new(string(a.Dir)), a.Ignore, &a.To
 	}
@@ -61,6 +64,8 @@ type Job struct {
 	Cron    *string    `json:"cron"`
 	TZ      *string    `json:"tz"`
 	Task
+	Method        *string      `json:"method"` // of an export, as are the headers
+	Headers       http.Header  `json:"headers"`
 	LastSuccessAt *string      `json:"last_success_at"`
 	LastRunAt     *string      `json:"last_run_at"`
 	LastState     *queue.State `json:"last_state"`
@@ -76,6 +81,9 @@ func NewJob(j view.Job) Job {
 		Name: j.Name, Kind: j.Kind(), Enabled: !j.Disabled, Cron: orNull(j.Schedule.Cron), TZ: orNull(j.Schedule.Zone), Task: NewTask(j.Task),
 		LastSuccessAt: stamp(j.LastSuccess), LastRunAt: stamp(j.LastRun), LastState: orNull(j.LastState), LastResult: orNull(j.LastResult),
 		NextAt: stamp(j.NextRun()), Overdue: j.Overdue,
+	}
+	if e, isExport := j.Action.(*task.Export); isExport {
+		job.Method, job.Headers = new(e.HTTPMethod()), e.Header
 	}
 	if j.Schedule.Every > 0 {
 		job.Every = new(text.Duration(j.Schedule.Every))

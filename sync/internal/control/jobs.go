@@ -35,6 +35,11 @@ func (c Jobs) Add(ctx context.Context, job task.Job) error {
 		if twin != nil {
 			return queue.InField("name", queue.Invalidf("there is a job named %q already", twin.Name))
 		}
+		if adder, ok := c.handlers[job.Kind()].(work.JobAdder); ok {
+			if err := adder.AddJob(tx, job); err != nil {
+				return err
+			}
+		}
 		job.Reschedule(now)
 		if job.Watches() && !job.Disabled {
 			if _, err := mutate.MakeJobDue(tx, &job, now); err != nil {

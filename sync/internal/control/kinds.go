@@ -33,7 +33,7 @@ func (k *kinds) handlers() (work.Handlers, engine.Client) {
 	handlers := work.Handlers{
 		queue.KindRequest: request.Handler{Client: client},
 		queue.KindCommand: command.New(k.db.Dir, client, k.network.Up),
-		queue.KindExport:  &export.Handler{Client: client},
+		queue.KindExport:  export.New(k.db.Store, client),
 		queue.KindFolder:  folder.NewScanner(k.db),
 		queue.KindUpload:  folder.NewUploader(k.db, client),
 	}

@@ -1,123 +1,183 @@
 package export
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
-	"iter"
-	"os"
-	"unicode/utf8"
+	"slices"
 
-	"github.com/outbox/outbox/internal/task"
-	"github.com/outbox/outbox/internal/text"
+	"golang.org/x/text/encoding/unicode"
 )
 
-// lineCursor is how much of a file's text has been sent. The checksum shows whether it is still that text.
-type lineCursor struct {
-	Offset  int64
-	Sum     uint32
-	Breaks  int // the line breaks before Offset: LF, CR or CRLF
-	AfterCR bool
+// blockBytes is the least that is read in one go.
+const blockBytes = 256 << 10
+
+// errChanged means that a file was truncated, rewritten or renamed while it was being read.
+var errChanged = errors.New("the source keeps changing while it is read")
+
+// encoding is what a file's byte order mark says. Lines are split before they are decoded, so that a position
+// is an offset in the file.
+type encoding string
+
+const (
+	utf16LE encoding = "UTF-16LE"
+	utf16BE encoding = "UTF-16BE"
+)
+
+func encodingOf(start []byte) encoding {
+	return map[string]encoding{"\xff\xfe": utf16LE, "\xfe\xff": utf16BE}[string(start[:min(2, len(start))])]
 }
 
-func (c *lineCursor) Write(p []byte) (int, error) {
-	c.Offset, c.Sum = c.Offset+int64(len(p)), crc32.Update(c.Sum, crc32.IEEETable, p)
-	for _, b := range p {
-		if b == '\r' || b == '\n' && !c.AfterCR {
-			c.Breaks++
+// lineEnd is the offset after the first CR or LF in raw, or 0 if there is none.
+func (e encoding) lineEnd(raw []byte) int {
+	if e == "" {
+		return bytes.IndexAny(raw, "\r\n") + 1
+	}
+	for i := 0; i+1 < len(raw); i += 2 {
+		low, high := raw[i], raw[i+1]
+		if e == utf16BE {
+			low, high = high, low
 		}
-		c.AfterCR = b == '\r'
-	}
-	return len(p), nil
-}
-
-var errHalfWritten = errors.New("the last line is not whole yet")
-
-func checkFile(e task.Export) error {
-	info, err := os.Stat(string(e.From))
-	if err != nil || !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is missing, or is not a file", e.From)
-	}
-	return nil
-}
-
-// resume reads a file up to a cursor. One that was replaced or truncated is read from its start.
-func resume(file *os.File, from lineCursor) (io.Reader, lineCursor, error) {
-	var at lineCursor
-	content := text.Decode(file)
-	if _, err := io.Copy(&at, io.LimitReader(content, from.Offset)); err != nil || at == from {
-		return content, at, err
-	}
-	_, err := file.Seek(0, io.SeekStart)
-	return text.Decode(file), lineCursor{}, err
-}
-
-// lines reads the records of a JSON Lines file.
-func lines(_ context.Context, e task.Export, from lineCursor) iter.Seq2[record[lineCursor], error] {
-	return func(yield func(record[lineCursor], error) bool) {
-		err := eachLine(e, from, func(rec record[lineCursor]) bool { return yield(rec, nil) })
-		if err != nil {
-			yield(record[lineCursor]{}, err)
+		if high == 0 && (low == '\r' || low == '\n') {
+			return i + 2
 		}
 	}
+	return 0
 }
 
-func eachLine(e task.Export, from lineCursor, yield func(record[lineCursor]) bool) error {
-	file, err := os.Open(string(e.From))
-	if err != nil {
-		return err
+func (e encoding) decode(raw []byte) []byte {
+	if e != "" {
+		order := map[encoding]unicode.Endianness{utf16LE: unicode.LittleEndian, utf16BE: unicode.BigEndian}[e]
+		raw, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(raw) // it replaces what is malformed
 	}
-	defer file.Close()
-	content, at, err := resume(file, from)
-	if err != nil {
-		return err
-	}
+	return bytes.TrimPrefix(raw, []byte("\ufeff")) // on any line, since files that were joined each bring one
+}
 
-	scanner := bufio.NewScanner(content)
-	scanner.Buffer(nil, maxRecord+1)
-	scanner.Split(linesWithBreaks())
-	for scanner.Scan() {
-		line, number := scanner.Bytes(), at.Breaks+1
-		_, _ = at.Write(line)
-		value := bytes.TrimPrefix(bytes.TrimSpace(line), []byte("\ufeff")) // files that were joined each bring a BOM
-		valid := json.Valid(value) && utf8.Valid(value)
+// line is one line of a file, in UTF-8 and without its break. Its text is valid until the next is read.
+type line struct {
+	text   []byte
+	number int
+	ended  bool // a line break follows it
+}
+
+// lineReader reads a file's lines from a position. It never joins bytes from before and after a truncation.
+type lineReader struct {
+	file    file
+	content content
+	at      position // just after the line that was last returned
+	unread  []byte   // what follows at
+	atEOF   bool
+
+	buffer, reread []byte
+}
+
+// openLines fails with errChanged if the position is not in that file.
+func openLines(f file, at position) (*lineReader, error) {
+	c, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	if at.atStart() {
+		at = position{Table: at.Table}
+	}
+	r := &lineReader{file: f, content: c, at: at}
+	err = at.seek(c.Reader)
+	if err == nil {
+		err = r.fill()
+	}
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	if at.atStart() {
+		r.at.Encoding = encodingOf(r.unread)
+	}
+	return r, nil
+}
+
+func (r *lineReader) close() { _ = r.content.handle.Close() }
+
+// next returns io.EOF after the last line.
+func (r *lineReader) next() (line, error) {
+	for {
+		r.skipNULs()
+		end := r.at.Encoding.lineEnd(r.unread)
 		switch {
-		case len(value) == 0:
-		// A last line with no break may be half written, unless its own end shows that it is whole.
-		case !bytes.ContainsAny(line[len(line)-1:], "\r\n") && (!valid || !bytes.ContainsAny(value[len(value)-1:], `}]"`)):
-			return cmp.Or(scanner.Err(), errHalfWritten)
-		case !valid:
-			return fmt.Errorf("line %d of %s is not valid JSON", number, e.From)
-		case !yield(record[lineCursor]{value, at}):
-			return nil
+		case end > maxRecord+1, end == 0 && len(r.unread) > maxRecord+1:
+			return line{}, r.errorAt(r.at.Breaks+1, "is longer than the limit of 16 MiB: put each record on its own line")
+		case end > 0:
+			l := line{text: r.take(end), number: r.at.Breaks + 1, ended: true}
+			restOfCRLF := r.at.AfterCR && string(l.text) == "\n"
+			r.at.AfterCR = bytes.HasSuffix(l.text, []byte("\r"))
+			if restOfCRLF {
+				continue
+			}
+			r.at.Breaks++
+			l.text = l.text[:len(l.text)-1]
+			return l, nil
+		case !r.atEOF:
+			if err := r.fill(); err != nil {
+				return line{}, err
+			}
+		case len(r.unread) == 0:
+			return line{}, io.EOF
+		default:
+			r.at.AfterCR = false
+			return line{text: r.take(len(r.unread)), number: r.at.Breaks + 1}, nil
 		}
 	}
-	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d of %s is longer than the limit of 16 MiB", at.Breaks+1, e.From)
-	}
-	return scanner.Err()
 }
 
-// linesWithBreaks remembers how far it has searched, since a long line is offered again after each small read.
-func linesWithBreaks() bufio.SplitFunc {
-	searched := 0
-	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
-		if at := bytes.IndexAny(data[searched:], "\r\n"); at >= 0 {
-			advance = searched + at + 1
-		} else if atEOF {
-			advance = len(data)
-		}
-		if advance == 0 {
-			searched = len(data)
-			return 0, nil, nil
-		}
-		searched = 0
-		return advance, data[:advance], nil
+func (r *lineReader) take(n int) []byte {
+	raw := r.unread[:n]
+	r.unread = r.unread[n:]
+	r.at.advance(raw)
+	return r.at.Encoding.decode(raw)
+}
+
+// skipNULs passes the gap that a program leaves when it writes on at its old offset after a truncation.
+func (r *lineReader) skipNULs() {
+	n := len(r.unread) - len(bytes.TrimLeft(r.unread, "\x00"))
+	switch {
+	case n == 0 || r.at.Encoding != "":
+	case r.at.atStart(): // the gap does not tell one file from another
+		r.at.End += int64(n)
+		r.unread = r.unread[n:]
+	default:
+		r.take(n)
 	}
+}
+
+func (r *lineReader) fill() error {
+	more := max(blockBytes, len(r.unread))
+	block := bytes.NewBuffer(append(r.buffer[:0], r.unread...))
+	_, err := io.CopyN(block, r.content, int64(more))
+	r.buffer, r.unread, r.atEOF = block.Bytes(), block.Bytes(), errors.Is(err, io.EOF)
+	switch {
+	case r.file.compression() != "" && err != nil && !r.atEOF:
+		return r.file.damaged()
+	case r.file.compression() != "":
+		return nil
+	case err != nil && !r.atEOF:
+		return err
+	}
+	return r.checkUnchanged()
+}
+
+// checkUnchanged makes sure that what was read before and what was read just now are in the file together.
+func (r *lineReader) checkUnchanged() error {
+	r.reread = slices.Grow(r.reread[:0], len(r.unread))[:len(r.unread)]
+	n, err := r.content.handle.ReadAt(r.reread, r.at.End)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if !bytes.Equal(r.reread[:n], r.unread) {
+		return errChanged
+	}
+	return r.at.seek(fromStart(r.content.handle))
+}
+
+func (r *lineReader) errorAt(number int, problem string) error {
+	return fmt.Errorf("line %d of %s %s", number, r.file.path, problem)
 }

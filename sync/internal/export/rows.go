@@ -1,17 +1,13 @@
 package export
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"iter"
 	"reflect"
-	"unicode/utf8"
+	"time"
 
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/store"
 )
 
@@ -24,7 +20,11 @@ type rowCursor struct {
 	Passed sqlValue // every row up to this value has been sent
 	Count  int      // and so many of those above it
 	Sum    uint32   // whose checksum shows whether they are still the first
-	First  uint32   // the checksum of the very first row
+
+	Marks     []mark    `json:",omitempty"` // in order; the last is at Passed
+	CountedAt time.Time `json:",omitzero"`  // when all the rows up to Passed were last counted
+
+	First uint32 `json:",omitempty"` // only from the first release: the checksum of the very first row
 }
 
 // sqlValue keeps a value's type through JSON.
@@ -63,112 +63,127 @@ func (v sqlValue) value() store.Value {
 	return nil
 }
 
-// rows reads the rows of a query as JSON objects.
-func rows(ctx context.Context, e task.Export, at rowCursor) iter.Seq2[record[rowCursor], error] {
-	return func(yield func(record[rowCursor], error) bool) {
-		err := checkFile(e)
-		var source *store.Source
-		if err == nil {
-			source, err = store.OpenSource(ctx, string(e.From), e.Query, e.Cursor)
-		}
-		if err != nil {
-			yield(record[rowCursor]{}, err)
-			return
-		}
-		defer source.Close()
-		for more := true; more && err == nil; {
-			var page []record[rowCursor]
-			page, more, err = readPage(ctx, source, at)
-			for _, rec := range page {
-				if at = rec.after; !yield(rec, nil) {
-					return
-				}
-			}
-		}
-		if err != nil {
-			yield(record[rowCursor]{}, err)
-		}
-	}
+// row is a row as a JSON object, with its cursor value.
+type row struct {
+	json  []byte
+	value store.Value
 }
 
-// readPage reads what follows a cursor. With an error, it also returns the rows before it.
-func readPage(ctx context.Context, source *store.Source, from rowCursor) (page []record[rowCursor], more bool, err error) {
-	at, size, caughtUp := rowCursor{Passed: from.Passed, First: from.First}, 0, from.Count == 0
-	var latest store.Value
-	for row, err := range source.Rows(ctx, from.Passed.value()) {
-		var object []byte
-		if err == nil {
-			object, err = encodeRow(source, row)
-		}
-		if err != nil {
-			return page, false, err
-		}
-		if at.Count > 0 && !reflect.DeepEqual(row[source.Cursor], latest) {
-			if !caughtUp {
-				break
-			}
-			at = rowCursor{Passed: newSQLValue(latest), First: at.First}
-		}
-		latest, at.Count, at.Sum = row[source.Cursor], at.Count+1, crc32.Update(at.Sum, crc32.IEEETable, object)
-		if at.First == 0 {
-			at.First = crc32.ChecksumIEEE(object)
-		}
-		if !caughtUp {
-			caughtUp = at.Count == from.Count && at.Sum == from.Sum
-			continue
-		}
-		page = append(page, record[rowCursor]{object, at})
-		if size += len(object) + 100; size > pageBytes {
-			return page, true, nil
-		}
-	}
-	if caughtUp {
-		return page, false, nil
-	}
-	// The counted rows have changed, so none of them can be skipped.
-	if replaced, err := isReplaced(ctx, source, from); err != nil {
-		return nil, false, err
-	} else if replaced {
-		return readPage(ctx, source, rowCursor{})
-	}
-	return readPage(ctx, source, rowCursor{Passed: from.Passed, First: from.First})
+// page is some rows that follow Passed.
+type page struct {
+	rows []row // those that have not been sent
+	open mark  // the cursor value that is counted and not yet passed, if there is one
+	more bool
 }
 
-// isReplaced tells a table that was emptied or made anew from one whose latest rows were edited:
-// it no longer reaches the cursor, or it starts with another row as well.
-func isReplaced(ctx context.Context, source *store.Source, at rowCursor) (bool, error) {
-	if reaches, err := source.Reaches(ctx, at.Passed.value()); err != nil || !reaches {
-		return true, err
+// read emits the rows of a query as JSON objects.
+func (c *rowCursor) read(ctx context.Context, out *output) error {
+	e := out.export
+	if _, err := statSource(string(e.From)); err != nil {
+		return err
 	}
-	for row, err := range source.Rows(ctx, nil) {
+	source, err := store.OpenSource(ctx, string(e.From), e.Query, e.Cursor)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := c.upgrade(ctx, source, out); err != nil {
+		return err
+	}
+	if _, err := c.rewindIfReused(ctx, source); err != nil {
+		return err
+	}
+	if err := c.findLateRows(ctx, source, out); err != nil {
+		return err
+	}
+	for restarts := 0; restarts < maxRestarts; {
+		more, err := c.emitPage(ctx, source, out)
+		if err != nil || !more {
+			return err
+		}
+		rewound, err := c.rewindIfReused(ctx, source)
 		if err != nil {
+			return err
+		}
+		if rewound {
+			restarts++
+		}
+	}
+	return errChanged
+}
+
+func (c *rowCursor) emitPage(ctx context.Context, source *store.Source, out *output) (more bool, err error) {
+	p, unchanged, err := c.readPage(ctx, source)
+	if !unchanged && err == nil { // none of the counted rows can be skipped
+		c.Count, c.Sum = 0, 0
+		p, _, err = c.readPage(ctx, source)
+	}
+	latest := p.open.Value.value()
+	for _, r := range p.rows {
+		if c.Count > 0 && !reflect.DeepEqual(r.value, latest) {
+			c.pass(mark{Value: newSQLValue(latest), Sum: p.open.Sum, Rows: c.Count})
+		}
+		if c.Count == 0 {
+			latest, p.open.Sum = r.value, crc32.ChecksumIEEE(r.json)
+		}
+		c.Count++
+		c.Sum = crc32.Update(c.Sum, crc32.IEEETable, r.json)
+		if err := out.emit(r.json); err != nil {
 			return false, err
 		}
-		object, _ := encodeRow(source, row) // one that cannot be sent is not the one that was
-		return crc32.ChecksumIEEE(object) != at.First, nil
 	}
-	return true, nil
+	return p.more, err
 }
 
-func encodeRow(source *store.Source, row []store.Value) ([]byte, error) {
-	var object bytes.Buffer
-	encoder := json.NewEncoder(&object)
-	encoder.SetEscapeHTML(false)
-	refuse := func(why string) ([]byte, error) {
-		return nil, fmt.Errorf("the row whose %s is %v %s", source.Columns[source.Cursor], row[source.Cursor], why)
+// readPage reads what follows the cursor, provided that the counted rows are unchanged.
+// With an error, it also returns the rows before it.
+func (c *rowCursor) readPage(ctx context.Context, source *store.Source) (p page, unchanged bool, err error) {
+	var skipped, size int
+	var sum uint32
+	unchanged = c.Count == 0
+	for values, err := range source.Rows(ctx, c.Passed.value()) {
+		if err != nil {
+			return p, unchanged, err
+		}
+		r, err := encodeRow(source, values)
+		if err != nil {
+			return p, unchanged, err
+		}
+		if skipped < c.Count {
+			if skipped == 0 {
+				p.open = mark{Value: newSQLValue(r.value), Sum: crc32.ChecksumIEEE(r.json)}
+			}
+			skipped++
+			sum = crc32.Update(sum, crc32.IEEETable, r.json)
+			unchanged = skipped == c.Count && sum == c.Sum
+			continue
+		}
+		if !unchanged {
+			break
+		}
+		p.rows = append(p.rows, r)
+		size += len(r.json) + 100 // with about what it takes to hold a row
+		if size > pageBytes {
+			p.more = true
+			break
+		}
 	}
+	return p, unchanged, nil
+}
+
+func encodeRow(source *store.Source, values []store.Value) (row, error) {
+	value := values[source.Cursor]
+	refuse := func(why string) (row, error) {
+		return row{}, fmt.Errorf("the row whose %s is %v %s", source.Columns[source.Cursor], value, why)
+	}
+	var o object
 	for i, name := range source.Columns {
-		object.WriteByte(',')
-		_ = encoder.Encode(name)
-		object.Bytes()[object.Len()-1] = ':' // in place of the encoder's line break
-		if s, isText := row[i].(string); isText && !utf8.ValidString(s) || encoder.Encode(row[i]) != nil {
+		if !o.add(name, values[i]) {
 			return refuse("has a " + name + " that JSON cannot hold")
 		}
-		object.Truncate(object.Len() - 1)
 	}
-	if object.Len() > maxRecord {
+	if o.buffer.Len() > maxRecord {
 		return refuse("is larger than the limit of 16 MiB")
 	}
-	object.Bytes()[0] = '{'
-	return append(object.Bytes(), '}'), nil
+	return row{o.bytes(), value}, nil
 }

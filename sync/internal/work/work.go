@@ -13,7 +13,7 @@ import (
 )
 
 // Handler does one kind of work. The engine decides when, and records the outcome.
-// A handler that needs more also implements [Watcher], [TaskChecker] or [JobEditor].
+// A handler that needs more also implements [Watcher], [TaskChecker], [JobAdder] or [JobEditor].
 type Handler interface {
 	Traits() queue.Traits
 	// Attempt tries the work once. It returns soon after ctx ends.
@@ -48,6 +48,11 @@ type Signals struct {
 type TaskChecker interface {
 	// CheckTask refuses a task of the handler's kind whose program, file or folder this machine lacks.
 	CheckTask(ctx context.Context, t task.Task) error
+}
+
+// JobAdder is a [Handler] that notes something for a new job, before its first run.
+type JobAdder interface {
+	AddJob(tx *store.Tx, job task.Job) error
 }
 
 // JobEditor is a [Handler] that keeps records of its own for a job.

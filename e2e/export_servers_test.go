@@ -1,0 +1,106 @@
+//go:build servers
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+// startServer starts a program that scripts/servers.sh has installed, and waits for it to listen.
+func (o *outbox) startServer(address, program string, args ...string) {
+	o.t.Helper()
+	path, err := filepath.Abs(filepath.Join("../bin/servers", program))
+	o.must(err)
+	server := o.startProgram("", path, args...)
+	o.t.Cleanup(func() {
+		if o.t.Failed() {
+			o.t.Log(server.stdout.String(), server.stderr.String())
+		}
+	})
+	awaitListener(o.t, address)
+}
+
+func (o *outbox) curl(args ...string) string {
+	o.t.Helper()
+	return o.startProgram("", "curl", append([]string{"-sS", "--fail-with-body"}, args...)...).wait().want(o.t, 0).stdout
+}
+
+func TestServersJSONServerTakesExports(t *testing.T) {
+	t.Parallel()
+	o, address := newOutbox(t), testserver.FreeAddress(t)
+	host, port, _ := net.SplitHostPort(address)
+	o.startServer(address, "node_modules/.bin/json-server", "--quiet", "--host", host, "--port", port,
+		o.write("db.json", `{"notes":[],"batches":[]}`))
+	o.write("notes.csv", "title,body\r\none,\"a, b\"\r\ntwo,é\r\nthree,\r\n")
+	stored := func(collection string) string {
+		var value any
+		o.must(json.Unmarshal([]byte(o.curl("http://"+address+"/"+collection)), &value))
+		return fmt.Sprint(value)
+	}
+
+	o.run("job", "add", "each", "--export", "notes.csv", "--method", "POST", "--format", "each",
+		"--to", "http://"+address+"/notes")
+	o.export("each").want(t, 0)
+	wantEqual(t, "the notes", stored("notes"),
+		"[map[body:a, b id:1 title:one] map[body:é id:2 title:two] map[body: id:3 title:three]]")
+
+	o.run("job", "add", "items", "--export", o.write("n.jsonl", "1\n2\n3\n"), "--method", "POST", "--chunk", "2",
+		"--wrap", "numbers", "--to", "http://"+address+"/batches")
+	o.export("items").want(t, 0)
+	wantEqual(t, "the batches", stored("batches"), "[map[id:1 numbers:[1 2]] map[id:2 numbers:[3]]]")
+
+	// It answers 413 to a body of more than 10 MB.
+	o.write("large.jsonl", strings.Repeat(`"`+strings.Repeat("x", 3<<20)+"\"\n", 4))
+	o.run("job", "edit", "items", "--export", "large.jsonl", "--chunk", "4")
+	o.export("items").want(t, 0)
+	var batches []struct{ Numbers []any }
+	o.must(json.Unmarshal([]byte(o.curl("http://"+address+"/batches?_start=2&_end=9")), &batches))
+	if len(batches) != 2 || len(batches[0].Numbers) != 2 || len(batches[1].Numbers) != 2 {
+		t.Errorf("the large chunk arrived in %d parts", len(batches))
+	}
+}
+
+const clickHouseConfig = `<yandex>
+	<logger><level>warning</level><console>1</console></logger>
+	<listen_host>%s</listen_host><http_port>%s</http_port>
+	<path>%s/</path><mark_cache_size>5368709120</mark_cache_size><timezone>UTC</timezone>
+	<profiles><default/></profiles><quotas><default/></quotas>
+	<users><default>
+		<password>SECRET</password><networks><ip>127.0.0.0/8</ip></networks>
+		<profile>default</profile><quota>default</quota>
+	</default></users>
+</yandex>`
+
+func TestServersClickHouseTakesExports(t *testing.T) {
+	t.Parallel()
+	o, address := newOutbox(t), testserver.FreeAddress(t)
+	host, port, _ := net.SplitHostPort(address)
+	config := o.write("clickhouse/config.xml", fmt.Sprintf(clickHouseConfig, host, port, filepath.Join(o.dir, "data")))
+	o.startServer(address, "clickhouse/usr/sbin/clickhouse-server", "--config-file="+config)
+	const user, key = "X-ClickHouse-User: default", "X-ClickHouse-Key: SECRET"
+	query := func(sql string) string { return o.curl("-H", user, "-H", key, "--data-binary", sql, "http://"+address) }
+
+	var records strings.Builder
+	for n := range 250 {
+		fmt.Fprintf(&records, `{"n":%d,"s":"é, \"%[1]d\"\n"}`+"\n", n)
+	}
+	o.write("e.jsonl", records.String())
+	for format, theirs := range map[string]string{"ndjson": "JSONEachRow", "each": "JSONEachRow", "csv": "CSVWithNames"} {
+		table := "from_" + format
+		query("CREATE TABLE " + table + " (n UInt32, s String) ENGINE = Memory")
+		o.run("job", "add", format, "--export", "e.jsonl", "--method", "POST", "--format", format,
+			"-H", user, "-H", key,
+			"--to", "http://"+address+"/?query="+url.QueryEscape("INSERT INTO "+table+" FORMAT "+theirs))
+		o.export(format).want(t, 0)
+		wantEqual(t, "the rows from "+format, query("SELECT * FROM "+table+" ORDER BY n FORMAT JSONEachRow"),
+			records.String())
+	}
+}

@@ -1,0 +1,80 @@
+package export
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// releasedAfter is the checkpoint that the first release stored once it had sent some text.
+func releasedAfter(sent string, short int) []byte {
+	return fmt.Appendf(nil, `{"Cursor":{"Offset":%d,"Sum":%d,"Breaks":%d,"AfterCR":%t},"Short":%d}`,
+		len(sent), crc32.ChecksumIEEE([]byte(sent)), strings.Count(sent, "\r"), strings.HasSuffix(sent, "\r"), short)
+}
+
+func TestAReleasedFileCursorGoesOn(t *testing.T) {
+	sent := strings.Repeat("\"é😀\"\r\n", 50_000) + "0\r"
+	content := sent + "\n1\r\n2\r\nbad\r\n"
+	utf16, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(content)
+	for _, content := range []string{content, "\ufeff" + content, utf16} {
+		j := newJob(t, 100)
+		j.write(content)
+		j.checkpoint = releasedAfter(sent, 1)
+		j.want(j.run(rejected, "[1] [2]"), rejected, "line 50004 ")
+		j.want(j.run(rejected, ""), rejected, "line 50004 ")
+	}
+}
+
+func TestAReleasedFileCursorFollowsRotations(t *testing.T) {
+	for name, rotate := range rotations {
+		t.Run(name, func(t *testing.T) {
+			j := newJob(t, 100)
+			for n, content := range []string{"0\r", "1\r2\r", "3\r"} {
+				j.append(content)
+				rotate(j, n+1)
+			}
+			j.append("4\r")
+			j.checkpoint = releasedAfter("1\r", 0)
+			j.run(done, "[2,3,4]")
+		})
+	}
+	j := newJob(t, 100)
+	j.append("4\r")
+	j.checkpoint = releasedAfter("1\r", 0)
+	j.want(j.run(rejected, "[4]"), rejected, "replaced or truncated")
+	j.run(done, "")
+}
+
+func TestAReleasedRowCursorGoesOn(t *testing.T) {
+	upgraded := func(rows int) *job {
+		j := newTableJob(t, "INTEGER PRIMARY KEY", rows)
+		sum := func(id int) uint32 { return crc32.ChecksumIEEE(fmt.Appendf(nil, `{"id":%d,"v":"old"}`, id)) }
+		j.checkpoint = fmt.Appendf(nil, `{"Cursor":{"Passed":{"Integer":%d},"Count":1,"Sum":%d,"First":%d}}`,
+			rows-1, sum(rows), sum(1))
+		return j
+	}
+	j := upgraded(5000)
+	j.sql("DELETE FROM t WHERE id < 100;" + insert(5001, 5001, "new"))
+	j.wantRows(1, 0)
+	j.sql("DELETE FROM t WHERE id > 4998;" + insert(4999, 5002, "new"))
+	j.wantRows(4, 0)
+
+	j = upgraded(3)
+	j.sql("DELETE FROM t WHERE id > 1;" + insert(2, 3, "new"))
+	j.wantRows(2, 1)
+
+	j = upgraded(5000)
+	j.sql("DELETE FROM t;" + insert(1, 6000, "new"))
+	j.wantRows(6000, 0)
+
+	j = upgraded(5000)
+	j.sql("DELETE FROM t WHERE id > 4990;" + insert(4991, 5000, "new"))
+	j.want(j.attempt(), rejected, "used again")
+	if sent := j.newChunks(); strings.Count(sent, "new") != 10 || strings.Count(sent, "old") > maxRepeats {
+		t.Errorf("%.300s", sent)
+	}
+	j.run(done, "")
+}
