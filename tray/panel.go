@@ -100,7 +100,7 @@ func look(ctx context.Context, outbox *sync.Control, status view.Status, err err
 	g.concerns = all[:min(len(all), menuItems)]
 	g.more = len(all) - len(g.concerns) + status.Counts.Attention() - len(items)
 	if err != nil {
-		g = glance{icon: icon.Icon{Mood: icon.Attention}, summary: "Outbox cannot read its queue", notes: []string{err.Error()}}
+		g = glance{icon: icon.Icon{State: icon.Attention}, summary: "Outbox cannot read its queue", notes: []string{err.Error()}}
 	}
 	if len(g.notes) > menuNotes {
 		g.notes = append(g.notes[:menuNotes-1], fmt.Sprintf("and %d more problems", len(g.notes)-menuNotes+1))

@@ -22,7 +22,10 @@ func ICO(picture *image.NRGBA) []byte {
 		Width, Height, _, _ uint8
 		Planes, Depth       uint16
 		Size, Offset        uint32
-	}{Type: 1, Count: 1, Width: uint8(picture.Rect.Dx()), Height: uint8(picture.Rect.Dy()), Planes: 1, Depth: 32, Size: uint32(len(content))}
+	}{
+		Type: 1, Count: 1, Width: uint8(picture.Rect.Dx()), Height: uint8(picture.Rect.Dy()),
+		Planes: 1, Depth: 32, Size: uint32(len(content)),
+	}
 	header.Offset = uint32(binary.Size(header))
 	file, _ := binary.Append(nil, binary.LittleEndian, header) // fails only for a type of no fixed size
 	return append(file, content...)

@@ -1,4 +1,4 @@
-// Package icon draws the tray icon: a tray that holds the count, under a mark for the mood.
+// Package icon draws the tray icon: a tray that holds the count, under a mark for the state.
 package icon
 
 import (
@@ -10,20 +10,21 @@ import (
 	"github.com/outbox/outbox/internal/view"
 )
 
-// Mood is what the icon says besides the count.
-type Mood int
+// State is what the icon shows besides the count.
+type State int
 
-// The moods, from the calmest to the one that hides all others.
+// The states. Where several apply, the icon has the last of them.
 const (
-	Synced Mood = iota
+	Synced State = iota
 	Waiting
 	Unreachable
 	Held
 	Attention
+	HeldWithAttention
 )
 
 // The colours are dark enough for white digits, and light enough for a black panel.
-var looks = map[Mood]struct {
+var styles = map[State]struct {
 	colour color.NRGBA
 	mark   shape
 }{
@@ -32,11 +33,13 @@ var looks = map[Mood]struct {
 	Unreachable: {color.NRGBA{0xc2, 0x6a, 0x00, 0xff}, cross},
 	Held:        {color.NRGBA{0x74, 0x7b, 0x88, 0xff}, bars},
 	Attention:   {color.NRGBA{0xe0, 0x31, 0x31, 0xff}, warning},
+
+	HeldWithAttention: {color.NRGBA{0xe0, 0x31, 0x31, 0xff}, warningAndBars},
 }
 
 // Icon is all that the picture depends on, so equal icons need no redrawing.
 type Icon struct {
-	Mood  Mood
+	State State
 	Count string // empty when nothing is unfinished
 }
 
@@ -49,15 +52,18 @@ func For(status view.Status, now time.Time) Icon {
 	case n > 0:
 		icon.Count = strconv.Itoa(n)
 	}
+	needsUser := status.Counts.Attention() > 0 || len(status.Overdue) > 0 || status.Sender.Fault != ""
 	switch {
-	case status.Counts.Attention() > 0 || len(status.Overdue) > 0 || status.Sender.Fault != "":
-		icon.Mood = Attention
+	case needsUser && status.Held:
+		icon.State = HeldWithAttention
+	case needsUser:
+		icon.State = Attention
 	case status.Held:
-		icon.Mood = Held
+		icon.State = Held
 	case len(status.Stalled(now)) > 0:
-		icon.Mood = Unreachable
+		icon.State = Unreachable
 	case icon.Count != "":
-		icon.Mood = Waiting
+		icon.State = Waiting
 	}
 	return icon
 }
@@ -67,16 +73,16 @@ const traySize = 96
 
 // Image draws the icon.
 func (i Icon) Image() *image.NRGBA {
-	look, picture := looks[i.Mood], newPicture(traySize)
+	style, picture := styles[i.State], newPicture(traySize)
 	if i.Count == "" {
-		picture.fill(rounded(box{0, 0, 1, 1}, 0.5), look.colour)
-		picture.fill(look.mark.within(box{0.22, 0.24, 0.56, 0.52}), color.White)
+		picture.fill(rounded(box{0, 0, 1, 1}, 0.5), style.colour)
+		picture.fill(style.mark.within(box{0.22, 0.24, 0.56, 0.52}), color.White)
 	} else {
-		picture.fill(look.mark.within(box{0.24, 0, 0.52, 0.39}), look.colour)
-		picture.fill(rounded(box{0, 0.43, 1, 0.57}, 0.13), look.colour)
+		picture.fill(style.mark.within(box{0.24, 0, 0.52, 0.39}), style.colour)
+		picture.fill(rounded(box{0, 0.43, 1, 0.57}, 0.13), style.colour)
 		picture.write(i.Count, box{0.04, 0.505, 0.92, 0.42})
 	}
-	picture.harden()
+	picture.removeTranslucency()
 	return picture.NRGBA
 }
 
@@ -85,7 +91,7 @@ func (i Icon) Image() *image.NRGBA {
 // Logo draws the icon of the program itself.
 func Logo(size int) *image.NRGBA {
 	picture := newPicture(size)
-	picture.fill(rounded(box{0.04, 0.04, 0.92, 0.92}, 0.2), looks[Waiting].colour)
+	picture.fill(rounded(box{0.04, 0.04, 0.92, 0.92}, 0.2), styles[Waiting].colour)
 	picture.fill(arrow.within(box{0.32, 0.19, 0.36, 0.42}), color.White)
 	picture.fill(outTray.within(box{0.2, 0.54, 0.6, 0.25}), color.White)
 	return picture.NRGBA

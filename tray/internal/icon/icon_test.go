@@ -17,20 +17,22 @@ import (
 
 func TestFor(t *testing.T) {
 	three := queue.Counts{queue.Pending: 2, queue.Running: 1}
+	failed := queue.Counts{queue.Pending: 1, queue.Failed: 1}
 	out := []view.Backend{{Counts: three, Outage: &queue.Outage{}}}
 	for name, c := range map[string]struct {
 		status view.Status
 		want   Icon
 	}{
-		"only finished":  {view.Status{Counts: queue.Counts{queue.Done: 5, queue.Cancelled: 1}}, Icon{Synced, ""}},
-		"waiting":        {view.Status{Counts: three}, Icon{Waiting, "3"}},
-		"99":             {view.Status{Counts: queue.Counts{queue.Pending: 99}}, Icon{Waiting, "99"}},
-		"100":            {view.Status{Counts: queue.Counts{queue.Pending: 100}}, Icon{Waiting, "99+"}},
-		"unreachable":    {view.Status{Counts: three, Backends: out}, Icon{Unreachable, "3"}},
-		"held":           {view.Status{Counts: three, Backends: out, Held: true}, Icon{Held, "3"}},
-		"held and empty": {view.Status{Held: true}, Icon{Held, ""}},
-		"one failed":     {view.Status{Counts: queue.Counts{queue.Pending: 1, queue.Failed: 1}, Held: true}, Icon{Attention, "2"}},
-		"a full disk":    {view.Status{Counts: three, Sender: view.Sender{Fault: "the disk is full"}}, Icon{Attention, "3"}},
+		"only finished":    {view.Status{Counts: queue.Counts{queue.Done: 5, queue.Cancelled: 1}}, Icon{Synced, ""}},
+		"waiting":          {view.Status{Counts: three}, Icon{Waiting, "3"}},
+		"99":               {view.Status{Counts: queue.Counts{queue.Pending: 99}}, Icon{Waiting, "99"}},
+		"100":              {view.Status{Counts: queue.Counts{queue.Pending: 100}}, Icon{Waiting, "99+"}},
+		"unreachable":      {view.Status{Counts: three, Backends: out}, Icon{Unreachable, "3"}},
+		"held":             {view.Status{Counts: three, Backends: out, Held: true}, Icon{Held, "3"}},
+		"held and empty":   {view.Status{Held: true}, Icon{Held, ""}},
+		"one failed":       {view.Status{Counts: failed}, Icon{Attention, "2"}},
+		"held, one failed": {view.Status{Counts: failed, Held: true}, Icon{HeldWithAttention, "2"}},
+		"a full disk":      {view.Status{Counts: three, Sender: view.Sender{Fault: "no room"}}, Icon{Attention, "3"}},
 	} {
 		if got := For(c.status, time.Now()); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -44,8 +46,8 @@ func onPanel(i Icon) *image.NRGBA {
 	return small
 }
 
-func TestMoodsDifferInOutline(t *testing.T) {
-	icons := []Icon{{Synced, ""}, {Waiting, "3"}, {Unreachable, "3"}, {Held, "3"}, {Attention, "3"}}
+func TestStatesDifferInOutline(t *testing.T) {
+	icons := []Icon{{Synced, ""}, {Waiting, "3"}, {Unreachable, "3"}, {Held, "3"}, {Attention, "3"}, {HeldWithAttention, "3"}}
 	for i, a := range icons {
 		for _, b := range icons[:i] {
 			first, second, differing := onPanel(a).Pix, onPanel(b).Pix, 0

@@ -48,8 +48,8 @@ func (p picture) write(text string, b box) {
 	draw.BiLinear.Scale(p, into, large, large.Rect, draw.Over, nil)
 }
 
-// harden makes each pixel solid or clear. On Linux, systray garbles the colour of any other.
-func (p picture) harden() {
+// removeTranslucency makes each pixel solid or clear. On Linux, systray garbles the colour of any other.
+func (p picture) removeTranslucency() {
 	for pixel := range slices.Chunk(p.Pix, 4) {
 		if pixel[3] < 0x80 {
 			clear(pixel)

@@ -1,6 +1,9 @@
 package icon
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Points and boxes are in parts of the picture's side.
 type (
@@ -27,6 +30,9 @@ var (
 		{{.43, .32}, {.44, .68}, {.56, .68}, {.57, .32}},
 		{{.43, .77}, {.43, .92}, {.57, .92}, {.57, .77}},
 	}
+	// It is wider than the box that it is drawn in, so that each mark keeps a legible size.
+	warningAndBars = slices.Concat(warning.within(box{-.3, 0, .85, 1}), bars.within(box{.62, 0, .75, 1}))
+
 	outTray = shape{{{0, 0}, {.14, 0}, {.14, .66}, {.86, .66}, {.86, 0}, {1, 0}, {1, 1}, {0, 1}}}
 )
 

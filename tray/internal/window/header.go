@@ -56,7 +56,7 @@ func (h *header) show(status view.Status, err error) {
 	look, summary := icon.For(status, now), status.Summary()
 	note, tone := headline(status, now)
 	if !read {
-		look, summary = icon.Icon{Mood: icon.Attention}, "Outbox cannot read its queue"
+		look, summary = icon.Icon{State: icon.Attention}, "Outbox cannot read its queue"
 		note, tone = sentence(err), widget.DangerImportance
 	}
 	if look != h.icon || h.picture.Resource == nil {
