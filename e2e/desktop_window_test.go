@@ -189,7 +189,10 @@ func TestWindowRefusals(t *testing.T) {
 	o.try("window", "--item", "b000").want(t, 1, "no item")
 	o.try("window", "--job", "nonsense").want(t, 1, "no job")
 	o.try("window").want(t, 1, "no display")
-	o.env = append(o.env, "DISPLAY=not a display", "DBUS_SESSION_BUS_ADDRESS=unix:path="+o.dir+"/no-bus")
+	o.env = append(o.env, "WAYLAND_DISPLAY=wayland-test", "DBUS_SESSION_BUS_ADDRESS=unix:path="+o.dir+"/no-bus")
+	o.try("window").want(t, 1, "needs XWayland", "Install the package xwayland")
+	o.doctor().want("tray", "warning", "has no XWayland", "Install the package xwayland")
+	o.env = append(o.env, "DISPLAY=not a display")
 	o.try("window").want(t, 1, "display cannot be used")
 	newOutbox(t).try("window").want(t, 1, "this build has no desktop")
 }

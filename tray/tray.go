@@ -11,10 +11,10 @@ import (
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/sync"
-	"github.com/outbox/outbox/tray/internal/hush"
+	"github.com/outbox/outbox/tray/internal/initlog"
 )
 
-func init() { hush.End() }
+func init() { initlog.Restore() }
 
 // Run shows the icon, or the window if the session asks for that, until ctx ends or the user quits.
 // If the session has a Failure, outbox is nil. Call it once, from the main goroutine.
@@ -44,6 +44,8 @@ func runIcon(ctx context.Context, outbox *sync.Control, session desktop.Session)
 	switch {
 	case missing != nil && !desktop.HasDisplay():
 		return desktop.ErrNoDisplay
+	case errors.Is(missing, errNoTray) && desktop.CheckDisplay() != nil:
+		session.Say("this desktop has no tray, and " + desktop.CheckDisplay().Error())
 	case errors.Is(missing, errNoTray):
 		session.Say("this desktop has no tray, so there is no icon until it has one; 'outbox window' shows the queue")
 	case missing != nil:

@@ -16,8 +16,8 @@ import (
 
 // runWindow shows the window or, if another process does, has that one come to the front.
 func runWindow(ctx context.Context, outbox *sync.Control, session desktop.Session) error {
-	if !desktop.HasDisplay() {
-		return desktop.ErrNoDisplay
+	if err := desktop.CheckDisplay(); err != nil {
+		return err
 	}
 	if session.Failure != nil {
 		return showWindow(ctx, session, func(_ context.Context, toolkit fyne.App) (fyne.Window, func()) {

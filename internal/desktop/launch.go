@@ -14,14 +14,34 @@ var ErrNoDisplay = errors.New("there is no display")
 
 // HasDisplay reports whether this process was started on a desktop.
 func HasDisplay() bool {
-	return runtime.GOOS == "windows" || runtime.GOOS == "darwin" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""
+	return alwaysHasDisplay || os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != ""
+}
+
+const alwaysHasDisplay = runtime.GOOS == "windows" || runtime.GOOS == "darwin"
+
+// ErrNoXWayland means that the desktop offers only Wayland. Fyne is built for X11 or for Wayland, never for both.
+var ErrNoXWayland = errors.New("the window needs XWayland, which this Wayland session lacks")
+
+// XWaylandCure says what to do about [ErrNoXWayland].
+const XWaylandCure = "Install the package xwayland (xorg-x11-server-Xwayland on Fedora, xorg-xwayland on Arch), " +
+	"turn it on in your compositor, and log in again. Sending and the command line work without it."
+
+// CheckDisplay says why no window can be opened, if that is so.
+func CheckDisplay() error {
+	switch {
+	case !HasDisplay():
+		return ErrNoDisplay
+	case !alwaysHasDisplay && os.Getenv("DISPLAY") == "":
+		return fmt.Errorf("%w. %s", ErrNoXWayland, XWaylandCure)
+	}
+	return nil
 }
 
 // OpenWindow shows the window from a process of its own, which ends with ctx.
-// A toolkit's loop is never idle, and its crash must not stop deliveries.
+// That keeps the toolkit's polling out of the resident, and a crash in it from stopping deliveries.
 func (s Session) OpenWindow(ctx context.Context, at Place) error {
-	if !HasDisplay() {
-		return ErrNoDisplay
+	if err := CheckDisplay(); err != nil {
+		return err
 	}
 	return s.launch(ctx, at.args()...)
 }

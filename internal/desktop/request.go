@@ -28,18 +28,23 @@ func Request(dir home.Dir, at Place) error {
 // TakeRequests calls show for each [Request] until ctx ends.
 func TakeRequests(ctx context.Context, dir home.Dir, show func(Place)) {
 	var touched <-chan fsnotify.Event
+	var overflowed <-chan error
 	files, err := fsnotify.NewWatcher()
 	if err == nil {
 		defer files.Close()
-		touched, _ = files.Events, files.Add(dir.Runtime())
+		touched, overflowed, err = files.Events, files.Errors, files.Add(dir.Runtime())
 	}
-	// The tick is for a watch that has failed. Beside an open window, it costs nothing.
-	for tick := time.Tick(time.Second); ctx.Err() == nil; {
+	var tick <-chan time.Time
+	if err != nil { // the folder cannot be watched, so it is polled
+		tick = time.Tick(time.Second)
+	}
+	for ctx.Err() == nil {
 		if at, ok := takeRequest(dir); ok {
 			show(at)
 		}
 		select {
 		case <-touched:
+		case <-overflowed:
 		case <-tick:
 		case <-ctx.Done():
 		}

@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/outbox/outbox/internal/bus"
+	"github.com/outbox/outbox/internal/desktop"
 )
 
 const useTokenCommand = "Or have a command print the token: outbox backend set URL --token-command CMD"
@@ -22,35 +24,52 @@ func findServices(ctx context.Context) services {
 	if err != nil {
 		const cure = "Start Outbox from your desktop session, and see that dbus-user-session is installed."
 		none := found(Warning, "There is no session bus to reach it by.").cure(cure)
-		return services{tray: none, notifications: none, keyring: found(Problem, "%s", none.Detail).cure("%s %s", cure, useTokenCommand)}
+		keyring := found(Problem, "%s", none.Detail).cure("%s %s", cure, useTokenCommand)
+		return services{tray: withWindow(none), notifications: none, keyring: keyring}
 	}
 	defer conn.Close()
-	return services{checkTray(conn), checkNotifications(ctx, conn), checkKeyring(ctx, conn)}
+	return services{withWindow(checkTray(conn)), checkNotifications(ctx, conn), checkKeyring(ctx, conn)}
+}
+
+// withWindow adds to the finding on the tray that the window cannot be opened, if that is so.
+func withWindow(tray Finding) Finding {
+	if !errors.Is(desktop.CheckDisplay(), desktop.ErrNoXWayland) {
+		return tray
+	}
+	return found(Warning, "%s The window cannot open, because this Wayland session has no XWayland.", tray.Detail).
+		cure("%s", strings.TrimSpace(tray.Cure+" "+desktop.XWaylandCure))
 }
 
 func checkTray(conn *dbus.Conn) Finding {
 	if bus.Running(conn, bus.Tray) {
 		return found(OK, "The desktop has a tray.")
 	}
-	none := found(Warning, "The desktop has no tray, so Outbox has no icon. 'outbox window' shows the queue.")
+	none := found(Warning, "The desktop has no tray, so Outbox has no icon.")
+	if desktop.CheckDisplay() == nil {
+		none.Detail += " 'outbox window' shows the queue."
+	}
 	if slices.Contains(strings.Split(os.Getenv("XDG_CURRENT_DESKTOP"), ":"), "GNOME") {
-		return none.cure("Install GNOME's AppIndicator extension (gnome-shell-extension-appindicator), log in again, and turn it on in Extensions.")
+		return none.cure("Install GNOME's AppIndicator extension (gnome-shell-extension-appindicator), " +
+			"log in again, and turn it on in Extensions.")
 	}
 	return none.cure("Add a status tray (StatusNotifierItem) to your panel.")
 }
 
 func checkNotifications(ctx context.Context, conn *dbus.Conn) Finding {
 	var capabilities []string
-	err := ask(ctx, conn, bus.Notices, "/org/freedesktop/Notifications", string(bus.Notices)+".GetCapabilities").Store(&capabilities)
+	const method = string(bus.Notices) + ".GetCapabilities"
+	err := ask(ctx, conn, bus.Notices, "/org/freedesktop/Notifications", method).Store(&capabilities)
 	switch {
 	case slices.Contains(capabilities, "actions"):
 		return found(OK, "Notices can be shown, with buttons.")
 	case err == nil:
-		return found(Warning, "Notices can be shown, but without buttons.").cure("Use Retry in the icon's menu, or a daemon that has buttons, such as dunst.")
+		return found(Warning, "Notices can be shown, but without buttons.").
+			cure("Use Retry in the icon's menu, or a daemon that has buttons, such as dunst.")
 	case onDemand(conn, bus.Notices):
 		return found(OK, "The daemon starts when a notice is shown.")
 	}
-	return found(Warning, "No notification daemon answers, so failures show only on the icon.").cure("Install or restart one, such as dunst.")
+	return found(Warning, "No notification daemon answers, so failures show only on the icon.").
+		cure("Install or restart one, such as dunst.")
 }
 
 func checkKeyring(ctx context.Context, conn *dbus.Conn) Finding {
@@ -73,7 +92,9 @@ func onDemand(conn *dbus.Conn, service bus.Service) bool {
 }
 
 // ask calls a service only if it is running, and does not wait for one that hangs.
-func ask(ctx context.Context, conn *dbus.Conn, service bus.Service, path dbus.ObjectPath, method string, args ...any) *dbus.Call {
+func ask(
+	ctx context.Context, conn *dbus.Conn, service bus.Service, path dbus.ObjectPath, method string, args ...any,
+) *dbus.Call {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	return conn.Object(string(service), path).CallWithContext(ctx, method, dbus.FlagNoAutoStart, args...)

@@ -1,9 +1,9 @@
-// Package hush silences the standard logger while Fyne's packages initialise.
+// Package initlog silences the standard logger while Fyne's packages initialise.
 // Under LANG=C.UTF-8 they print three lines, in every command, before main begins.
 //
 // Go initialises packages in the order of their paths, as far as their imports
 // allow. This one needs only log, and Fyne waits for text/template, which sorts later.
-package hush
+package initlog
 
 import (
 	"io"
@@ -13,5 +13,5 @@ import (
 
 func init() { log.SetOutput(io.Discard) }
 
-// End gives the standard logger its voice back.
-func End() { log.SetOutput(os.Stderr) }
+// Restore has the standard logger write to stderr again.
+func Restore() { log.SetOutput(os.Stderr) }
