@@ -47,7 +47,7 @@ func (j Job) When() string {
 	case j.Disabled:
 		return "disabled"
 	case !j.Schedule.IsZero():
-		return j.Schedule.String()
+		return j.Schedule.Describe()
 	case j.Watches():
 		return "when a file changes"
 	}
