@@ -67,6 +67,23 @@ func (s Snapshot) Counts() (queue.Counts, error) {
 	return total, err
 }
 
+// CountsExcept counts the items of all kinds but one.
+func (s Snapshot) CountsExcept(kind queue.Kind) (queue.Counts, error) {
+	type count struct {
+		state queue.State
+		n     int
+	}
+	counts := queue.Counts{}
+	for c, err := range rows(s.session, func(c *count) args { return args{&c.state, &c.n} },
+		"SELECT state, n FROM counts WHERE kind <> ?", string(kind)) {
+		if err != nil {
+			return nil, err
+		}
+		counts[c.state] += c.n
+	}
+	return counts, nil
+}
+
 // CountsByOrigin counts each backend's items.
 func (s Snapshot) CountsByOrigin() (map[queue.Origin]queue.Counts, error) {
 	type count struct {

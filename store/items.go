@@ -101,6 +101,7 @@ func matching(selection string, f queue.Filter) (query string, values args) {
 	narrow("origin = ?%d", string(f.Origin))
 	narrow("job = ?%d COLLATE NOCASE", f.Job)
 	narrow("grp = ?%d", f.Group)
+	narrow("kind <> ?%d", string(f.Except))
 	narrow("instr(lower(concat_ws(' ', label, job, grp, method, url, subject, detail)), lower(?%d))", f.Search)
 
 	var runs []string

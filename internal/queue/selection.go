@@ -7,6 +7,7 @@ type Filter struct {
 	Job    string
 	Group  string
 	Search string // text in its label, job, group, URL or detail, in either letter case
+	Except Kind   // a kind to leave out
 	After  ID     // only newer items: the last id of the page before
 	Limit  int
 }

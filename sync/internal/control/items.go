@@ -28,6 +28,11 @@ func (c Items) IDs(ctx context.Context, filter queue.Filter) ([]queue.ID, error)
 	return records.Read(ctx, c.db, func(r *records.Reader) ([]queue.ID, error) { return r.IDs(filter) })
 }
 
+// CountsExcept counts the items of all kinds but one. Its cost does not grow with their number.
+func (c Items) CountsExcept(ctx context.Context, kind queue.Kind) (queue.Counts, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) (queue.Counts, error) { return r.CountsExcept(kind) })
+}
+
 // Get returns the items with these ids, less any that have been pruned.
 func (c Items) Get(ctx context.Context, ids ...queue.ID) ([]view.Item, error) {
 	return records.Read(ctx, c.db, func(r *records.Reader) (items []view.Item, _ error) {
