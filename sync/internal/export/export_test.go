@@ -47,6 +47,12 @@ func TestOnlyWhatIsNewAndWholeIsSent(t *testing.T) {
 	j.run(done, "")
 }
 
+func TestALastLineThatCanNeverBeWholeDoesNotWait(t *testing.T) {
+	j := newJob(t, 100)
+	j.write("1\n{\"a\":2},")
+	j.want(j.run(rejected, "[1]"), rejected, "line 2", "not valid JSON")
+}
+
 func TestABadRecordStopsTheJobAfterAllBeforeIt(t *testing.T) {
 	for bad, words := range map[string]string{
 		"{oops}": "not valid JSON", "\"caf\xe9\"": "Windows-1252", "{\n  \"a\": 1\n}": "pretty-printed",

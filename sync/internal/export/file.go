@@ -167,9 +167,14 @@ func (c *fileCursor) nextRotated(source file, inSource bool, unseen, all []sibli
 		return sibling{}, false
 	}
 	for _, s := range unseen {
-		switch {
-		case !s.rotated || s.ModTime().Before(c.Since) || c.Since.IsZero():
-		case c.At.atStart(), s.holds(c.At) && !(inSource && source.startsWith(s.file)):
+		if !s.rotated || s.ModTime().Before(c.Since) || c.Since.IsZero() {
+			continue
+		}
+		if c.At.atStart() {
+			return s, true
+		}
+		isBackup := inSource && source.startsWith(s.file)
+		if !isBackup && s.holds(c.At) {
 			return s, true
 		}
 	}

@@ -24,16 +24,13 @@ func readJSONLines(lines *lineReader, at *position, out *output) error {
 		if len(value) == 0 {
 			continue
 		}
-		valid := json.Valid(value)
-		// With no break after it, only its own last character can show that a value is whole.
-		closed := valid && bytes.ContainsAny(value[len(value)-1:], `}]"`)
-		if !l.ended && !closed {
+		if !l.ended && mayGoOn(value) {
 			return errHalfWritten
 		}
 		if problem := encodingProblem(value); problem != "" {
 			return lines.errorAt(l.number, problem)
 		}
-		if !valid {
+		if !json.Valid(value) {
 			return lines.errorAt(l.number, jsonProblem(value))
 		}
 		if !out.accepts(value) {
@@ -44,6 +41,16 @@ func readJSONLines(lines *lineReader, at *position, out *output) error {
 			return err
 		}
 	}
+}
+
+// mayGoOn reports whether more text could complete a value, or make it another, as it could a number.
+func mayGoOn(value []byte) bool {
+	if json.Valid(value) {
+		return !bytes.ContainsAny(value[len(value)-1:], `}]"`)
+	}
+	last, _ := utf8.DecodeLastRune(value)
+	err := json.NewDecoder(bytes.NewReader(value)).Decode(new(json.RawMessage))
+	return errors.Is(err, io.ErrUnexpectedEOF) || last == utf8.RuneError // as half a character is
 }
 
 // encodingProblem says why a line is not text, or is empty if it is.

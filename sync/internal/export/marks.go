@@ -32,7 +32,7 @@ type mark struct {
 	Rows  int    // how many rows there are above the mark before, and up to this one
 }
 
-// pass moves the cursor past a value. Older marks are merged, so that their number grows with the logarithm of the rows.
+// pass moves the cursor past a value. Older marks are merged, so their number is logarithmic in the rows.
 func (c *rowCursor) pass(m mark) {
 	c.Passed, c.Count, c.Sum = m.Value, 0, 0
 	if m.Value.value() == nil {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -23,9 +24,16 @@ const restTime = time.Minute
 // table is what must be remembered to go on reading a CSV or TSV file.
 type table struct {
 	Separator rune
+	Padded    bool     `json:",omitempty"` // a space follows each separator, as in the header
 	Names     []string // of the file before, until this file's header has been read
 	// Unended is the checksum of the next row, if that was sent though no line break ended it.
 	Unended uint32 `json:",omitempty"`
+}
+
+func (t table) parser(r io.Reader) *csv.Reader {
+	parser := csv.NewReader(r)
+	parser.Comma, parser.TrimLeadingSpace, parser.FieldsPerRecord = t.Separator, t.Padded, -1
+	return parser
 }
 
 func isTable(path string) bool {
@@ -47,7 +55,7 @@ func readTable(lines *lineReader, at *position, out *output) error {
 		return err == nil && out.now.Sub(info.ModTime()) >= restTime
 	}
 	for {
-		cells, err := rows.next(at.Table.Separator)
+		cells, err := rows.next(at.Table)
 		switch {
 		case errors.Is(err, errOpenQuote) && atRest():
 			return lines.errorAt(rows.number, "opens a quote that is never closed")
@@ -155,16 +163,15 @@ func (r *rowReader) Read(p []byte) (int, error) {
 }
 
 // next returns the next row that has anything in it.
-func (r *rowReader) next(separator rune) ([]string, error) {
+func (r *rowReader) next(t table) ([]string, error) {
 	if r.parser == nil {
-		r.parser = csv.NewReader(r)
-		r.parser.Comma, r.parser.FieldsPerRecord = separator, -1
+		r.parser = t.parser(r)
 	}
 	for {
 		r.text, r.given = r.text[:0], 0
 		cells, err := r.parser.Read()
 		if errors.Is(err, csv.ErrBareQuote) { // as in: 5" disk
-			cells, err = splitLeniently(r.text, separator)
+			cells, err = t.splitLeniently(r.text)
 		}
 		problem := encodingProblem(r.text)
 		switch {
@@ -182,9 +189,9 @@ func (r *rowReader) next(separator rune) ([]string, error) {
 	}
 }
 
-func splitLeniently(row []byte, separator rune) ([]string, error) {
-	parser := csv.NewReader(bytes.NewReader(row))
-	parser.Comma, parser.LazyQuotes = separator, true
+func (t table) splitLeniently(row []byte) ([]string, error) {
+	parser := t.parser(bytes.NewReader(row))
+	parser.LazyQuotes = true
 	return parser.Read()
 }
 
@@ -192,7 +199,7 @@ func isBlank(cells []string) bool { return strings.TrimSpace(strings.Join(cells,
 
 var (
 	separatorLine = regexp.MustCompile(`(?i)^"?sep=([,;\t])"?\n$`) // Excel's way to name the separator
-	quotedText    = regexp.MustCompile(`(^|[,;\t])"[^"]*(""[^"]*)*("|$)`)
+	quotedText    = regexp.MustCompile(`(^|[,;\t] ?)"[^"]*(""[^"]*)*("|$)`)
 )
 
 // readHeader reads the names of the fields, and the separator between them.
@@ -206,13 +213,13 @@ func (r *rowReader) readHeader() error {
 			named = rune(match[1][0])
 			continue
 		}
-		separator := named
-		if named == 0 {
-			separator = separatorOf(r.text)
-		}
-		names, _ := splitLeniently(r.text, separator) // which takes any text
+		t := table{Separator: cmp.Or(named, separatorOf(r.text))}
+		bare, separator := string(withoutQuotedText(r.text)), string(t.Separator)
+		count := strings.Count(bare, separator)
+		t.Padded = separator != "\t" && count > 0 && count == strings.Count(bare, separator+" ")
+		names, _ := t.splitLeniently(r.text) // which takes any text
 		if !isBlank(names) {
-			return r.setHeader(separator, names)
+			return r.setHeader(t, names)
 		}
 	}
 }
@@ -249,7 +256,7 @@ func separatorOf(header []byte) rune {
 	return ','
 }
 
-func (r *rowReader) setHeader(separator rune, names []string) error {
+func (r *rowReader) setHeader(t table, names []string) error {
 	former := r.lines.at.Table.Names
 	related := len(former) == 0
 	seen := map[string]bool{}
@@ -269,6 +276,10 @@ func (r *rowReader) setHeader(separator rune, names []string) error {
 	for names[len(names)-1] == "" {
 		names = names[:len(names)-1]
 	}
-	r.lines.at.Table = table{Separator: separator, Names: names}
+	if len(names) == 1 && strings.HasPrefix(names[0], "# ") {
+		return r.lines.errorAt(r.number, "is a comment: the first row must name every column, with nothing above it")
+	}
+	t.Names = names
+	r.lines.at.Table = t
 	return nil
 }

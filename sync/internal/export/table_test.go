@@ -21,7 +21,7 @@ func TestATableIsTheSameHoweverItIsSaved(t *testing.T) {
 	for _, content := range []string{
 		clean, "\ufeff" + clean, tabs, utf16, strings.ReplaceAll(clean, ",", ";"),
 		strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
-		"sep=,\n" + clean, "\n,\n" + clean + ",\n\n",
+		"sep=,\n" + clean, strings.ReplaceAll(clean, ",", ", "), "\n,\n" + clean + ",\n\n",
 		"\"id\",\"a\nnote\",,\n007,\"é \"\"x\"\"\n\ny\",,\n,,,\n1.50,,,\n",
 	} {
 		j := newCSVJob(t, 1)
@@ -65,6 +65,7 @@ func TestAnAmbiguousTableIsRefusedWithTheCause(t *testing.T) {
 		"a,b\n1\n":               "line 2 of * has 1 field, and the header has 2",
 		"a,b\n\n1,2,3\n":         "line 3 of * has a value in column 3",
 		"Report,,\na,b,c\n":      "line 2 of * no title above it",
+		"# Exported\n# Today\n":  "line 1 of * is a comment",
 		"a,a\n1,2\n":             `line 1 of * names two columns "a"`,
 		"a,b\n1,caf\xe9\n":       "line 2 of * Windows-1252",
 		"a,b\n1,\"x\" y\n":       "line 2 of * a quote inside a quoted field",
