@@ -1,7 +1,8 @@
 BUILD_PACKAGES := ca-certificates gcc libc6-dev pkg-config libgl-dev libx11-dev libxcursor-dev libxrandr-dev \
 	libxinerama-dev libxi-dev libxxf86vm-dev
-TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 mount util-linux git rsync rclone gnome-keyring libsecret-tools strace tzdata \
-	python3 nodejs chromium libglib2.0-bin desktop-file-utils man-db logrotate
+TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 mount util-linux git rsync rclone gnome-keyring \
+	libsecret-tools strace tzdata nginx-light tinyproxy-bin openssl python3 nodejs chromium libglib2.0-bin \
+	desktop-file-utils man-db logrotate
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 TREE_PACKAGES := gettext-base

@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
 	"runtime"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -66,4 +69,29 @@ func TestDeliveryFollowsALinksReturn(t *testing.T) {
 		t.Error("delivery was slow")
 	}
 	t.Log("from the link's return to delivery:", delays)
+}
+
+func TestUploadsThatShareASlowLinkAllArrive(t *testing.T) {
+	t.Parallel()
+	o := isolated(t)
+	if o == nil {
+		return
+	}
+	const uploads, size = 8, 60_000
+	var whole atomic.Int64
+	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if n, _ := io.Copy(io.Discard, r.Body); n == size {
+			whole.Add(1)
+		}
+	})}
+	defer server.Close()
+	go func(listener net.Listener) { _ = server.Serve(listener) }(listenAcrossALink(o))
+	testns.IP(t, "link set near up")
+	testns.TC(t, "qdisc add dev near root tbf rate 24kbps burst 4kb latency 2s")
+
+	// Each takes about 20 s, and all of it fits the system's buffer at once.
+	o.queueMany(uploads, "http://198.18.0.2/", "-m 5 --data-binary @"+o.write("body", strings.Repeat("x", size)))
+	o.run("flush")
+	o.wantEachDoneAtItsFirstTry(uploads)
+	wantEqual(t, "whole bodies", whole.Load(), uploads)
 }

@@ -6,7 +6,7 @@ import (
 
 const (
 	backendColumns = "origin, name, probe, concurrency, rate, key_header, relay_key, credential, " +
-		"accepted, hold_until, failures, failing_items, trips, trial_at"
+		"accepted, hold_until, failures, failing_items, trips, trial_at, attempts, token_failures, token_cause, token_retry_at"
 	// A sign-out is over as soon as its item is no longer paused, however that came about.
 	selectBackends = "SELECT " + backendColumns +
 		", coalesce((SELECT id FROM items WHERE id = signed_out AND state = 'paused' AND reason = 'auth'), 0) FROM backends "
@@ -20,6 +20,7 @@ func backendFields(b *queue.Backend) args {
 		(*string)(&b.Origin), &b.Name, &b.Probe, &b.Concurrency, &b.Rate, &b.KeyHeader, &b.RelayKey, asJSON(&b.Credential),
 		&b.Accepted, (*millis)(&b.HoldUntil),
 		&b.Breaker.Failures, asJSON(&b.Breaker.Items), &b.Breaker.Trips, (*millis)(&b.Breaker.TrialAt),
+		&b.Attempts, &b.TokenFailure.Count, &b.TokenFailure.Cause, (*millis)(&b.TokenFailure.RetryAt),
 		(*int64)(&b.SignedOut),
 	}
 }

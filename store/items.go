@@ -14,7 +14,7 @@ import (
 const (
 	identityColumns = "kind, origin, tls, conditions, own_auth, job, label, method, url, subject, grp, resource, key, at_most_once, created_at"
 	recordColumns   = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
-		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by"
+		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by, stays_paused"
 
 	selectItems  = "SELECT id, behind, " + identityColumns + ", " + recordColumns + " FROM items "
 	selectRecord = "SELECT " + recordColumns + " FROM items WHERE id = ?"
@@ -33,6 +33,7 @@ func recordFields(it *queue.Item) args {
 		(*string)(&it.State), (*string)(&it.Reason), &it.Detail, &it.Attempts, &it.Claim,
 		(*millis)(&it.TriedAt), (*millis)(&it.NextAt), (*millis)(&it.ExpiresAt), (*millis)(&it.FinishedAt),
 		&it.Delayed, &it.Urgent, &it.MayHaveArrived, &it.Offline, &it.Portal, &it.AcceptedSeen, (*int64)(&it.ReplacedBy),
+		&it.StaysPaused,
 	}
 }
 

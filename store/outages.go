@@ -49,8 +49,11 @@ func (tx *Tx) CheckOutage(origin queue.Origin, now time.Time, tryItem bool) erro
 	return tx.exec("UPDATE outages SET check_at = min(check_at, ?), try_item = try_item OR ? WHERE origin = ?", millis(now), tryItem, origin)
 }
 
-// CheckAllOutages brings forward the next check of every route that is out.
+// CheckAllOutages brings forward the next check of every route that is out, and of every token command that fails.
 // skipped is how far the clock has jumped, which is no part of how long they have lasted.
 func (tx *Tx) CheckAllOutages(now time.Time, skipped time.Duration) error {
+	if err := tx.exec("UPDATE backends SET token_retry_at = NULL WHERE token_retry_at IS NOT NULL"); err != nil {
+		return err
+	}
 	return tx.exec("UPDATE outages SET check_at = ?1, since = min(since + ?2, ?1)", millis(now), skipped.Milliseconds())
 }

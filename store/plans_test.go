@@ -40,6 +40,7 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 		check(tx.Update(*it))
 		check(tx.freeBodies())
 		must(tx.Timetable())
+		must(tx.RevivableAt(it.Origin, 1))
 		must(tx.Counts())
 		must(tx.Items(queue.Filter{States: queue.UnfinishedStates, After: 5, Origin: it.Origin, Limit: 10}))
 

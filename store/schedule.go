@@ -16,6 +16,7 @@ const (
 	inLaneC     = " AND origin = c.origin AND tls = c.tls AND kind = c.kind AND conditions = c.conditions AND own_auth = c.own_auth"
 	inTurn      = " ORDER BY urged DESC, id"
 	isDelayed   = "INDEXED BY items_asleep WHERE asleep = 1"
+	isRevivable = "INDEXED BY items_revivable WHERE state = 'paused' AND stays_paused = 0"
 	isExpiring  = "INDEXED BY items_expiring WHERE expires_at IS NOT NULL AND state = 'pending'"
 )
 
@@ -116,14 +117,29 @@ func (s Snapshot) Expired(now time.Time, limit int) ([]queue.Item, error) {
 	return collect(rows(s.session, itemFields, selectItems+isExpiring+" AND expires_at <= ?", millis(now)), limit)
 }
 
+// Revivable lists some of the paused items that may get one more try.
+func (s Snapshot) Revivable(limit int) ([]queue.Item, error) {
+	return collect(rows(s.session, itemFields, selectItems+isRevivable), limit)
+}
+
+// RevivableAt is [Snapshot.Revivable] for those of one backend that have spent their attempts.
+func (s Snapshot) RevivableAt(origin queue.Origin, limit int) ([]queue.Item, error) {
+	const query = selectItems + isRevivable + " AND origin = ? AND reason = 'attempts'"
+	return collect(rows(s.session, itemFields, query, origin), limit)
+}
+
 // Timetable holds the earliest of each kind of time in the records, or zero where there is none.
-type Timetable struct{ Delay, Expiry, Finish, Job time.Time }
+type Timetable struct {
+	Delay, Expiry, Finish, Job time.Time
+	Revivable                  bool // some paused item is to be tried after a sleep
+}
 
 // Timetable reads when the records next need the engine.
 func (s Snapshot) Timetable() (t Timetable, err error) {
 	err = s.scan(`SELECT (SELECT min(next_at) FROM items `+isDelayed+`), (SELECT min(expires_at) FROM items `+isExpiring+`),
 		(SELECT min(finished_at) FROM items `+isFinished+`),
-		(SELECT min(min(next_slot, coalesce(overdue_at, next_slot))) FROM jobs)`,
-		nil, (*millis)(&t.Delay), (*millis)(&t.Expiry), (*millis)(&t.Finish), (*millis)(&t.Job))
+		(SELECT min(min(next_slot, coalesce(overdue_at, next_slot))) FROM jobs),
+		(SELECT min(origin) FROM items `+isRevivable+`) IS NOT NULL`,
+		nil, (*millis)(&t.Delay), (*millis)(&t.Expiry), (*millis)(&t.Finish), (*millis)(&t.Job), &t.Revivable)
 	return t, err
 }

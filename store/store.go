@@ -10,9 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -125,11 +127,13 @@ func (db *DB) explain(err error) error {
 	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged), errors.Is(err, errUnsound):
 		return fmt.Errorf("%s is damaged (%w). It has been left as it is: restore it from a backup, or move its whole folder aside to start afresh", path, err)
 	case code == sqlite3.SQLITE_FULL:
-		return fmt.Errorf("the disk that holds %s is full: free some space (%w)", path, err)
+		return fmt.Errorf("the disk that holds %s is full: free some space (%w)", path, diskFull{err})
 	case code == sqlite3.SQLITE_IOERR:
 		return fmt.Errorf("cannot use %s, whose disk may be full or failing: %w", path, err)
 	case code == sqlite3.SQLITE_BUSY:
 		return fmt.Errorf("another program keeps %s locked: %w", path, err)
+	case code == sqlite3.SQLITE_CANTOPEN && lacksDescriptors():
+		return fmt.Errorf("cannot use %s: %w", path, syscall.EMFILE)
 	case code == sqlite3.SQLITE_CANTOPEN, code == sqlite3.SQLITE_READONLY:
 		return fmt.Errorf("cannot write to %s, whose folder may be read-only or another user's: %w", path, err)
 	case errors.Is(err, errMoved):
@@ -138,4 +142,20 @@ func (db *DB) explain(err error) error {
 		return fmt.Errorf("cannot use %s: %w", path, err)
 	}
 	return err
+}
+
+// diskFull makes SQLite's word for a full disk match the system's.
+type diskFull struct{ error }
+
+func (diskFull) Is(target error) bool { return target == syscall.ENOSPC }
+
+func (e diskFull) Unwrap() error { return e.error }
+
+// lacksDescriptors finds out what SQLite does not say: whether this process can open any file at all.
+func lacksDescriptors() bool {
+	file, err := os.Open(os.DevNull)
+	if err == nil {
+		_ = file.Close()
+	}
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }

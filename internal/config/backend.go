@@ -19,6 +19,7 @@ func OfBackend(b *queue.BackendSettings) []Setting {
 		Bind("probe", &b.Probe, Optional(parseProbe), Verbatim),
 		Bind("concurrency", &b.Concurrency, Optional(CountUpTo(maxConcurrency)), slots),
 		Bind("rate", &b.Rate, Optional(parseRate), FormatRate),
+		Bind("attempts", &b.Attempts, Optional(parseAttempts), FormatAttempts),
 		Bind("idempotency-header", &b.KeyHeader, Optional(queue.ParseHeaderName), Verbatim),
 	}
 }

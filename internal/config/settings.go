@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,32 @@ import (
 type Policy struct {
 	Base, Cap, Floor time.Duration
 	Attempts         int
+}
+
+// Unlimited is the number of attempts of work that never pauses.
+const Unlimited = math.MaxInt
+
+func parseAttempts(s string) (int, error) {
+	const most = 1_000_000
+	if strings.EqualFold(s, "unlimited") {
+		return Unlimited, nil
+	}
+	n, err := CountUpTo(most)(s)
+	if err != nil {
+		return 0, queue.Invalidf("%w, or unlimited", err)
+	}
+	return n, nil
+}
+
+// FormatAttempts writes a number of attempts as the settings read it. Zero, which leaves them to the policy, is empty.
+func FormatAttempts(n int) string {
+	switch n {
+	case 0:
+		return ""
+	case Unlimited:
+		return "unlimited"
+	}
+	return strconv.Itoa(n)
 }
 
 // Ceiling is min(cap, base × 2ⁿ): the range from which the wait after the n-th failure is drawn.
@@ -69,7 +96,7 @@ func (p *Policy) settings(prefix string) []Setting {
 		Bind(prefix+"base", &p.Base, text.ParseDuration, text.Duration),
 		Bind(prefix+"cap", &p.Cap, text.ParseDuration, text.Duration),
 		Bind(prefix+"floor", &p.Floor, text.ParseDuration, text.Duration),
-		Bind(prefix+"attempts", &p.Attempts, CountUpTo(1_000_000), strconv.Itoa),
+		Bind(prefix+"attempts", &p.Attempts, parseAttempts, FormatAttempts),
 	}
 }
 

@@ -27,6 +27,8 @@ type Backend struct {
 	Credential Credential
 	SignedOut  ID // the item that is paused because the credential was refused; zero if there is none
 
+	TokenFailure TokenFailure
+
 	Accepted  int64     // how many items it has taken
 	HoldUntil time.Time // the end of a Retry-After that holds all its work
 	Breaker   Breaker
@@ -39,9 +41,20 @@ type BackendSettings struct {
 	Concurrency int
 	Rate        float64 // requests a second
 	KeyHeader   string
+	Attempts    int // in place of those of each kind's policy
 
 	RelayKey string // the secret in its relay URL; every backend that the user has set up has one
 }
+
+// TokenFailure counts the failed runs in a row of a backend's token command. The zero value is none.
+type TokenFailure struct {
+	Count   int
+	Cause   string    // a clause: "its token command failed (…)"
+	RetryAt time.Time // the work that needs the token waits until then
+}
+
+// Lasting reports whether the command has failed so often that the user should hear of it.
+func (f TokenFailure) Lasting() bool { return f.Count >= 8 }
 
 // Breaker counts a backend's retryable failures in a row.
 type Breaker struct {

@@ -67,7 +67,7 @@ func (c *Command) SetArgs(args []string, lookup func(string) (string, bool)) {
 // Check refuses a command that could not run on any machine.
 func (c Command) Check() error {
 	if len(c.Args) == 0 || c.Args[0] == "" {
-		return Invalidf("the %s is missing", Field("command"))
+		return Invalidf("there is no %s", Field("command"))
 	}
 	hasNUL := func(b Bytes) bool { return strings.Contains(string(b), "\x00") }
 	if slices.ContainsFunc(slices.Concat(c.Args, c.Env), hasNUL) {

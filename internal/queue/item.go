@@ -73,6 +73,7 @@ type Item struct {
 	Offline        bool   // its last try failed with no network up; more such failures spend no attempt
 	Portal         string // what answered its last try in the backend's place, as a captive portal does
 	AcceptedSeen   int64  // how many items its backend had accepted when it was last tried
+	StaysPaused    bool   // its backend accepted other work while it failed, so once paused, only a start gives it a free try
 	ReplacedBy     ID     // the item that came to replace it while it ran
 }
 
@@ -109,7 +110,7 @@ func (it *Item) Finish(state State, detail string, now time.Time) {
 // Retry resets the item's count of failures, and has it start before the others of its backend.
 func (it *Item) Retry(now time.Time) {
 	it.MakeDue(now)
-	it.Attempts, it.Urgent = 0, true
+	it.Attempts, it.Urgent, it.StaysPaused = 0, true, false
 	if it.Portal == "" { // else it says why the item may still not be sent
 		it.Detail = ""
 	}

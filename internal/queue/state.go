@@ -63,6 +63,7 @@ const (
 	RetryAfter  Reason = "retry_after"
 	Unreachable Reason = "unreachable"
 	BackendDown Reason = "backend_down"
+	NoToken     Reason = "token"
 	Order       Reason = "order"
 	Held        Reason = "held"
 	Metered     Reason = "metered"

@@ -36,6 +36,12 @@ func IP(t *testing.T, commands ...string) {
 	run(t, strings.Join(commands, "\n")+"\n", "ip", "-batch", "-")
 }
 
+// TC runs a command of tc(8).
+func TC(t *testing.T, command string) {
+	t.Helper()
+	run(t, "", "tc", strings.Fields(command)...)
+}
+
 // Mount runs mount(8).
 func Mount(t *testing.T, args ...string) {
 	t.Helper()

@@ -66,6 +66,9 @@ func waitOf(b queue.Backend, outage *queue.Outage, now time.Time) (Wait, bool) {
 		return Wait{queue.Unreachable, latest(until, outage.CheckAt), "Can't reach " + b.Title(), why}, true
 	case b.HoldUntil.After(now) && !b.HoldUntil.Before(until):
 		return Wait{queue.RetryAfter, until, b.Title() + " asked to wait", " before it is sent more."}, true
+	case b.TokenFailure.Count > 0:
+		why := ": " + b.TokenFailure.Cause + "; Outbox runs it again by itself."
+		return Wait{queue.NoToken, latest(until, b.TokenFailure.RetryAt), "Can't sign in to " + b.Title(), why}, true
 	case b.Breaker.Open():
 		const why = ", so one item at a time is tried until it recovers."
 		return Wait{queue.BackendDown, until, b.Title() + " keeps failing", why}, true

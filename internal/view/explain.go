@@ -65,6 +65,9 @@ func (s Surroundings) explainPending(it *queue.Item, now time.Time) {
 		it.Reason, it.NextAt, it.Detail = reason, time.Time{}, detail
 		return
 	}
+	if !s.Kinds.Signs(s.Backend.Credential, it.Lane) {
+		s.Backend.TokenFailure = queue.TokenFailure{}
+	}
 	wait, stalled := waitOf(s.Backend, s.Outage, now)
 	ownWaitIsLonger := (it.Reason == queue.Scheduled || it.Reason == queue.RetryAfter) && !it.NextAt.Before(wait.Until)
 	switch {

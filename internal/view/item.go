@@ -84,6 +84,7 @@ var reasonWords = map[queue.Reason]string{
 	queue.RetryAfter:    "Asked to wait",
 	queue.Unreachable:   "Unreachable",
 	queue.BackendDown:   "Backend down",
+	queue.NoToken:       "No token",
 	queue.Order:         "In line",
 	queue.Held:          "On hold",
 	queue.Metered:       "Metered network",

@@ -74,6 +74,7 @@ var backendUsage = map[string]string{
 	"probe":              "a `URL` that answers a HEAD with 2xx when the backend is up (default: any answer from /)",
 	"concurrency":        "send at most `N` requests at once (default 8)",
 	"rate":               "start at most `N/s` requests, or N/min, or off",
+	"attempts":           "pause its items after `N` failures in a row, or unlimited (default: as in config)",
 	"idempotency-header": "the `NAME` of the header for idempotency keys (default Idempotency-Key)",
 }
 

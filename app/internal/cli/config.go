@@ -47,7 +47,7 @@ func (c *cli) configCommand() *cobra.Command {
 		Long: `Read and change settings. A change applies at once.
 
 After the n-th failure in a row, an item waits max(floor, random(0, min(cap,
-base × 2ⁿ))), and it pauses when its attempts are spent.
+base × 2ⁿ))), and it pauses when its attempts are spent. They may be unlimited.
 
 api.listen is a loopback address with a port, off, or auto, which becomes a free
 port when one is first needed.`,

@@ -64,6 +64,9 @@ func checkBackend(b view.Backend, unreached string) Finding {
 	case b.SignedOut != 0:
 		return found(Problem, "%s answers, but its token does not work.", b.Origin).
 			cure("Give it a new one: outbox backend set %s --token-stdin, or --token-command", b.Origin)
+	case b.TokenFailure.Lasting():
+		return found(severity, "%s answers, but %s.", b.Origin, b.TokenFailure.Cause).
+			cure("Mend that, and its work goes on by itself.")
 	case waits && b.Outage == nil:
 		return found(Warning, "%s answers. %s", b.Origin, wait.Detail()).cure("Wait, or try now: outbox retry --backend %s", b.Origin)
 	}

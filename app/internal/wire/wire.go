@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"encoding/json"
 	"net/http"
 	"time"
 
@@ -94,6 +95,7 @@ type Backend struct {
 	Probe             *string       `json:"probe"`
 	Concurrency       int           `json:"concurrency"`
 	Rate              *float64      `json:"rate"`
+	Attempts          Attempts      `json:"attempts"`
 	IdempotencyHeader string        `json:"idempotency_header"`
 	Auth              string        `json:"auth"`
 	TokenSource       *string       `json:"token_source"`
@@ -105,13 +107,24 @@ type Backend struct {
 	RelayURL          *string       `json:"relay_url"`
 }
 
+// Attempts is a number, "unlimited", or null where the settings decide.
+type Attempts int
+
+// MarshalJSON implements [json.Marshaler].
+func (a Attempts) MarshalJSON() ([]byte, error) {
+	if a == config.Unlimited {
+		return json.Marshal(config.FormatAttempts(int(a)))
+	}
+	return json.Marshal(orNull(int(a)))
+}
+
 // NewBackend converts a backend. Its relay URL is a secret, which the zero API leaves out.
 func NewBackend(b view.Backend, api config.API, now time.Time) Backend {
 	wait, _ := b.Wait(now)
 	return Backend{
 		URL: b.Origin, Name: orNull(b.Name), Probe: orNull(b.Probe), Concurrency: b.Slots(), Rate: orNull(b.Rate),
 		IdempotencyHeader: b.IdempotencyHeader(), Waiting: b.Counts.Waiting(), Attention: b.Counts.Attention(),
-		Auth: b.Credential.Scheme.String(), TokenSource: orNull(b.Credential.Source()),
+		Attempts: Attempts(b.Attempts), Auth: b.Credential.Scheme.String(), TokenSource: orNull(b.Credential.Source()),
 		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until), RelayURL: orNull(api.RelayURL(b.Backend)),
 	}
 }

@@ -128,8 +128,8 @@ func run(parent context.Context, c queue.Command, dir home.Dir, stdout, stderr *
 	}
 	ended, err := runTree(ctx, cmd, dir)
 	switch {
-	case errors.Is(err, errUnrecorded):
-		return work.Fail("It could not be started: " + err.Error())
+	case errors.Is(err, errUnrecorded), cmd.ProcessState == nil && work.IsShortage(err):
+		return work.Short(err)
 	case cmd.ProcessState == nil:
 		return work.Reject("It could not be started: "+err.Error(), "mend that, then retry")
 	case ended && parent.Err() != nil:

@@ -83,7 +83,8 @@ func (c Backends) Remove(ctx context.Context, origin queue.Origin) error {
 			return fmt.Errorf("%s has no settings to remove", origin)
 		}
 		account = backend.Credential.Keyring
-		backend.BackendSettings, backend.Credential, backend.SignedOut = queue.BackendSettings{}, queue.Credential{}, 0
+		backend.BackendSettings, backend.Credential = queue.BackendSettings{}, queue.Credential{}
+		backend.SignedOut, backend.TokenFailure = 0, queue.TokenFailure{}
 		return tx.PutBackend(backend)
 	})
 	if err == nil {

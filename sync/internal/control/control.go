@@ -44,7 +44,7 @@ func open(dir home.Dir, log *slog.Logger, world engine.World) (*Control, error) 
 		return nil, err
 	}
 	db := records.New(dir, opened, world.Now)
-	known := &kinds{db: db, network: world.Network, functions: work.Handlers{}}
+	known := &kinds{db: db, world: world, functions: work.Handlers{}}
 	handlers, _ := known.handlers()
 	db.Kinds = handlers.Kinds()
 	sending := &sender.Sender{DB: db, World: world, Log: log, Handlers: known.handlers}

@@ -1,12 +1,14 @@
 package control
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -70,6 +72,7 @@ func (b *moodyBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	body, _ := io.ReadAll(r.Body)
+	body = bytes.TrimSpace(body)
 	now := b.mood
 	if now == flaky {
 		now = []mood{well, well, failing, busy, losing, refusing}[b.random.IntN(6)]
@@ -116,10 +119,10 @@ func (s *simulation) checkInvariants() {
 	accepted, failures := s.backend.account()
 	arrivals := map[string][]testserver.Request{}
 	for _, request := range s.server.Requests() {
-		arrivals[request.Body] = append(arrivals[request.Body], request)
+		arrivals[nameOf(request)] = append(arrivals[nameOf(request)], request)
 	}
-	for _, request := range s.other.Requests() {
-		accepted[request.Body]++
+	for _, request := range slices.Concat(s.other.Requests(), s.signed.Requests()) {
+		accepted[nameOf(request)]++
 	}
 
 	for _, p := range s.promises {
@@ -177,6 +180,8 @@ func (s *simulation) checkItem(p *promise, d view.Details, accepted, failures in
 	}
 }
 
+func nameOf(r testserver.Request) string { return strings.TrimSpace(r.Body) }
+
 func (p *promise) line() string {
 	if p.draft.Method != http.MethodPost {
 		return p.draft.URL
@@ -202,7 +207,7 @@ func (s *simulation) checkOrder() {
 		byName[p.name] = p
 	}
 	for _, request := range s.server.Requests() {
-		if p := byName[request.Body]; p != nil && p.line() != "" {
+		if p := byName[nameOf(request)]; p != nil && p.line() != "" {
 			if p.id < newest[p.line()] {
 				s.t.Errorf("%s arrived after %s", p.id, newest[p.line()])
 			}

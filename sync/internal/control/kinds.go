@@ -20,8 +20,8 @@ import (
 
 // kinds is the registry of handlers.
 type kinds struct {
-	db      *records.DB
-	network engine.Network
+	db    *records.DB
+	world engine.World
 
 	mu        sync.Mutex
 	functions work.Handlers // the program's own
@@ -29,10 +29,10 @@ type kinds struct {
 
 // handlers makes a fresh handler for each kind. A new kind of work is one more line here.
 func (k *kinds) handlers() (work.Handlers, engine.Client) {
-	client := &request.Client{Tokens: credential.Tokens{Dir: k.db.Dir}}
+	client := &request.Client{Tokens: credential.Tokens{Dir: k.db.Dir}, Dial: k.world.Dial}
 	handlers := work.Handlers{
 		queue.KindRequest: request.Handler{Client: client},
-		queue.KindCommand: command.New(k.db.Dir, client, k.network.Up),
+		queue.KindCommand: command.New(k.db.Dir, client, k.world.Network.Up),
 		queue.KindExport:  export.New(k.db.Store, client),
 		queue.KindFolder:  folder.NewScanner(k.db),
 		queue.KindUpload:  folder.NewUploader(k.db, client),
@@ -55,7 +55,7 @@ func (c *Control) Handle(name string, fn func(context.Context, work.Work) error)
 	if k.functions[kind] != nil {
 		return queue.Invalidf("%q has a function already", name)
 	}
-	k.functions[kind] = function.Handler{Call: fn, NetworkUp: k.network.Up}
+	k.functions[kind] = function.Handler{Call: fn, NetworkUp: k.world.Network.Up}
 	return nil
 }
 

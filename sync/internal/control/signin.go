@@ -51,6 +51,7 @@ func (c Backends) changeCredential(ctx context.Context, origin queue.Origin, cha
 		before = backend.Credential
 		change(&backend.Credential)
 		backend.Credential.Revise(now)
+		backend.TokenFailure = queue.TokenFailure{}
 		after, backend.RelayKey = backend.Credential, cmp.Or(backend.RelayKey, rand.Text())
 		if err := tx.PutBackend(backend); err != nil {
 			return err

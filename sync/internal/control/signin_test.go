@@ -96,19 +96,42 @@ func TestCancellingThePausedItemPassesItsPlaceOn(t *testing.T) {
 	})
 }
 
-func TestAFailingTokenCommandIsA401UnlessOffline(t *testing.T) {
+func TestAFailingTokenCommandIsRunAgainByItself(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.signIn(queue.SignIn{Command: queue.ShellCommand("echo SECRET; echo not logged in >&2; exit 1", "/", os.LookupEnv)})
+		l := w.newLogin("1")
+		const line = "printf x >>runs; read code <code; echo good; echo not logged in >&2; exit $code"
+		w.signIn(queue.SignIn{Command: queue.ShellCommand(line, l.dir, os.LookupEnv)})
+		ids := w.postMany(20)
+		l.wantRuns("for twenty requests", 1)
+		detail := w.want(ids[19], "pending/token").Detail
+		mentions(w, detail, "not logged in")
+		equal(w, "quoting what it printed", strings.Contains(detail, "good"), false)
+		w.want(w.post("/own", func(d *queue.Draft) { d.Header = http.Header{"Authorization": {"Bearer good"}} }), "done")
+
+		w.pass(time.Hour)
+		status := must(w.Status(w.ctx))
+		mentions(w, strings.Join(status.Notes(w.wall()), "\n"), "Can't sign in to")
+		within(w, "runs in an hour", status.Backends[0].TokenFailure.Count, 15, 45)
+		equal(w, "attempts", w.want(ids[0], "pending/token").Attempts, 0)
+		w.wantPaths("/own")
+
+		l.exitWith("0")
+		w.pass(5 * time.Minute)
+		equal(w, "done", w.counts()[queue.Done], 21)
+		equal(w, "the failure", must(w.Status(w.ctx)).Backends[0].TokenFailure, queue.TokenFailure{})
+	})
+}
+
+func TestATokenCommandThatFailsOfflineIsAnOutage(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.signIn(queue.SignIn{Command: queue.ShellCommand("exit 1", "/", os.LookupEnv)})
 		w.down()
 		id := w.post("/")
 		w.pass(time.Hour)
 		w.want(id, "pending/unreachable")
 		w.up()
 		w.changeNetwork()
-		detail := w.want(id, "paused/auth").Detail
-		mentions(w, detail, "not logged in")
-		equal(w, "quoting what it printed", strings.Contains(detail, "SECRET"), false)
-		w.wantPaths("")
+		w.want(id, "pending/token")
 	})
 }
 

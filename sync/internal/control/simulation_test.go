@@ -53,14 +53,16 @@ type simulation struct {
 	random *rand.Rand
 	steps  []string
 
-	backend  *moodyBackend
-	promises []*promise
-	furthest time.Time // the latest that the clock has shown
-	isDown   bool
-	isHeld   bool
-	source   string
-	records  int
-	commands script
+	backend    *moodyBackend
+	promises   []*promise
+	furthest   time.Time // the latest that the clock has shown
+	isDown     bool
+	isHeld     bool
+	source     string
+	records    int
+	commands   script
+	token      script // prints the token of the backend that needs one, or fails
+	tokenFails bool
 }
 
 // promise is a request that was acknowledged.
@@ -84,6 +86,9 @@ func newSimulation(w *world, seed uint64) *simulation {
 		Task: task.Task{Action: &task.Export{From: queue.Bytes(s.source), To: w.server.URL + "/export", Chunk: 2}},
 	}))
 	s.commands = w.newScript("0").add(schedule.Schedule{Cron: "30 2 * * 1,4", Zone: "Europe/Berlin"})
+	s.token = w.newScript("0")
+	printToken := queue.ShellCommand("read code <code; echo good; exit $code", s.token.dir, os.LookupEnv)
+	check(w.Backends.SignIn(w.ctx, queue.Origin(w.signed.URL), queue.SignIn{Command: printToken}))
 	return s
 }
 
@@ -97,16 +102,20 @@ func (s *simulation) step() {
 	pickOne(s,
 		s.queue, s.queue, s.queue, s.queue, s.wait, s.wait, s.wait, s.changeMood, s.changeMood,
 		s.plug, s.sleepOrSetClock, s.restartOrCrash, s.changeSetting, s.intervene, s.intervene, s.feedJobs,
+		s.queueOverASlowLink, s.queueWithNoDescriptors, s.breakTokenCommand,
 	)()
 	s.pass(0)
 	s.checkInvariants()
 }
 
-func (s *simulation) queue() {
+func (s *simulation) queue() { s.queuePadded(0) }
+
+// queuePadded queues requests whose bodies are their names, and so many spaces.
+func (s *simulation) queuePadded(spaces int) {
 	for range pickOne(s, 1, 1, 2, 9) {
 		p := &promise{name: "item-" + strconv.Itoa(len(s.promises))}
 		p.draft = draft(http.MethodPost, s.server.URL+"/notes?token="+plantedSecret)
-		p.draft.Header, p.draft.Body = http.Header{"X-Api-Key": {plantedSecret}}, strings.NewReader(p.name)
+		p.draft.Header, p.draft.Body = http.Header{"X-Api-Key": {plantedSecret}}, strings.NewReader(p.name+strings.Repeat(" ", spaces))
 		switch s.random.IntN(10) {
 		case 0, 1:
 			p.draft.Group, p.draft.Replace = pickOne(s, "a", "b"), s.random.IntN(4) == 0
@@ -120,6 +129,8 @@ func (s *simulation) queue() {
 			p.draft.Expires = s.wall().Add(pickOne(s, time.Minute, 24*time.Hour))
 		case 6:
 			p.draft.URL = s.other.URL + "/healthy"
+		case 7:
+			p.draft.URL = s.signed.URL + "/signed"
 		}
 		p.id = must(s.Items.Enqueue(s.ctx, p.draft))[0]
 		s.promises = append(s.promises, p)
@@ -127,9 +138,38 @@ func (s *simulation) queue() {
 	}
 }
 
+func (s *simulation) queueOverASlowLink() {
+	s.note("the link is slow")
+	s.link.bytesPerSecond.Store(2000)
+	s.queuePadded(pickOne(s, 60_000, 100_000))
+	s.pass(0)
+	s.link.bytesPerSecond.Store(0)
+	for range 100 {
+		if s.counts()[queue.Running] > 0 {
+			s.pass(10 * time.Second)
+		}
+	}
+}
+
+func (s *simulation) queueWithNoDescriptors() {
+	s.note("there are no descriptors")
+	s.link.setShort(true)
+	s.queue()
+	s.pass(pickOne(s, time.Second, time.Minute))
+	s.link.setShort(false)
+	s.pass(30 * time.Second)
+}
+
+func (s *simulation) breakTokenCommand() {
+	s.tokenFails = !s.tokenFails
+	s.note("the token command fails: %t", s.tokenFails)
+	s.token.exitWith(map[bool]string{true: "1", false: "0"}[s.tokenFails])
+	s.restart() // so that no token is kept
+}
+
 func (s *simulation) wait() {
 	d := pickOne(s, time.Second, 10*time.Second, 2*time.Minute, 20*time.Minute)
-	if !s.isDown && s.backend.currentMood() == well {
+	if !s.isDown && !s.tokenFails && s.backend.currentMood() == well {
 		d = pickOne(s, d, 6*time.Hour, 72*time.Hour)
 	}
 	s.note("wait %v", d)
@@ -230,6 +270,7 @@ func (s *simulation) heal() {
 	s.note("the world is well")
 	s.backend.setMood(well)
 	s.commands.exitWith("0")
+	s.token.exitWith("0")
 	s.up()
 	s.isDown, s.isHeld = false, false
 	s.hold(false)

@@ -28,6 +28,7 @@ type world struct {
 	ctx     context.Context
 	server  *testserver.Server
 	other   *testserver.Server
+	signed  *testserver.Server
 	outside chan func()
 	stop    func()
 
@@ -36,6 +37,8 @@ type world struct {
 	passes         atomic.Int64
 	offline        atomic.Bool
 	machine        fakeMachine
+	link           fakeLink
+	fault          atomic.Pointer[error] // of the last pass
 	networkChanged atomic.Pointer[func()]
 }
 
@@ -48,8 +51,9 @@ func simulate(t *testing.T, story func(w *world)) {
 // simulateAlone is for a test that changes the environment.
 func simulateAlone(t *testing.T, story func(*world)) {
 	t.Helper()
-	w := &world{server: testserver.New(t), other: testserver.New(t), outside: make(chan func())}
-	for _, server := range []*testserver.Server{w.server, w.other} {
+	w := &world{server: testserver.New(t), other: testserver.New(t), signed: testserver.New(t)}
+	w.outside = make(chan func())
+	for _, server := range []*testserver.Server{w.server, w.other, w.signed} {
 		server.UseClock(func() time.Time { return time.Unix(0, w.latest.Load()) })
 		answer(server, testserver.Status(200))
 	}
@@ -64,7 +68,7 @@ func simulateAlone(t *testing.T, story func(*world)) {
 		w.t, w.ctx = t, t.Context()
 		var mu sync.Mutex
 		random := rand.New(rand.NewPCG(1, 2))
-		fake := engine.World{Now: w.wall, Network: w, Machine: &w.machine, Random: func() float64 {
+		fake := engine.World{Now: w.wall, Dial: w.link.dial, Network: w, Machine: &w.machine, Random: func() float64 {
 			mu.Lock()
 			defer mu.Unlock()
 			return random.Float64()
@@ -112,7 +116,9 @@ func (w *world) Watch(ctx context.Context, changed func()) error {
 }
 
 func (w *world) Passed(fault error) {
-	if w.passes.Add(1); fault != nil {
+	w.passes.Add(1)
+	w.fault.Store(&fault)
+	if fault != nil && !w.link.everShort.Load() {
 		w.t.Error(fault)
 	}
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// maxAttempts bounds the attempts under way over all backends, and with them sockets and memory.
-const maxAttempts = 512
-
 // progressEvery is how often an upload's progress is passed on.
 const progressEvery = 200 * time.Millisecond
 

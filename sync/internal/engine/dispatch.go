@@ -20,7 +20,7 @@ type candidates struct {
 
 // dispatch claims the items that may start now.
 func (p *pass) dispatch() error {
-	if p.draining.Load() {
+	if p.draining.Load() || p.isPausedForShortage() {
 		return nil
 	}
 	lanes, err := p.tx.ReadyLanes()
@@ -47,7 +47,7 @@ func (p *pass) dispatch() error {
 		}
 		all, lanes = append(all, found), lanes[n:]
 	}
-	p.reserveInTurns(all, maxAttempts-len(running))
+	p.reserveInTurns(all, work.MaxAttempts()-len(running))
 	return p.claim(p.toStart)
 }
 
@@ -59,7 +59,8 @@ func (p *pass) findCandidates(lanes []queue.Lane, running []*attempt) (candidate
 	}
 	g := p.gate(backend, running)
 	lanes = slices.DeleteFunc(slices.Clone(lanes), func(l queue.Lane) bool {
-		return p.kinds.AwaitsSignIn(backend.Backend, l)
+		tokenDue := !backend.TokenFailure.RetryAt.After(p.now)
+		return p.kinds.Signs(backend.Credential, l) && (backend.SignedOut != 0 || !tokenDue)
 	})
 	var items []queue.Item
 	for _, lane := range lanes {

@@ -7,6 +7,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,8 +23,9 @@ import (
 
 // World is what the engine takes from outside, and tests replace.
 type World struct {
-	Now     func() time.Time // the wall clock
-	Random  func() float64   // in [0, 1)
+	Now     func() time.Time                                                     // the wall clock
+	Random  func() float64                                                       // in [0, 1)
+	Dial    func(ctx context.Context, network, address string) (net.Conn, error) // nil for the system's
 	Network Network
 	Machine Machine
 }
@@ -99,6 +101,7 @@ type Engine struct {
 	zone       schedule.ZoneRules
 	zoneReadAt time.Time
 	faults     int // failed passes in a row
+	shortage   shortage
 
 	watchingMachine bool
 	unmet           *queue.Conditions // nil until the machine has answered
@@ -125,7 +128,7 @@ func New(config Config) *Engine {
 		recordsChanged: wake.New(),
 		networkChanged: wake.New(),
 		writes:         make(chan *pendingWrite),
-		results:        make(chan *attempt, maxAttempts),
+		results:        make(chan *attempt, work.MaxAttempts()),
 		probeResults:   make(chan *probe),
 		conditions:     make(chan queue.Conditions),
 		idleRequests:   make(chan chan struct{}),

@@ -24,7 +24,7 @@ type gate struct {
 func (p *pass) gate(b *trackedBackend, running []*attempt) gate {
 	// Holds are short, unless the clock was set back while Outbox was off.
 	limit := p.now.Add(retry.MaxHold)
-	for _, end := range []*time.Time{&b.HoldUntil, &b.Breaker.TrialAt} {
+	for _, end := range []*time.Time{&b.HoldUntil, &b.Breaker.TrialAt, &b.TokenFailure.RetryAt} {
 		if end.After(limit) {
 			*end, b.changed = limit, true
 		}

@@ -37,7 +37,7 @@ func (p *pass) fireSlots() error {
 	return nil
 }
 
-// endCoolDown lets a trial through a backend's breaker now, since a slot runs its job whatever that was waiting for.
+// endCoolDown ends a backend's wait for its breaker or token, since a slot runs its job whatever that was waiting for.
 func (p *pass) endCoolDown(origin queue.Origin) error {
 	backend, err := p.backend(origin)
 	if err != nil {
@@ -45,6 +45,9 @@ func (p *pass) endCoolDown(origin queue.Origin) error {
 	}
 	if backend.Breaker.TrialAt.After(p.now) {
 		backend.Breaker.TrialAt, backend.changed = p.now, true
+	}
+	if backend.TokenFailure.RetryAt.After(p.now) {
+		backend.TokenFailure.RetryAt, backend.changed = p.now, true
 	}
 	return nil
 }
@@ -55,7 +58,7 @@ func (p *pass) recordRun(run queue.Item, o work.Outcome) error {
 	if job == nil {
 		return err
 	}
-	if !o.Unreached() && !work.Is[work.Interrupted](o) {
+	if !o.Postponed() {
 		job.LastRun, job.LastState, job.LastResult = p.now, run.State, run.Detail
 	}
 	if run.State == queue.Done {

@@ -120,7 +120,7 @@ func (l *loop) wait(ctx context.Context, after plan) {
 
 func (l *loop) setAlarm(after plan) {
 	// Go's timers stand still while the machine sleeps, so the clock is checked while anything but pruning waits.
-	if after.next.IsZero() {
+	if after.next.IsZero() && !after.watchClock {
 		l.clockCheck.Stop()
 	} else {
 		l.clockCheck.Reset(alarm.CheckEvery)

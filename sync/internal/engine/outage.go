@@ -74,7 +74,7 @@ func (p *pass) ongoingOutage(route queue.Route) *queue.Outage {
 func (p *pass) trackOutage(route queue.Route, o work.Outcome) error {
 	outage := p.outages[route]
 	switch {
-	case work.Is[work.Interrupted](o), !o.Unreached() && outage == nil:
+	case work.Is[work.Interrupted](o), work.Is[work.Shortage](o), !o.Unreached() && outage == nil:
 		return nil
 	case !o.Unreached():
 		delete(p.outages, route)

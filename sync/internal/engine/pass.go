@@ -18,6 +18,7 @@ type plan struct {
 	prune       time.Time
 	idle        bool // nothing is under way or about to be
 	clockJumped bool
+	watchClock  bool // something is to happen after a sleep, though nothing waits for a time
 }
 
 // pass is one transaction. It only reads the engine's memory, and notes in its own fields what is to follow.
@@ -35,6 +36,7 @@ type pass struct {
 	busy         bool // something will start or end in a moment
 	needsMachine bool // work with conditions has come up
 	served       queue.Origin
+	short        shortage
 	recorded     []queue.Item
 	toStart      []*attempt
 	toStop       []*attempt
@@ -44,19 +46,20 @@ type pass struct {
 // trackedBackend is a backend's record during a pass, which saves it once at its end.
 type trackedBackend struct {
 	queue.Backend
-	changed bool
+	changed  bool
+	accepted bool // it has accepted an item in this pass
 }
 
 func (e *Engine) pass(ctx context.Context) plan {
 	e.checkClock()
 	e.checkZone()
-	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}, served: e.lastServed}
+	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}, served: e.lastServed, short: e.shortage}
 	p.clockJumped = e.triggers.clockJump != 0
 	if err := e.commit(context.WithoutCancel(ctx), p); err != nil {
 		return e.failPass(err)
 	}
 	e.apply(ctx, p)
-	e.Observer.Passed(nil)
+	e.Observer.Passed(e.shortage.fault())
 	return p.plan
 }
 
@@ -76,6 +79,7 @@ func (e *Engine) failPass(err error) plan {
 	if e.faults == 1 {
 		e.Log.Error("nothing can be sent", "error", err)
 	}
+	e.Client.DropConnections() // in case it is descriptors that the database lacks
 	e.Observer.Passed(err)
 	return plan{next: e.Now().Add(time.Duration(min(e.faults, 30)) * time.Second), idle: len(e.running()) == 0}
 }
@@ -87,7 +91,7 @@ func (p *pass) run(tx *store.Tx) (err error) {
 	}
 	for _, step := range []func() error{
 		p.recoverAtStart, p.followClock, p.followNetwork, p.readOutages,
-		p.recordResults, p.recordProbes, p.recordConditions,
+		p.recordResults, p.recordProbes, p.recordConditions, p.forgetOldShortage, p.reviveAfterSleep, p.reviveAfterRecovery,
 		p.findAttemptsToStop, p.doWhatIsDue, p.rereadOutages, p.endSignOuts,
 		p.dispatch,
 		p.saveBackends, p.planNext,
@@ -121,7 +125,10 @@ func (e *Engine) apply(ctx context.Context, p *pass) {
 	if e.pruning {
 		p.prune = time.Time{}
 	}
-	e.triggers, e.faults, e.lastServed = triggers{}, 0, p.served
+	if p.short.last.After(e.shortage.last) {
+		e.Client.DropConnections()
+	}
+	e.triggers, e.faults, e.lastServed, e.shortage = triggers{}, 0, p.served, p.short
 
 	maps.DeleteFunc(e.attempts, func(_ queue.ID, a *attempt) bool { return a.ended })
 	maps.DeleteFunc(e.probes, func(_ queue.Route, p *probe) bool { return p.ended })

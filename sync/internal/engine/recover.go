@@ -19,18 +19,6 @@ func (p *pass) recoverAtStart() error {
 	return p.tx.CapWaits(p.settings, p.kinds, p.now) // the clock may have been set back meanwhile
 }
 
-func (p *pass) reviveAtStart(it queue.Item) error {
-	backend, err := p.tx.Backend(it.Origin)
-	if err != nil {
-		return err
-	}
-	// A job's schedule gives it its next try, unless other work waits for it to sign in.
-	if !p.kinds[it.Kind].Revived && backend.SignedOut != it.ID {
-		return nil
-	}
-	return p.tx.Update(p.rules().Revive(it, "Outbox has started again"))
-}
-
 func (p *pass) recordCrash(it queue.Item) error {
 	backend, err := p.backend(it.Origin)
 	if err != nil {

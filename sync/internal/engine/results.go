@@ -46,6 +46,7 @@ func (p *pass) recordResult(a *attempt) error {
 	}
 
 	outcome, rules := a.fairOutcome(backend.Backend), p.rules()
+	p.trackShortage(outcome)
 	if outcome.Verdict == (work.Unauthorized{Shared: true}) && it.ReplacedBy == 0 {
 		backend.SignedOut = it.ID
 	}
@@ -55,7 +56,8 @@ func (p *pass) recordResult(a *attempt) error {
 	if it.Origin == "" {
 		return nil
 	}
-	backend.Backend, backend.changed = rules.Backend(backend.Backend, it.ID, outcome, a.trial), true
+	backend.Backend, backend.changed = rules.Backend(backend.Backend, it, outcome, a.trial), true
+	backend.accepted = backend.accepted || outcome.Succeeded()
 	if busy, _ := outcome.Verdict.(work.Busy); busy.After > 0 {
 		if err := p.tx.ClearUrgent(it.Lane); err != nil {
 			return err
@@ -69,13 +71,14 @@ func (a *attempt) fairOutcome(backend queue.Backend) work.Outcome {
 	o := a.outcome
 	_, retryable := o.Retryable()
 	refused := o.Verdict == work.Unauthorized{Shared: true}
+	revised := backend.Credential.Revision != a.work.Backend.Credential.Revision
 	switch {
 	case a.slept && retryable && o.Response.Status == 0:
 		o.Verdict = work.Interrupted{MayHaveArrived: o.MayHaveArrived()}
 		o.What = "The computer went to sleep in the middle of a try"
 	case refused && backend.SignedOut != 0: // another item is paused for this already, and the rest wait as pending
 		o.Verdict, o.Cure = work.Interrupted{}, ""
-	case refused && backend.Credential.Revision != a.work.Backend.Credential.Revision: // there is a new credential
+	case revised && (refused || work.Is[work.NoToken](o)): // the token is to be fetched afresh anyway
 		o.Verdict, o.Cure = work.Interrupted{}, ""
 	}
 	return o

@@ -90,6 +90,7 @@ func (p *pass) planNext() error {
 	}
 	p.wakeAt(times.Expiry)
 	p.wakeAt(times.Job)
+	p.watchClock = times.Revivable && p.Resident
 	p.prune = p.pruneTime(times.Finish, p.settings)
 	return err
 }

@@ -88,7 +88,8 @@ func failure(ctx context.Context, err error) work.Outcome {
 	if ctx.Err() != nil {
 		return work.Stopped
 	}
-	return work.Reject("Not every file could be queued: "+text.Line(err.Error()), "mend that, then retry")
+	what := "Not every file could be queued: " + text.Line(err.Error())
+	return work.UnlessShort(err, work.Reject(what, "mend that, then retry"))
 }
 
 var errChanged = errors.New("it changed while it was being copied")

@@ -193,5 +193,5 @@ func unrecorded(ctx context.Context, err error) work.Outcome {
 	if ctx.Err() != nil {
 		return work.Stopped
 	}
-	return work.Fail("It could not be sent: " + err.Error())
+	return work.Short(err)
 }

@@ -48,6 +48,8 @@ func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	switch {
 	case decided && decision.Retry:
 		return work.Outcome{Verdict: work.Retry{After: min(decision.After, 24*time.Hour)}, What: what}
+	case !decided && work.IsShortage(err):
+		return work.Short(err)
 	case decided || !isTransient(err):
 		return work.Reject(what, "mend the cause, then retry")
 	case h.NetworkUp():

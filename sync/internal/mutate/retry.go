@@ -44,6 +44,7 @@ func retryBackend(tx *store.Tx, origin queue.Origin, now time.Time) error {
 		backend.Breaker.TrialAt = now
 	}
 	if cooling || backend.Credential.IsSet() {
+		backend.TokenFailure.RetryAt = time.Time{}
 		backend.Credential.Revise(now)
 		if err := tx.PutBackend(backend); err != nil {
 			return err

@@ -37,8 +37,8 @@ func (a answer) decide(now time.Time) work.Outcome {
 	switch {
 	case a.interrupted && (cutShort || a.interceptor() != ""):
 		return work.Outcome{Verdict: work.Interrupted{MayHaveArrived: a.connected}, What: "Outbox stopped while sending it"}
-	case a.status == 0 && (!a.connected || refusedCertificate(a.err)):
-		return work.Outcome{Verdict: work.Unreachable{}, What: a.cause()}
+	case a.status == 0 && (!a.connected || refusedCertificate(a.err)), a.status == http.StatusProxyAuthRequired:
+		return work.UnlessShort(a.err, work.Outcome{Verdict: work.Unreachable{}, What: a.whyUnreachable()})
 	case cutShort:
 		what := fmt.Sprintf("%s gave no whole answer (%s), so it may have arrived", a.backend, a.cause())
 		return work.Outcome{Verdict: work.Retry{MayHaveArrived: true}, What: what}
@@ -57,6 +57,10 @@ func (a answer) decide(now time.Time) work.Outcome {
 	case a.location != nil:
 		const cure = "check whether it arrived, then retry or cancel it"
 		return work.Outcome{Verdict: work.Uncertain{}, What: a.backend + " gave " + a.diversion(), Cure: cure}
+	case a.status == http.StatusConflict && a.request.Key != "" && a.triedBefore:
+		// Servers that know idempotency keys answer so while the first request with the key is still at work.
+		verdict := work.Retry{After: askedWait(a.header, now), MayHaveArrived: true}
+		return work.Outcome{Verdict: verdict, What: answered + " to a repeat, so it may still be at work on it" + a.words()}
 	case a.retryable():
 		return a.retry(answered, now)
 	}

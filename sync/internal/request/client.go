@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net"
 	"sync"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -18,6 +19,8 @@ import (
 // reports their progress, and decides what each answer means. It is safe for concurrent use.
 type Client struct {
 	Tokens credential.Tokens
+	// Dial opens connections. If it is nil, the system does.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 
 	pacer      pace.Pacer
 	mu         sync.Mutex
@@ -28,6 +31,8 @@ type Client struct {
 type Call struct {
 	queue.Request
 	Body Body // nil for none
+	// Repeat means that this very call was made before, and may have arrived.
+	Repeat bool
 
 	// Read, if it is set, is given the whole body of a 2xx. The call counts as broken off if it fails.
 	Read func(io.Reader) error
@@ -53,7 +58,7 @@ func (c *Client) send(ctx context.Context, w work.Work, call Call, signer Signer
 		return Unsendable(err)
 	}
 	out := outgoing{Call: call, signer: signer, fresh: w.Item.AtMostOnce, progress: w.Progress}
-	a := answer{request: call.Request, backend: w.Backend.Title(), triedBefore: w.Item.MayHaveArrived}
+	a := answer{request: call.Request, backend: w.Backend.Title(), triedBefore: call.Repeat || w.Item.MayHaveArrived}
 	for range maxRedirects + 1 {
 		if err := c.pacer.Wait(ctx, w.Backend.Origin, w.Turn); err != nil {
 			return stoppedBeforeSending
@@ -80,5 +85,5 @@ var stoppedBeforeSending = work.Outcome{Verdict: work.Interrupted{}, What: "Outb
 
 // Unsendable is the outcome of a request that could not even be started.
 func Unsendable(err error) work.Outcome {
-	return work.Reject("It cannot be sent: "+err.Error(), "edit the request, or cancel it")
+	return work.UnlessShort(err, work.Reject("It cannot be sent: "+err.Error(), "edit the request, or cancel it"))
 }

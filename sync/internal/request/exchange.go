@@ -2,40 +2,42 @@ package request
 
 import (
 	"cmp"
-	"compress/gzip"
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"strings"
 	"sync/atomic"
-	"time"
-
-	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/internal/text"
 )
 
 const (
-	defaultStall = 30 * time.Second
-	maxSearched  = 8 << 20 // how much of an answer is searched for the expected text
-	userAgent    = "Outbox"
+	userAgent = "Outbox"
+	// smallBody is the most that net/http sends in one write with the headers, which it does only if it is not wrapped.
+	smallBody = 4 << 10
+	// largeBody is the size from which the server is asked first whether it will take the body.
+	largeBody = 1 << 20
+	// maxResends bounds how often one exchange is begun again because the server did not take it up.
+	maxResends = 20
 )
 
 // outgoing is a request ready for the wire.
 type outgoing struct {
 	Call
-	signer   Signer
-	fresh    bool
-	progress func(sent, total int64)
+	signer     Signer
+	fresh      bool // it needs a new connection
+	noContinue bool // the server does not understand Expect: 100-continue
+	progress   func(sent, total int64)
 }
 
 // exchange is what happened to one request on the wire.
 type exchange struct {
 	url         *url.URL
-	connected   bool
-	interrupted bool  // by Outbox, before an answer was in
-	err         error // why there is no answer, or why its body broke off
+	proxy       *url.URL // nil if it went direct
+	connected   bool     // so it may have been sent
+	interrupted bool     // by Outbox, before an answer was in
+	err         error    // why there is no answer, or why its body broke off
 
 	status    int
 	header    http.Header
@@ -44,37 +46,40 @@ type exchange struct {
 	needsBody bool // the caller reads it, and must have all of it
 }
 
-// timeoutError is a wait that went on too long.
-type timeoutError string
+// exchange sends out to target, and again if the server says that it has not looked at it.
+// An error means that it cannot be sent, for a reason on this side.
+func (c *Client) exchange(ctx context.Context, out outgoing, target *url.URL) (result exchange, err error) {
+	for range maxResends {
+		result, err = c.roundTrip(ctx, out, target)
+		switch {
+		case err != nil:
+			return result, err
+		case result.status == http.StatusExpectationFailed && out.asksFirst():
+			out.noContinue = true
+		case result.status == 0 && wasNotProcessed(result.err):
+			result.connected, result.err = false, errors.New("it closes each connection before it takes a request")
+		default:
+			return result, nil
+		}
+	}
+	return result, nil
+}
 
-func (e timeoutError) Error() string { return string(e) }
-
-// exchange sends out to target. An error means that it could not even be started.
-func (c *Client) exchange(parent context.Context, out outgoing, target *url.URL) (exchange, error) {
+func (c *Client) roundTrip(parent context.Context, out outgoing, target *url.URL) (exchange, error) {
 	transport, err := c.transport(out.TLS, out.fresh)
 	if err != nil {
 		return exchange{}, err
 	}
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-
-	// Timeouts measure stalls, so that a slow, large upload can finish.
-	var connected atomic.Bool
-	stall := cmp.Or(out.Timeout, defaultStall)
-	watchdog := time.AfterFunc(connectTimeout, func() {
-		if !connected.Load() {
-			cancel(timeoutError("no connection within " + text.About(connectTimeout)))
-			return
-		}
-		cancel(timeoutError("nothing for " + text.About(stall)))
+	trip := new(trip)
+	trip.watchdog = startWatchdog(out.Timeout, func(cause error) {
+		cancel(cause)
 		c.DropConnections() // an HTTP/2 connection that has gone silent would be used again
 	})
-	defer watchdog.Stop()
-	ctx = httptrace.WithClientTrace(context.WithValue(ctx, connectedKey{}, &connected), &httptrace.ClientTrace{
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true); watchdog.Reset(stall) },
-	})
+	defer trip.watchdog.stop()
 
-	req, err := out.build(ctx, target, func() { watchdog.Reset(stall) })
+	req, err := out.build(trip.trace(ctx), target, trip)
 	if err != nil {
 		return exchange{}, err
 	}
@@ -82,81 +87,92 @@ func (c *Client) exchange(parent context.Context, out outgoing, target *url.URL)
 	response, err := transport.RoundTrip(req)
 	if err == nil {
 		defer response.Body.Close()
-		watchdog.Reset(stall)
-		err = result.receive(response, out.Call, watchdog, stall)
+		err = result.receive(response, out.Call, trip.watchdog)
 	}
-	if result.connected = connected.Load(); err != nil {
+	if unreadable := trip.bodyErr.Load(); unreadable != nil {
+		return exchange{}, *unreadable
+	}
+	result.connected, result.proxy = trip.watchdog.connection() != nil, trip.proxy.Load()
+	if err != nil {
 		result.err, result.interrupted = cmp.Or(context.Cause(ctx), err), parent.Err() != nil
 	}
 	return result, nil
 }
 
-func (out outgoing) build(ctx context.Context, target *url.URL, moved func()) (*http.Request, error) {
-	req := (&http.Request{Method: out.Method, URL: target, Header: out.Header.Clone(), Host: out.Header.Get("Host")}).WithContext(ctx)
+// trip is what net/http's goroutines find out about one round trip.
+type trip struct {
+	watchdog *watchdog
+	proxy    atomic.Pointer[url.URL]
+	bodyErr  atomic.Pointer[error] // why the request's own body could not be read
+}
+
+type tripKey struct{}
+
+func (t *trip) trace(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(context.WithValue(ctx, tripKey{}, t), &httptrace.ClientTrace{
+		GotConn:      func(info httptrace.GotConnInfo) { t.watchdog.connect(info.Conn) },
+		WroteRequest: func(httptrace.WroteRequestInfo) { t.watchdog.wroteRequest() },
+	})
+}
+
+func (out outgoing) size() int64 {
+	if out.Body == nil {
+		return 0
+	}
+	return out.Body.Len()
+}
+
+// asksFirst reports whether the server gets the chance to refuse the request before its body is sent.
+func (out outgoing) asksFirst() bool {
+	return out.size() >= largeBody && !out.noContinue && out.Header["Expect"] == nil
+}
+
+func (out outgoing) build(ctx context.Context, target *url.URL, t *trip) (*http.Request, error) {
+	size := out.size()
+	req := (&http.Request{
+		Method: out.Method, URL: target, Header: out.Header.Clone(), Host: out.Header.Get("Host"), ContentLength: size,
+		ProtoMajor: 1, ProtoMinor: 1, // or net/http would not wait for a 100 Continue
+	}).WithContext(ctx)
 	if _, set := req.Header["User-Agent"]; !set {
 		req.Header.Set("User-Agent", userAgent)
 	}
+	if out.asksFirst() {
+		req.Header.Set("Expect", "100-continue")
+	}
 	out.signer.Sign(req)
-	if out.Body == nil || out.Body.Len() == 0 {
+	if size == 0 {
 		return req, nil
 	}
+
 	body, err := out.Body.Open(0)
 	if err != nil {
 		return nil, err
 	}
-	req.ContentLength, req.Body = out.Body.Len(), body
-	if req.ContentLength > 4<<10 { // net/http sends a smaller one in one write with the headers, unless it is wrapped
-		req.Body = &meter{ReadCloser: body, moved: func(sent int64) {
-			moved()
-			out.progress(sent, req.ContentLength)
-		}}
+	req.Body = body
+	if size > smallBody {
+		req.Body = readCloser{&meter{Reader: body, report: func(sent int64, err error) {
+			if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, fs.ErrClosed) {
+				t.bodyErr.Store(&err)
+			}
+			t.watchdog.sent(sent)
+			out.progress(sent, size)
+		}}, body}
 	}
 	return req, nil
 }
 
-// receive reads as much of an answer as is needed. A body that is only kept for
-// the history gets one stall's time in all; one that decides the outcome gets ten while it keeps coming.
-func (e *exchange) receive(response *http.Response, call Call, watchdog *time.Timer, stall time.Duration) error {
-	e.status, e.header = response.StatusCode, response.Header
-	if location, err := response.Location(); err == nil && e.status/100 == 3 {
-		location.User, location.Fragment = nil, ""
-		e.location = location
-	}
-
-	body, limit := io.Reader(response.Body), int64(queue.MaxOutput+1)
-	if e.needsBody = e.status/100 == 2 && call.Read != nil; e.needsBody {
-		return call.Read(&meter{ReadCloser: response.Body, moved: func(int64) { watchdog.Reset(stall) }})
-	}
-	if call.Expect != "" {
-		start := time.Now()
-		limit, body = maxSearched, &meter{ReadCloser: response.Body, moved: func(int64) {
-			if time.Since(start) < 9*stall {
-				watchdog.Reset(stall)
-			}
-		}}
-	}
-	var err error
-	if strings.EqualFold(e.header.Get("Content-Encoding"), "gzip") && response.Body != http.NoBody {
-		if body, err = gzip.NewReader(body); err != nil {
-			return err
-		}
-	}
-	e.body, err = io.ReadAll(io.LimitReader(body, limit))
-	return err
-}
-
-// meter reports how far a body has been read.
+// meter reports how far a body has been read, after each read that gave bytes or failed.
 type meter struct {
-	io.ReadCloser
-	read  int64
-	moved func(read int64)
+	io.Reader
+	read   int64
+	report func(read int64, err error)
 }
 
 func (m *meter) Read(p []byte) (int, error) {
-	n, err := m.ReadCloser.Read(p)
-	if n > 0 {
-		m.read += int64(n)
-		m.moved(m.read)
+	n, err := m.Reader.Read(p)
+	m.read += int64(n)
+	if n > 0 || err != nil && !errors.Is(err, io.EOF) {
+		m.report(m.read, err)
 	}
 	return n, err
 }

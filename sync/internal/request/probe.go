@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ func (c *Client) probe(ctx context.Context, backend queue.Backend, options queue
 	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, timeoutError("no answer within "+text.About(probeTimeout)))
 	defer cancel()
 	if backend.Probe == "" && !strings.HasPrefix(string(backend.Origin), "http") {
-		return connect(ctx, backend.Origin)
+		return c.connect(ctx, backend.Origin)
 	}
 	target, err := queue.ParseURL(cmp.Or(backend.Probe, string(backend.Origin)+"/"))
 	if err != nil {
@@ -46,8 +45,8 @@ func (c *Client) probe(ctx context.Context, backend queue.Backend, options queue
 }
 
 // connect probes an ssh or tcp backend.
-func connect(ctx context.Context, origin queue.Origin) work.Probe {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", origin.Host())
+func (c *Client) connect(ctx context.Context, origin queue.Origin) work.Probe {
+	conn, err := c.dial(ctx, "tcp", origin.Host())
 	if err != nil {
 		return work.Probe{Cause: answer{exchange: exchange{err: cmp.Or(context.Cause(ctx), err)}}.cause()}
 	}
@@ -61,8 +60,8 @@ func judgeProbe(a answer, named bool) work.Probe {
 	switch {
 	case forged:
 		return work.Probe{Cause: a.cause(), Portal: "a wrong certificate"}
-	case a.status == 0:
-		return work.Probe{Cause: a.cause()}
+	case a.status == 0, a.status == http.StatusProxyAuthRequired:
+		return work.Probe{Cause: a.whyUnreachable()}
 	case a.interceptor() != "":
 		return work.Probe{Cause: "it gives " + a.diversion() + ", as a captive portal would", Portal: a.quote(a.interceptor())}
 	case named && a.status/100 != 2:

@@ -20,22 +20,29 @@ func askedWait(header http.Header, now time.Time) time.Duration {
 		now = date
 	}
 	value := header.Get("Retry-After")
-	if seconds, ok := parseDecimal(value); ok {
-		return max(waitOf(seconds), time.Millisecond) // "0" is an answer too
+	if number, ok := parseDecimal(value); ok {
+		return max(waitFor(number, now), time.Millisecond) // "0" is an answer too
 	}
 	if date, ok := parseDate(value); ok {
 		return waitOf(date.Sub(now).Seconds())
 	}
 	reset, ok := parseDecimal(header.Get("X-Ratelimit-Reset"))
-	switch {
-	case !ok || !quotaSpent(header):
+	if !ok || !quotaSpent(header) {
 		return 0
-	case reset > 1e12: // milliseconds since 1970
-		return waitOf(reset/1000 - float64(now.Unix()))
-	case reset > 1e8: // seconds since 1970
-		return waitOf(reset - float64(now.Unix()))
 	}
-	return waitOf(reset)
+	return waitFor(reset, now)
+}
+
+// waitFor reads a number of seconds. Servers also put a Unix time there, in seconds or milliseconds.
+// A number within a few years of the present is one of those, since nobody asks for a wait of decades.
+func waitFor(number float64, now time.Time) time.Duration {
+	const near = 10 * 365 * 24 * 3600
+	for _, perSecond := range []float64{1, 1000} {
+		if seconds := number/perSecond - float64(now.Unix()); math.Abs(seconds) < near {
+			return waitOf(seconds)
+		}
+	}
+	return waitOf(number)
 }
 
 func quotaSpent(header http.Header) bool { return header.Get("X-Ratelimit-Remaining") == "0" }

@@ -63,6 +63,10 @@ func (c *Client) sendWithToken(ctx context.Context, w work.Work, call Call, toke
 
 // withoutToken is the outcome of a call whose token could not be fetched.
 func (c *Client) withoutToken(ctx context.Context, w work.Work, call Call, token *credential.Token) work.Outcome {
+	if work.IsShortage(token.Err) {
+		token.Discard()
+		return work.Short(token.Err)
+	}
 	// Many token commands need the network themselves, and being offline is no reason to call the user.
 	probe := c.probe(ctx, w.Backend, call.TLS)
 	switch {
@@ -73,5 +77,9 @@ func (c *Client) withoutToken(ctx context.Context, w work.Work, call Call, token
 		return work.Outcome{Verdict: work.Unreachable{}, What: probe.Cause + ", and " + token.Err.Error()}
 	}
 	what := "Outbox cannot sign in to " + w.Backend.Title() + ": " + token.Err.Error()
+	if w.Backend.Credential.Command != nil {
+		return work.Outcome{Verdict: work.NoToken{Cause: token.Err.Error()}, What: what}
+	}
+	// Asking a keyring again and again would put up one prompt after another.
 	return work.Outcome{Verdict: work.Unauthorized{}, What: what}
 }

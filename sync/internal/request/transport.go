@@ -1,17 +1,23 @@
 package request
 
 import (
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
 	"net/url"
-	"sync/atomic"
+	"regexp"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/work"
 )
 
-const connectTimeout = 10 * time.Second
+const (
+	connectTimeout = 10 * time.Second
+	// pingTimeout is long, since on a slow link a ping waits behind all that the uploads have queued.
+	pingTimeout = 5 * time.Minute
+)
 
 type transportKey struct {
 	tls string
@@ -38,11 +44,13 @@ func (c *Client) transport(options queue.TLS, fresh bool) (*http.Transport, erro
 	}
 	c.transports[key] = &http.Transport{
 		Proxy:                  proxyUnlessReplay,
-		DialContext:            (&net.Dialer{Timeout: connectTimeout, Control: limitUnsent}).DialContext,
+		DialContext:            c.dial,
 		TLSClientConfig:        config,
 		TLSHandshakeTimeout:    connectTimeout,
 		ForceAttemptHTTP2:      true,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: pingTimeout},
+		ExpectContinueTimeout:  time.Second,
+		MaxIdleConns:           work.MaxAttempts(),
 		DisableCompression:     true,
 		DisableKeepAlives:      fresh,
 		MaxIdleConnsPerHost:    256,
@@ -62,18 +70,33 @@ func (c *Client) DropConnections() {
 	clear(c.transports)
 }
 
-// connectedKey is the context key of a flag that is set once a request has had a connection.
-type connectedKey struct{}
-
 var errConnectionLost = errors.New("connection closed")
 
-// proxyUnlessReplay stops net/http from resending by itself, which it does when
-// a kept connection breaks under a GET or a request with an idempotency key.
-// Clearing GetBody stops that only where there is a body, and the choice of a
-// proxy is the one hook that runs before every send and can refuse it.
+// proxyUnlessReplay stops net/http from resending by itself, which it does when a kept HTTP/1 connection breaks under a
+// GET or a request with an idempotency key. Clearing GetBody stops that only where there is a body, and the choice of
+// a proxy is the one hook that runs before every send and can refuse it.
+//
+// HTTP/2 resends only what the server has turned away unread, so that is allowed.
 func proxyUnlessReplay(r *http.Request) (*url.URL, error) {
-	if connected, ok := r.Context().Value(connectedKey{}).(*atomic.Bool); ok && connected.Load() {
-		return nil, errConnectionLost
+	t := r.Context().Value(tripKey{}).(*trip)
+	if conn := t.watchdog.connection(); conn != nil {
+		if !isHTTP2(conn) {
+			return nil, errConnectionLost
+		}
+		t.watchdog.connect(nil)
 	}
-	return http.ProxyFromEnvironment(r)
+	proxy, err := http.ProxyFromEnvironment(r)
+	t.proxy.Store(proxy)
+	return proxy, err
 }
+
+func isHTTP2(conn net.Conn) bool {
+	secure, ok := conn.(*tls.Conn)
+	return ok && secure.ConnectionState().NegotiatedProtocol == "h2"
+}
+
+// notProcessed matches the errors by which HTTP/2 says that the server has not looked at a request.
+// net/http exports no type for them.
+var notProcessed = regexp.MustCompile(`graceful shutdown GOAWAY|REFUSED_STREAM|client conn not usable`)
+
+func wasNotProcessed(err error) bool { return notProcessed.MatchString(err.Error()) }

@@ -7,6 +7,7 @@ import (
 	"html"
 	"io"
 	"net"
+	"net/http"
 	"regexp"
 	"strings"
 
@@ -42,6 +43,21 @@ func (a answer) diversion() string {
 	shown := *a.location
 	shown.RawQuery = ""
 	return fmt.Sprintf("a %d redirect to %s", a.status, a.quote(secret.MaskURL(shown.String())))
+}
+
+// whyUnreachable is [answer.cause] for a request that did not get through. It names the proxy, if there was one.
+func (a answer) whyUnreachable() string {
+	proxy := "a proxy"
+	if a.proxy != nil {
+		proxy = "the proxy " + a.proxy.Host
+	}
+	switch {
+	case a.status == http.StatusProxyAuthRequired:
+		return proxy + " answered 407, and wants a valid password"
+	case a.proxy != nil:
+		return a.cause() + ", through " + proxy
+	}
+	return a.cause()
 }
 
 // cause says in a few words why there was no answer.

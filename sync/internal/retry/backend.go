@@ -14,7 +14,10 @@ const (
 )
 
 // Backend returns a backend as an item's outcome leaves it. trial says that the item went through its open breaker.
-func (r Rules) Backend(b queue.Backend, item queue.ID, o work.Outcome, trial bool) queue.Backend {
+func (r Rules) Backend(b queue.Backend, it queue.Item, o work.Outcome, trial bool) queue.Backend {
+	if !o.Postponed() && r.Kinds.Signs(b.Credential, it.Lane) {
+		b.TokenFailure = queue.TokenFailure{}
+	}
 	switch v := o.Verdict.(type) {
 	case work.Done:
 		b.Accepted++
@@ -23,10 +26,15 @@ func (r Rules) Backend(b queue.Backend, item queue.ID, o work.Outcome, trial boo
 		if o.Response.Status != 0 { // an answer, and not a fault on this side
 			b.Breaker = queue.Breaker{}
 		}
+	case work.NoToken:
+		count := b.TokenFailure.Count + 1
+		retryAt := r.Now.Add(backoffWithin(MaxHold, r.Settings.Requests, count, r.Jitter))
+		b.TokenFailure = queue.TokenFailure{Count: count, Cause: v.Cause, RetryAt: retryAt}
+		b.Credential.Revise(r.Now) // so that the command is run again, and other results of this run do not count
 	case work.Retry:
-		b.Breaker = r.countFailure(b.Breaker, item, trial)
+		b.Breaker = r.countFailure(b.Breaker, it.ID, trial)
 	case work.Busy:
-		b.Breaker = r.countFailure(b.Breaker, item, trial)
+		b.Breaker = r.countFailure(b.Breaker, it.ID, trial)
 		until := r.Now.Add(min(askedDelay(r.Settings.Requests, v.After, r.Jitter), MaxHold))
 		if v.After > 0 && until.After(b.HoldUntil) {
 			b.HoldUntil = until

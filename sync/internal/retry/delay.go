@@ -10,6 +10,9 @@ import (
 // MaxHold is the longest that a Retry-After or an open breaker keeps back a whole backend.
 const MaxHold = 5 * time.Minute
 
+// MaxShortageWait is the longest that an item waits after Outbox has run short of resources.
+const MaxShortageWait = 20 * time.Second
+
 // Jitter is a random number in [0, 1).
 type Jitter float64
 

@@ -1,6 +1,7 @@
 package retry
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/outbox/outbox/internal/config"
@@ -23,6 +24,9 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 	if o.Progressed {
 		it.Attempts = 0
 	}
+	if !r.Kinds[it.Kind].Revived || it.Attempts > 0 && backend.Accepted > it.AcceptedSeen {
+		it.StaysPaused = true
+	}
 	it.TriedAt, it.AcceptedSeen = r.Now, backend.Accepted
 	it.Offline, it.Portal = work.Is[work.Offline](o), o.Portal()
 	it.MayHaveArrived = it.MayHaveArrived || o.MayHaveArrived()
@@ -38,7 +42,10 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 	case work.Unreachable:
 		it.MakeDue(r.Now)
 		it.Detail = sentence("Couldn't reach "+backend.Title()+" ("+o.What+")", o.Cure)
-	case work.Intercepted, work.Interrupted:
+	case work.Shortage:
+		it.DelayUntil(r.Now.Add(backoffWithin(MaxShortageWait, r.Settings.Requests, it.Claim, r.Jitter)), queue.Backoff)
+		it.Detail = detail
+	case work.Intercepted, work.Interrupted, work.NoToken:
 		it.MakeDue(r.Now)
 		it.Detail = detail
 	case work.Unauthorized:
@@ -50,7 +57,7 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 		it.Attempts++
 		it.Stop(queue.Failed, queue.Uncertain, detail)
 	case work.Retry, work.Busy, work.Offline:
-		r.backOff(&it, o, free)
+		r.backOff(&it, o, backend, free)
 	}
 	if it.ReplacedBy != 0 && it.State != queue.Done {
 		it.Replace(it.ReplacedBy, r.Now)
@@ -69,7 +76,7 @@ func isFree(it queue.Item, o work.Outcome, backend queue.Backend) bool {
 	return false
 }
 
-func (r Rules) backOff(it *queue.Item, o work.Outcome, free bool) {
+func (r Rules) backOff(it *queue.Item, o work.Outcome, backend queue.Backend, free bool) {
 	policy := r.Settings.Policy(r.Kinds[it.Kind].Policy)
 	if !free {
 		it.Attempts++
@@ -80,7 +87,7 @@ func (r Rules) backOff(it *queue.Item, o work.Outcome, free bool) {
 	}
 	it.Detail = sentence(o.What, o.Cure)
 	switch {
-	case it.Attempts >= policy.Attempts && !free:
+	case it.Attempts >= cmp.Or(backend.Attempts, policy.Attempts) && !free:
 		cure := "paused after " + text.Count(it.Attempts, "failure", "failures") + ", so retry when it is working again"
 		it.Stop(queue.Paused, queue.OutOfAttempts, sentence(o.What, cure))
 		it.NextAt = askedUntil // for Revive

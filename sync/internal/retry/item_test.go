@@ -67,7 +67,7 @@ func TestWhatOpensABreaker(t *testing.T) {
 			if id == success {
 				outcome.Verdict = work.Done{}
 			}
-			backend = rules.Backend(backend, id, outcome, false)
+			backend = rules.Backend(backend, queue.Item{ID: id}, outcome, false)
 		}
 		if backend.Breaker.Trips != c.trips {
 			t.Errorf("%s: %d trips, want %d", name, backend.Breaker.Trips, c.trips)

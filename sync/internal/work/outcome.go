@@ -39,6 +39,10 @@ type (
 	Unauthorized struct {
 		Shared bool // what was refused is the backend's credential, and not the item's own
 	}
+	// NoToken means that the command which prints the backend's token has failed.
+	NoToken struct{ Cause string }
+	// Shortage means that Outbox itself ran out of descriptors, memory or disk.
+	Shortage struct{}
 	// Interrupted means that Outbox itself stopped the attempt.
 	Interrupted struct{ MayHaveArrived bool }
 )
@@ -67,6 +71,8 @@ func (Done) mayHaveArrived() bool          { return false }
 func (Unreachable) mayHaveArrived() bool   { return false }
 func (Intercepted) mayHaveArrived() bool   { return true }
 func (Unauthorized) mayHaveArrived() bool  { return false }
+func (NoToken) mayHaveArrived() bool       { return false }
+func (Shortage) mayHaveArrived() bool      { return false }
 func (v Interrupted) mayHaveArrived() bool { return v.MayHaveArrived }
 func (v Retry) mayHaveArrived() bool       { return v.MayHaveArrived }
 func (Busy) mayHaveArrived() bool          { return false }
@@ -99,6 +105,11 @@ func (o Outcome) Retryable() (asked time.Duration, retryable bool) {
 
 // Unreached reports whether the attempt did not get through to the backend.
 func (o Outcome) Unreached() bool { return Is[Unreachable](o) || Is[Intercepted](o) }
+
+// Postponed reports whether the outcome says nothing about the work itself, which simply goes again.
+func (o Outcome) Postponed() bool {
+	return o.Unreached() || Is[NoToken](o) || Is[Shortage](o) || Is[Interrupted](o)
+}
 
 // Portal is what answered in the backend's place, if anything did.
 func (o Outcome) Portal() string {

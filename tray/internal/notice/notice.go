@@ -22,6 +22,7 @@ type topic string
 const (
 	topicTrouble topic = "trouble"
 	topicOutage  topic = "outage"
+	topicToken   topic = "token"
 	topicOverdue topic = "overdue"
 	topicFault   topic = "fault"
 )
@@ -63,13 +64,32 @@ func compose(status view.Status, troubles []view.FailureGroup, now time.Time) (n
 	if fault := status.Sender.Fault; fault != "" {
 		notices = append(notices, notice{cause: cause{topic: topicFault}, title: "Nothing can be sent", body: text.Line(fault)})
 	}
-	outages := 0
+	return append(notices, ofBackends(status, now)...)
+}
+
+// ofBackends tells of the backends whose work has waited for so long that the user may have to help.
+func ofBackends(status view.Status, now time.Time) (notices []notice) {
 	for _, backend := range status.Backends {
-		if backend.Outage != nil && backend.Outage.Lasting(now) && backend.Counts.Waiting() > 0 && !status.Held && outages < mostAtOnce {
-			notices, outages = append(notices, ofOutage(backend)), outages+1
+		switch {
+		case status.Held || backend.Counts.Waiting() == 0:
+		case backend.Outage != nil && backend.Outage.Lasting(now):
+			notices = append(notices, ofOutage(backend))
+		case backend.TokenFailure.Lasting():
+			notices = append(notices, ofToken(backend))
 		}
 	}
-	return notices
+	return notices[:min(len(notices), mostAtOnce)]
+}
+
+func ofToken(backend view.Backend) notice {
+	why := text.Shorten(text.Line(text.Capitalize(backend.TokenFailure.Cause)), 140)
+	return notice{
+		cause:   cause{topicToken, queue.Scope{Origin: backend.Origin}},
+		title:   "Can't sign in to " + backend.Title(),
+		body:    why + ". Outbox keeps trying.",
+		retry:   remedy.SyncNow,
+		details: desktop.Place{Page: desktop.Backends},
+	}
 }
 
 func ofTrouble(t view.FailureGroup) notice {

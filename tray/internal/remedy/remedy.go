@@ -31,3 +31,6 @@ func Run(jobs ...view.Job) Func {
 		return failures
 	}
 }
+
+// SyncNow ends the waits that Outbox has set itself.
+func SyncNow(ctx context.Context, outbox *sync.Control) error { return outbox.Sender.SyncNow(ctx) }

@@ -17,7 +17,7 @@ func (p forecast) waitRange(n int) (least, most time.Duration) {
 }
 
 // waits is how many waits come before an item pauses.
-func (p forecast) waits() int { return p.Attempts - 1 }
+func (p forecast) waits() int { return min(p.Attempts, 1_000_000) - 1 }
 
 // meanWait is the mean of max(floor, random(0, most)), in seconds.
 func (p forecast) meanWait(n int) float64 {
@@ -27,6 +27,9 @@ func (p forecast) meanWait(n int) float64 {
 
 // summary says how long an item that keeps failing is tried: "Pauses after about 4 min, 8 min 28 s at most."
 func (p forecast) summary() string {
+	if p.Attempts == config.Unlimited {
+		return "Never gives up."
+	}
 	if p.waits() == 0 {
 		return "Pauses at the first failure."
 	}

@@ -15,3 +15,6 @@ func limitUnsent(_, _ string, conn syscall.RawConn) error {
 		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, 128<<10)
 	})
 }
+
+// maxBuffered is how much the peer's system is taken to hold that its program has not read yet.
+const maxBuffered = 128 << 10

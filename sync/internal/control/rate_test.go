@@ -1,0 +1,31 @@
+package control
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
+)
+
+func TestARateCoversEveryKindOfWork(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.setBackend(queue.BackendSettings{Rate: 1})
+		source := filepath.Join(w.t.TempDir(), "records")
+		check(os.WriteFile(source, []byte(strings.Repeat("{}\n", 25)), 0o600))
+		for _, name := range []string{"a", "b", "c", "d"} {
+			export := &task.Export{From: queue.Bytes(source), To: w.server.URL, Chunk: 1}
+			check(w.Jobs.Add(w.ctx, task.Job{Name: name, Task: task.Task{Action: export}}))
+			must(w.Jobs.Run(w.ctx, name))
+		}
+		ids := w.postMany(5)
+		w.pass(40 * time.Second)
+		within(w, "requests in 40 s", len(w.server.Requests()), 39, 41)
+		w.want(ids[4], "done") // the exports have not taken every turn
+		w.pass(70 * time.Second)
+		equal(w, "done", w.counts()[queue.Done], 9)
+	})
+}

@@ -1,0 +1,81 @@
+package request
+
+import (
+	"compress/gzip"
+	"compress/zlib"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// maxSearched is how much of an answer is searched for the expected text.
+const maxSearched = 8 << 20
+
+// receive reads as much of an answer as is needed. A body that is only kept for the history gets one stall's time
+// in all; one that decides the outcome gets ten while it keeps coming.
+func (e *exchange) receive(response *http.Response, call Call, d *watchdog) error {
+	d.received()
+	e.status, e.header = response.StatusCode, response.Header
+	location, err := response.Location()
+	if err == nil && e.status/100 == 3 {
+		location.User, location.Fragment = nil, ""
+		e.location = location
+	}
+	e.needsBody = e.status/100 == 2 && call.Read != nil
+	if e.needsBody {
+		return call.Read(&meter{Reader: response.Body, report: func(int64, error) { d.received() }})
+	}
+	if response.Body == http.NoBody || response.ContentLength == 0 || call.Method == http.MethodHead {
+		return nil
+	}
+
+	body, limit := io.Reader(response.Body), int64(queue.MaxOutput+1)
+	if call.Expect != "" {
+		start := time.Now()
+		limit, body = maxSearched, &meter{Reader: response.Body, report: func(int64, error) {
+			if time.Since(start) < 9*d.stall {
+				d.received()
+			}
+		}}
+	}
+	codings := strings.FieldsFunc(strings.ToLower(strings.Join(e.header["Content-Encoding"], ",")), isListSeparator)
+	for _, coding := range slices.Backward(codings[max(0, len(codings)-3):]) { // each decoder costs memory
+		decoded, err := decode(body, coding)
+		if err != nil {
+			return err
+		}
+		defer decoded.Close()
+		body = decoded
+	}
+	e.body, err = io.ReadAll(io.LimitReader(body, limit))
+	return err
+}
+
+func isListSeparator(r rune) bool { return r == ',' || r == ' ' }
+
+// decode undoes a content coding. Outbox asks for none, but a request that was copied from a browser does.
+func decode(body io.Reader, coding string) (io.ReadCloser, error) {
+	switch coding {
+	case "gzip", "x-gzip":
+		return gzip.NewReader(body)
+	case "deflate":
+		return zlib.NewReader(body)
+	case "br":
+		return io.NopCloser(brotli.NewReader(body)), nil
+	case "zstd":
+		// RFC 9659 limits the window to 8 MB in HTTP.
+		decoder, err := zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(8<<20))
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}
+	return io.NopCloser(body), nil
+}
