@@ -21,7 +21,7 @@ func TestRetryADeadJobFromItsNoticeAndTheMenu(t *testing.T) {
 	d.awaitNotices(1)
 	d.awaitNoticeText("no room left")
 	wantText(t, d.noticeLog(), "summary: 'backup failed'")
-	d.awaitEntry("Failed: backup > Retry")
+	d.awaitEntry("backup failed: …no room left… > Retry")
 	d.write("mended", "")
 	d.retryNotice()
 	d.await(run, "done")
@@ -29,7 +29,7 @@ func TestRetryADeadJobFromItsNoticeAndTheMenu(t *testing.T) {
 
 	once := d.run("run", "--", "sh", "-c", "test -e tried || { touch tried; exit 64; }")
 	d.awaitNoticeText("summary: 'sh failed'")
-	d.click("Failed: sh > Retry")
+	d.click("sh failed: … > Retry")
 	d.await(once, "done")
 	d.awaitNotices(0)
 }

@@ -58,7 +58,7 @@ func TestManyFailuresMakeOneNotice(t *testing.T) {
 	for range 19 {
 		d.send(server.URL)
 	}
-	d.awaitNoticeText("20 changes for " + strings.TrimPrefix(server.URL, "http://") + " need attention")
+	d.awaitNoticeText("20 changes need attention")
 	d.awaitNotices(1)
 
 	server.Answer(testserver.Status(200))

@@ -71,13 +71,13 @@ func TestRetryFromTheMenu(t *testing.T) {
 	d.await(id, "paused/attempts")
 	server.Answer(testserver.Status(400))
 	other := d.send("-d", "y", server.URL+"/T0/hunter2")
-	d.awaitEntry("Failed: POST to " + strings.TrimPrefix(server.URL, "http://") + " > Details")
+	d.awaitEntry("1 failed: " + strings.TrimPrefix(server.URL, "http://") + " answered 400 > Details")
 	if labels, _ := d.menu(); strings.Contains(strings.Join(labels, " ")+d.tooltip(), "hunter2") {
 		t.Errorf("a path shows in %q", labels)
 	}
 
 	server.Answer(testserver.Status(200))
-	d.click("Paused: <b>a__b</b> & c\uFFFD > Retry")
+	d.click("<b>a__b</b> & c\uFFFD paused: … answered 503 > Retry")
 	d.await(id, "done")
 	wantEqual(t, "the number of requests", len(server.Requests()), 8+1+1)
 	wantEqual(t, "the other item", d.show(other).State, "failed")

@@ -40,12 +40,11 @@ func TestNoSecretReachesANoticeMenuOrTooltip(t *testing.T) {
 
 	server.Answer(quoteBack(400))
 	d.run("job", "add", "notes", "--export", d.write("notes.jsonl", "{}\n"), "--to", secretURL(server.URL))
-	host := strings.TrimPrefix(server.URL, "http://")
 	for i, c := range []struct {
 		name string
 		args []string
 	}{
-		{"POST to " + host, []string{"send", "-d", "x", secretURL(server.URL)}},
+		{"1", []string{"send", "-d", "x", secretURL(server.URL)}},
 		{"headers", []string{
 			"send", "--label", "headers", "-H", "X-Api-Key: " + mark + "-key", "-b", "id=" + mark + "-cookie", "--oauth2-bearer", mark + "-bearer", server.URL,
 		}},
@@ -53,7 +52,7 @@ func TestNoSecretReachesANoticeMenuOrTooltip(t *testing.T) {
 		{"notes", []string{"job", "run", "notes"}},
 	} {
 		id := d.run(c.args...)
-		d.awaitEntry("Failed: " + c.name + " > Retry")
+		d.awaitEntry(c.name + " failed: … > Retry")
 		eventually(t, "the answer in a notice", func() bool { return strings.Count(d.noticeLog(), "summary: ") > i })
 		wantText(t, d.show(id).Detail, "refused", "***")
 		wantNoSecret(c.name)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -184,8 +185,10 @@ func (d *desktop) menu() (labels []string, ids []int32) {
 	return labels, ids
 }
 
+// awaitEntry finds an entry of the menu. "…" in its label stands for any text.
 func (d *desktop) awaitEntry(label string) (id int32) {
 	d.t.Helper()
+	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(label), "…", ".*") + "$")
 	var labels []string
 	defer func() {
 		if id == 0 {
@@ -194,8 +197,9 @@ func (d *desktop) awaitEntry(label string) (id int32) {
 	}()
 	eventually(d.t, "the menu entry "+strconv.Quote(label), func() bool {
 		var ids []int32
-		if labels, ids = d.menu(); slices.Contains(labels, label) {
-			id = ids[slices.Index(labels, label)]
+		labels, ids = d.menu()
+		if at := slices.IndexFunc(labels, pattern.MatchString); at >= 0 {
+			id = ids[at]
 		}
 		return id != 0
 	})

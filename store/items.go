@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,7 +16,7 @@ import (
 const (
 	identityColumns = "kind, origin, tls, conditions, own_auth, job, label, method, url, subject, grp, resource, key, at_most_once, created_at"
 	recordColumns   = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
-		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by, stays_paused"
+		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by, stays_paused, cause, failure"
 
 	selectItems  = "SELECT id, behind, " + identityColumns + ", " + recordColumns + " FROM items "
 	selectRecord = "SELECT " + recordColumns + " FROM items WHERE id = ?"
@@ -33,7 +35,7 @@ func recordFields(it *queue.Item) args {
 		(*string)(&it.State), (*string)(&it.Reason), &it.Detail, &it.Attempts, &it.Claim,
 		(*millis)(&it.TriedAt), (*millis)(&it.NextAt), (*millis)(&it.ExpiresAt), (*millis)(&it.FinishedAt),
 		&it.Delayed, &it.Urgent, &it.MayHaveArrived, &it.Offline, &it.Portal, &it.AcceptedSeen, (*int64)(&it.ReplacedBy),
-		&it.StaysPaused,
+		&it.StaysPaused, (*string)(&it.Failure.Cause), &it.Failure.Message,
 	}
 }
 
@@ -78,7 +80,7 @@ func (s Snapshot) ItemByKey(origin queue.Origin, key string) (*queue.Item, error
 		selectItems+"INDEXED BY items_key WHERE origin = ? AND key = ? AND key <> '' AND state <> 'cancelled'", origin, key))
 }
 
-// Items lists the items that match, oldest first.
+// Items lists the items that match, in the order of their ids.
 func (s Snapshot) Items(f queue.Filter) ([]queue.Item, error) {
 	query, values := matching(selectItems, f)
 	return collect(rows(s.session, itemFields, query, values...), f.Limit)
@@ -92,7 +94,10 @@ func (s Snapshot) IDs(f queue.Filter) ([]queue.ID, error) {
 
 // matching reads one ordered run for each state, which SQLite merges without sorting.
 func matching(selection string, f queue.Filter) (query string, values args) {
-	where, values := " AND id > ?1", args{f.After}
+	where, order, values := " AND id > ?1", " ORDER BY id", args{f.After}
+	if f.Newest {
+		where, order, values = " AND id < ?1", " ORDER BY id DESC", args{cmp.Or(f.After, math.MaxInt64)}
+	}
 	narrow := func(test, value string) {
 		if value != "" {
 			values = append(values, value)
@@ -102,6 +107,7 @@ func matching(selection string, f queue.Filter) (query string, values args) {
 	narrow("origin = ?%d", string(f.Origin))
 	narrow("job = ?%d COLLATE NOCASE", f.Job)
 	narrow("grp = ?%d", f.Group)
+	narrow("cause = ?%d", string(f.Cause))
 	narrow("kind <> ?%d", string(f.Except))
 	narrow("instr(lower(concat_ws(' ', label, job, grp, method, url, subject, detail)), lower(?%d))", f.Search)
 
@@ -111,12 +117,19 @@ func matching(selection string, f queue.Filter) (query string, values args) {
 			runs = append(runs, selection+"INDEXED BY items_state WHERE state = '"+string(state)+"'"+where)
 		}
 	}
-	return strings.Join(runs, " UNION ALL ") + " ORDER BY id", values
+	return strings.Join(runs, " UNION ALL ") + order, values
 }
 
 // LastID is the id of the newest item.
 func (s Snapshot) LastID() (id queue.ID, err error) {
 	err = s.scan("SELECT coalesce(max(id), 0) FROM items", nil, &id)
+	return id, err
+}
+
+// LatestRun is the id of a job's newest run, or zero if it has none.
+func (s Snapshot) LatestRun(job string) (id queue.ID, err error) {
+	err = s.scan(`SELECT coalesce(max(id), 0) FROM items INDEXED BY items_runs
+		WHERE job = ? AND job <> '' AND kind <> 'request'`, args{job}, &id)
 	return id, err
 }
 

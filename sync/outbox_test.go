@@ -33,18 +33,20 @@ func submit(t *testing.T, box *outbox.Outbox, name string) string {
 
 func TestWhichErrorsAreRetried(t *testing.T) {
 	refused := &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+	withSecret := &url.Error{URL: "https://a.example/?key=SECRET", Err: refused}
 	cases := map[string]struct {
 		first   func() error
 		retried bool
 	}{
-		"network":      {func() error { return fmt.Errorf("upload: %w", refused) }, true},
-		"timeout":      {func() error { return context.DeadlineExceeded }, true},
-		"asked":        {func() error { return outbox.RetryAfter(errors.New("429"), time.Millisecond) }, true},
-		"unknown":      {func() error { return errors.New("odd") }, false},
-		"full disk":    {func() error { return &fs.PathError{Op: "write", Err: syscall.ENOSPC} }, false},
-		"told":         {func() error { return outbox.Permanent(refused) }, false},
-		"panic":        {func() error { panic("boom") }, false},
-		"secret in it": {func() error { return outbox.Permanent(&url.Error{URL: "https://a.example/?key=SECRET", Err: refused}) }, false},
+		"network":        {func() error { return fmt.Errorf("upload: %w", refused) }, true},
+		"timeout":        {func() error { return context.DeadlineExceeded }, true},
+		"asked":          {func() error { return outbox.RetryAfter(errors.New("429"), time.Millisecond) }, true},
+		"unknown":        {func() error { return errors.New("odd") }, false},
+		"full disk":      {func() error { return &fs.PathError{Op: "write", Err: syscall.ENOSPC} }, false},
+		"no descriptors": {func() error { return &fs.PathError{Op: "open", Err: syscall.EMFILE} }, true},
+		"told":           {func() error { return outbox.Permanent(refused) }, false},
+		"panic":          {func() error { panic("boom") }, false},
+		"secret in it":   {func() error { return outbox.Permanent(withSecret) }, false},
 	}
 	box, run, stop := open()
 	defer stop()

@@ -21,10 +21,10 @@ func descriptors(t *testing.T) int {
 	return len(open)
 }
 
-// waiting counts the goroutines that are inside Wait and have subscribed to changes.
+// waiting counts the goroutines that wait for a change. The sender has one of its own.
 func waiting() int {
 	stacks := make([]byte, 16<<20)
-	return bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte("records.(*DB).Changes"))
+	return bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte("link.(*Subscription).Next("))
 }
 
 func TestThousandsOfWaitsShareAFewDescriptors(t *testing.T) {
@@ -62,7 +62,7 @@ func TestThousandsOfWaitsShareAFewDescriptors(t *testing.T) {
 					}
 				})
 			}
-			for waiting() < waiters && ctx.Err() == nil {
+			for waiting() <= waiters && ctx.Err() == nil {
 				time.Sleep(200 * time.Millisecond)
 			}
 			time.Sleep(200 * time.Millisecond) // for the sender to close the connections that announced each Submit

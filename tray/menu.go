@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	menuNotes = 4   // lines that say why work waits
-	menuItems = 5   // items and jobs that need the user
-	maxLabel  = 100 // characters
+	menuNotes    = 4   // lines that say why work waits
+	menuProblems = 5   // causes and overdue jobs
+	maxLabel     = 100 // characters
 )
 
 // menu has all its entries from the start, and hides those that it does not need.
@@ -26,15 +26,15 @@ const (
 type menu struct {
 	summary, more                    *entry
 	notes                            [menuNotes]*entry
-	waitNotes                        atomic.Int64 // as in the last glance
-	items                            [menuItems]submenu
+	notePages                        [menuNotes]atomic.Pointer[desktop.Page]
+	problems                         [menuProblems]submenu
 	syncNow, retryAll, hold, release *entry
 }
 
-// submenu shows a concern.
+// submenu shows a problem.
 type submenu struct {
 	name, detail *entry
-	shown        atomic.Pointer[concern]
+	shown        atomic.Pointer[problem]
 }
 
 func newMenu(ctx context.Context, outbox *sync.Control, log *slog.Logger, open func(desktop.Place), quit func()) *menu {
@@ -49,17 +49,12 @@ func newMenu(ctx context.Context, outbox *sync.Control, log *slog.Logger, open f
 	// The lines that only inform open the window, since disabled ones are hard to read.
 	m := &menu{summary: add("Outbox", func() { open(desktop.Place{Page: desktop.Queue}) })}
 	for i := range m.notes {
-		m.notes[i] = add("", func() {
-			if int64(i) < m.waitNotes.Load() {
-				open(desktop.Place{Page: desktop.Backends})
-			} else {
-				open(desktop.Place{Page: desktop.Jobs})
-			}
-		})
+		m.notePages[i].Store(new(desktop.Queue))
+		m.notes[i] = add("", func() { open(desktop.Place{Page: *m.notePages[i].Load()}) })
 	}
-	for i := range m.items {
-		e := &m.items[i]
-		e.shown.Store(&concern{retry: remedy.Run()}) // a panel can click what is hidden
+	for i := range m.problems {
+		e := &m.problems[i]
+		e.shown.Store(&problem{retry: remedy.Run()}) // a panel can click what is hidden
 		details := func() { open(e.shown.Load().details) }
 		e.name = add("", nil)
 		e.detail = newEntry(ctx, e.name.AddSubMenuItem, "", details)
@@ -85,32 +80,32 @@ func newMenu(ctx context.Context, outbox *sync.Control, log *slog.Logger, open f
 	return m
 }
 
-func (m *menu) draw(g glance) {
-	m.summary.setLabel(g.summary)
-	m.waitNotes.Store(int64(g.waitNotes))
+func (m *menu) draw(c content) {
+	m.summary.setLabel(c.summary)
 	for i, note := range m.notes {
-		if i < len(g.notes) {
-			note.setLabel(g.notes[i])
+		if i < len(c.notes) {
+			note.setLabel(c.notes[i].text)
+			m.notePages[i].Store(&c.notes[i].page)
 		}
-		note.setVisible(i < len(g.notes))
+		note.setVisible(i < len(c.notes))
 	}
-	for i := range m.items {
-		e := &m.items[i]
-		if i < len(g.concerns) {
-			e.shown.Store(&g.concerns[i])
-			e.name.setLabel(g.concerns[i].name)
-			e.detail.setLabel(g.concerns[i].detail)
+	for i := range m.problems {
+		e := &m.problems[i]
+		if i < len(c.problems) {
+			e.shown.Store(&c.problems[i])
+			e.name.setLabel(c.problems[i].name)
+			e.detail.setLabel(c.problems[i].detail)
 		}
-		e.name.setVisible(i < len(g.concerns))
+		e.name.setVisible(i < len(c.problems))
 	}
-	if g.more > 0 {
-		m.more.setLabel(fmt.Sprintf("and %d more", g.more))
+	if c.more > 0 {
+		m.more.setLabel(fmt.Sprintf("and %d more", c.more))
 	}
-	m.more.setVisible(g.more > 0)
-	m.syncNow.setEnabled(!g.Held)
-	m.retryAll.setEnabled(g.Counts.Attention() > 0)
-	m.hold.setVisible(!g.Held)
-	m.release.setVisible(g.Held)
+	m.more.setVisible(c.more > 0)
+	m.syncNow.setEnabled(!c.Held)
+	m.retryAll.setEnabled(c.Counts.Attention() > 0)
+	m.hold.setVisible(!c.Held)
+	m.release.setVisible(c.Held)
 }
 
 // entry is a line of the menu that tells the panel only of real changes.

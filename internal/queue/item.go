@@ -60,6 +60,7 @@ type Item struct {
 	State    State
 	Reason   Reason
 	Detail   string
+	Failure  Failure
 	Attempts int // failures spent since the last Retry
 	Claim    int // how often it was started; a result counts only for the latest
 
@@ -73,7 +74,7 @@ type Item struct {
 	Offline        bool   // its last try failed with no network up; more such failures spend no attempt
 	Portal         string // what answered its last try in the backend's place, as a captive portal does
 	AcceptedSeen   int64  // how many items its backend had accepted when it was last tried
-	StaysPaused    bool   // its backend accepted other work while it failed, so once paused, only a start gives it a free try
+	StaysPaused    bool   // it failed while its backend accepted other work, so only a start revives it
 	ReplacedBy     ID     // the item that came to replace it while it ran
 }
 
@@ -104,13 +105,13 @@ func (it *Item) Stop(state State, why Reason, detail string) {
 // Finish ends the item as done or cancelled.
 func (it *Item) Finish(state State, detail string, now time.Time) {
 	it.Stop(state, "", detail)
-	it.FinishedAt = now
+	it.FinishedAt, it.Failure = now, Failure{}
 }
 
 // Retry resets the item's count of failures, and has it start before the others of its backend.
 func (it *Item) Retry(now time.Time) {
 	it.MakeDue(now)
-	it.Attempts, it.Urgent, it.StaysPaused = 0, true, false
+	it.Attempts, it.Urgent, it.StaysPaused, it.Failure = 0, true, false, Failure{}
 	if it.Portal == "" { // else it says why the item may still not be sent
 		it.Detail = ""
 	}
@@ -135,7 +136,9 @@ func (it *Item) Cancel(now time.Time) {
 
 // Expire fails an item whose time ran out before it was delivered.
 func (it *Item) Expire() {
-	it.Stop(Failed, Expired, "It expired before it could be delivered; retry to send it anyway.")
+	const what = "It expired before it could be delivered"
+	it.Stop(Failed, Expired, what+"; retry to send it anyway.")
+	it.SetFailure(0, what)
 }
 
 // IsRun reports whether the item is a run of a job, and not a request that one has queued.

@@ -58,8 +58,8 @@ func (t TLS) Config() (*tls.Config, error) {
 		}
 		pair, err := tls.X509KeyPair(t.Cert, key)
 		if err != nil {
-			return nil, Invalidf("the %s and %s files are not a PEM certificate and its key: %w",
-				Field("cert"), Field("key"), err)
+			return nil, Invalidf("the %s and %s files are not a PEM certificate and its unencrypted key",
+				Field("cert"), Field("key"))
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

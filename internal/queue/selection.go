@@ -6,9 +6,11 @@ type Filter struct {
 	Origin Origin
 	Job    string
 	Group  string
+	Cause  CauseID
 	Search string // text in its label, job, group, URL or detail, in either letter case
 	Except Kind   // a kind to leave out
-	After  ID     // only newer items: the last id of the page before
+	Newest bool   // list the newest first
+	After  ID     // only the items that come after it: the last id of the page before
 	Limit  int
 }
 
@@ -16,13 +18,6 @@ type Filter struct {
 type Selection struct {
 	IDs    []ID
 	Filter Filter
-}
-
-// Scope is what a set of items have in common. With every field empty, it is the whole outbox.
-type Scope struct {
-	Origin Origin
-	Job    string // of items with no backend
-	Kind   Kind   // of items with neither
 }
 
 // Sweeping reports whether the user picked the items by neither id nor state, and so may not know what is among them.

@@ -35,7 +35,7 @@ func (s Surroundings) Explain(it queue.Item, now time.Time) Item {
 	return Item{
 		ID: it.ID, Kind: it.Kind, Origin: it.Origin, Job: it.Job, Label: it.Label, Group: it.Group,
 		Method: it.Method, URL: secret.MaskURL(it.URL),
-		State: it.State, Reason: it.Reason, Detail: it.Detail, Attempts: it.Attempts, Claim: it.Claim,
+		State: it.State, Reason: it.Reason, Detail: it.Detail, Failure: it.Failure, Attempts: it.Attempts, Claim: it.Claim,
 		CreatedAt: it.CreatedAt, TriedAt: it.TriedAt, NextAt: it.NextAt, ExpiresAt: it.ExpiresAt, FinishedAt: it.FinishedAt,
 		subject: it.Subject, secretURL: it.URL, wording: s.Kinds[it.Kind].Wording,
 	}

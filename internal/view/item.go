@@ -25,6 +25,7 @@ type Item struct {
 	State    queue.State
 	Reason   queue.Reason
 	Detail   string
+	Failure  queue.Failure
 	Attempts int // failures spent since the last Retry
 	Claim    int // how often it was started
 
@@ -43,9 +44,11 @@ func (it Item) Revealed() Item {
 // IsRun reports whether the item is a run of a job, and not a request that one has queued.
 func (it Item) IsRun() bool { return it.Job != "" && it.Kind != queue.KindRequest }
 
+func (it Item) ownName() string { return cmp.Or(it.Label, it.Job, it.subject) }
+
 // Title is what the item is, on one line and with no secrets: its label, or else its method and address.
 func (it Item) Title() string {
-	if name := cmp.Or(it.Label, it.Job, it.subject); name != "" {
+	if name := it.ownName(); name != "" {
 		return text.Line(name)
 	}
 	_, address, _ := strings.Cut(secret.MaskURL(it.URL), "://")
@@ -55,7 +58,7 @@ func (it Item) Title() string {
 // Name is what to call the item where passers-by may read it: in a notice or a menu.
 // Unlike [Item.Title] it holds no part of a path, which can be a webhook's secret.
 func (it Item) Name(backend Backend) string {
-	switch name := cmp.Or(it.Label, it.Job, it.subject); {
+	switch name := it.ownName(); {
 	case name != "":
 		return text.Shorten(text.Line(name), 60)
 	case it.Method != "":

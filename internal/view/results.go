@@ -10,15 +10,6 @@ type WaitResult struct {
 	Status  Status
 }
 
-// FailureGroup is a set of paused and failed items that are reported, and retried, together.
-type FailureGroup struct {
-	Scope   queue.Scope
-	Count   int
-	Oldest  Item
-	Backend Backend         // of the oldest
-	Which   queue.Selection // picks them all
-}
-
 // Examination is what can be learnt of an outbox without changing it.
 type Examination struct {
 	// Err is why the database cannot be read. Of the rest, only Sender and Stuck are then known.

@@ -13,6 +13,8 @@ type Status struct {
 	Counts   queue.Counts
 	Held     bool
 	Sender   Sender
+	Causes   []Cause   // of what needs the user: the hundred most common, in that order
+	Failing  []Cause   // of what is still being retried: the three most common
 	Overdue  []Job     // scheduled jobs that have stopped succeeding
 	Backends []Backend // those with settings or unfinished work
 }
@@ -66,7 +68,8 @@ func (s Status) Stalled(now time.Time) []Wait {
 
 // Notes says, a line each, why work is not moving and what else is wrong.
 func (s Status) Notes(now time.Time) []string {
-	notes := s.waitNotes(now)
+	notes := s.WaitNotes(now)
+	notes = append(notes, s.FailingNotes(now)...)
 	if s.Sender.Warning != "" {
 		notes = append(notes, s.Sender.Warning)
 	}
@@ -76,7 +79,25 @@ func (s Status) Notes(now time.Time) []string {
 	return notes
 }
 
-func (s Status) waitNotes(now time.Time) []string {
+// FailingNotes says what is failing but has not been paused, why, and when it is tried next.
+func (s Status) FailingNotes(now time.Time) (notes []string) {
+	for _, cause := range s.Failing {
+		notes = append(notes, cause.failingNote(now, s.Sender.Resident))
+	}
+	return notes
+}
+
+// Unlisted counts the items that need the user and have none of the given causes.
+func (s Status) Unlisted(causes []Cause) int {
+	left := s.Counts.Attention()
+	for _, cause := range causes {
+		left -= cause.Count
+	}
+	return left
+}
+
+// WaitNotes says what holds up all work, or all of a backend's.
+func (s Status) WaitNotes(now time.Time) []string {
 	switch {
 	case s.Sender.Fault != "":
 		return []string{"Nothing can be sent: " + strings.TrimSuffix(s.Sender.Fault, ".")}

@@ -7,3 +7,27 @@ ALTER TABLE backends ADD COLUMN attempts       INTEGER NOT NULL DEFAULT 0; -- 0 
 ALTER TABLE backends ADD COLUMN token_failures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE backends ADD COLUMN token_cause    TEXT    NOT NULL DEFAULT '';
 ALTER TABLE backends ADD COLUMN token_retry_at INTEGER;
+
+-- Why an item is failing, paused or failed. Older failures are grouped by their exact words.
+ALTER TABLE items ADD COLUMN cause   TEXT NOT NULL DEFAULT '';
+ALTER TABLE items ADD COLUMN failure TEXT NOT NULL DEFAULT '';
+UPDATE items SET cause = printf('%08x', old.first), failure = rtrim(detail, '.')
+    FROM (SELECT id, min(id) OVER (PARTITION BY origin, job, reason, detail) AS first
+          FROM items WHERE state IN ('paused', 'failed')) AS old
+    WHERE items.id = old.id;
+CREATE INDEX items_cause ON items (cause, state, next_at) WHERE cause <> '';
+
+-- Kept by a trigger, like counts. An item is added with no cause, and has none again when it finishes.
+CREATE TABLE causes (
+    cause TEXT    NOT NULL,
+    state TEXT    NOT NULL,
+    n     INTEGER NOT NULL,
+    PRIMARY KEY (cause, state)
+) STRICT, WITHOUT ROWID;
+INSERT INTO causes SELECT cause, state, count(*) FROM items WHERE cause <> '' GROUP BY cause, state;
+
+CREATE TRIGGER cause_moved AFTER UPDATE OF state, cause ON items WHEN old.cause <> '' OR new.cause <> '' BEGIN
+    UPDATE causes SET n = n - 1 WHERE cause = old.cause AND state = old.state;
+    DELETE FROM causes WHERE cause = old.cause AND n = 0;
+    INSERT INTO causes SELECT new.cause, new.state, 1 WHERE new.cause <> '' ON CONFLICT DO UPDATE SET n = n + 1;
+END;

@@ -73,6 +73,8 @@ func (c *call) filter(query url.Values) (filter queue.Filter, err error) {
 			filter.Job = value
 		case "group":
 			filter.Group = value
+		case "cause":
+			filter.Cause, err = queue.ParseCauseID(value)
 		case "after":
 			if filter.After, err = queue.ParseID(value); err != nil {
 				err = queue.Invalidf("after takes an item's id")
@@ -82,7 +84,7 @@ func (c *call) filter(query url.Values) (filter queue.Filter, err error) {
 				err = queue.Invalidf("limit takes a whole number from 1 to %d", maxPage)
 			}
 		default:
-			err = queue.Invalidf("%q is not a parameter: use state, backend, job, group, limit or after", text.Shorten(name, 40))
+			err = queue.Invalidf("%q is not a parameter: use state, backend, job, group, cause, limit or after", text.Shorten(name, 40))
 		}
 		if err != nil {
 			return filter, err

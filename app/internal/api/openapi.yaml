@@ -38,6 +38,7 @@ paths:
         - { name: backend, in: query, schema: { type: string }, description: A backend's name or URL }
         - { name: job, in: query, schema: { type: string } }
         - { name: group, in: query, schema: { type: string } }
+        - { name: cause, in: query, schema: { type: string }, description: The id of a cause in the status }
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
         - { name: after, in: query, schema: { type: string }, description: Only items newer than this id }
       responses:
@@ -176,7 +177,9 @@ components:
         state: { type: string, enum: [pending, running, paused, failed, done, cancelled] }
         reason: *text
         detail: *text
-        attempts: { type: integer }
+        cause: *text
+        attempts: { type: integer, description: Failures since the last retry }
+        tries: { type: integer, description: How often it was started }
         created_at: &time { type: string, format: date-time, nullable: true }
         next_at: *time
         expires_at: *time
@@ -237,6 +240,20 @@ components:
         held: { type: boolean }
         fault: *text
         counts: { type: object, additionalProperties: { type: integer } }
+        causes: &causes { type: array, items: { $ref: "#/components/schemas/Cause" } }
+        failing: *causes
+    Cause:
+      type: object
+      description: Items that have failed in the same way
+      required: [id, count, message, example]
+      properties:
+        id: { type: string }
+        count: { type: integer }
+        backend: *text
+        job: *text
+        message: { type: string }
+        example: { type: string, description: The id of one of the items }
+        next_at: *time
     Problem:
       type: object
       required: [type, title, status, detail]

@@ -24,6 +24,7 @@ func TestRelayKeepsTheRequest(t *testing.T) {
 	want := http.Header{
 		"Authorization": {"Bearer for-the-backend"}, "X-Many": {"1", "2"}, "X-Empty": {""}, "X-Bytes": {"\xe9"},
 		"Content-Encoding": {"gzip"}, "Idempotency-Key": {"own"}, "Content-Length": {fmt.Sprint(len(body))},
+		"Expect": {"100-continue"}, // Outbox's own, for a body of this size
 	}
 	got := f.deliver()[0]
 	if got.Method != http.MethodPatch || got.Target != "/a%2Fb/?x=1&x=%zz;+" || got.Body != body || "http://"+got.Host != f.backend.URL {

@@ -17,6 +17,7 @@ func (c *cli) retryCommand() *cobra.Command {
 		Long:  "Reset items' counts of failures, and try them now, even under a Retry-After.",
 		Example: `  outbox retry a001
   outbox retry --all
+  outbox retry --cause 5e0c19ab
   outbox retry --backend api --state paused`,
 		ValidArgsFunction: c.completeIDs(queue.UnfinishedStates),
 	}

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"gopkg.in/natefinch/lumberjack.v2"
@@ -63,9 +65,11 @@ func asFlag(field queue.Field) string {
 
 // cli is what the commands share.
 type cli struct {
-	about        manifest.Manifest
-	desktop      Desktop
-	in, out, err *os.File
+	about       manifest.Manifest
+	desktop     Desktop
+	in          io.Reader
+	out, err    io.Writer
+	waitTimeout time.Duration // of --wait; zero for none
 
 	started bool // the command line was understood
 	dir     home.Dir

@@ -41,6 +41,16 @@ func (c *cli) completeBackends(cmd *cobra.Command, _ []string, _ string) ([]stri
 	})
 }
 
+func (c *cli) completeCauses(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return c.complete(cmd, func(ctx context.Context) (offers []string, err error) {
+		status, err := c.outbox.Status(ctx)
+		for _, cause := range status.Causes {
+			offers = append(offers, cobra.CompletionWithDesc(string(cause.ID), cause.Line()))
+		}
+		return offers, err
+	})
+}
+
 func completeSettings(_ *cobra.Command, args []string, _ string) (offers []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
 		for _, setting := range new(config.Settings).All() {

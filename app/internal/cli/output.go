@@ -14,7 +14,10 @@ import (
 	"github.com/outbox/outbox/internal/text"
 )
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+func isTerminal[Stream any](stream Stream) bool {
+	file, isFile := any(stream).(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
 
 func printJSON[T any](to io.Writer, value T) error {
 	encoded, err := wire.Encode(value, "")

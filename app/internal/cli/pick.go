@@ -13,9 +13,9 @@ import (
 // pickFlags choose items by what they are, in place of by id.
 type pickFlags struct {
 	*cli
-	set                 *pflag.FlagSet
-	states              []string
-	backend, job, group string
+	set                        *pflag.FlagSet
+	states                     []string
+	backend, job, group, cause string
 }
 
 func (c *cli) newPickFlags(cmd *cobra.Command) *pickFlags {
@@ -24,6 +24,7 @@ func (c *cli) newPickFlags(cmd *cobra.Command) *pickFlags {
 	set.StringArrayVar(&p.states, "state", nil, "only items in these `STATES`: paused,failed, or all")
 	set.StringVar(&p.backend, "backend", "", "only items for this backend's `NAME` or URL")
 	set.StringVar(&p.job, "job", "", "only items of the job with this `NAME`")
+	set.StringVar(&p.cause, "cause", "", "only items with this cause: an `ID` that status shows")
 	if set.Lookup("group") == nil { // edit has send's
 		set.StringVar(&p.group, "group", "", "only items of this `GROUP`")
 	}
@@ -34,10 +35,11 @@ func (c *cli) newPickFlags(cmd *cobra.Command) *pickFlags {
 	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("backend", c.completeBackends)
 	_ = cmd.RegisterFlagCompletionFunc("job", c.completeJobs)
+	_ = cmd.RegisterFlagCompletionFunc("cause", c.completeCauses)
 	return p
 }
 
-func (p *pickFlags) given() bool { return len(p.states) > 0 || p.backend+p.job+p.group != "" }
+func (p *pickFlags) given() bool { return len(p.states) > 0 || p.backend+p.job+p.group+p.cause != "" }
 
 func (p *pickFlags) filter(ctx context.Context) (filter queue.Filter, err error) {
 	// An unset shell variable must not widen a cancel to everything.
@@ -49,6 +51,11 @@ func (p *pickFlags) filter(ctx context.Context) (filter queue.Filter, err error)
 	filter = queue.Filter{Job: p.job, Group: p.group}
 	if len(p.states) > 0 {
 		if filter.States, err = queue.ParseStates(strings.Join(p.states, ",")); err != nil {
+			return filter, err
+		}
+	}
+	if p.set.Changed("cause") {
+		if filter.Cause, err = queue.ParseCauseID(p.cause); err != nil {
 			return filter, err
 		}
 	}
@@ -68,7 +75,7 @@ func (p *pickFlags) selection(ctx context.Context, ids []string) (which queue.Se
 	case p.given():
 		which.Filter, err = p.filter(ctx)
 	default:
-		err = queue.Invalidf("say which items: give an id, or --state, --backend, --job or --group")
+		err = queue.Invalidf("say which items: give an id, or --cause, --state, --backend, --job or --group")
 	}
 	return which, err
 }

@@ -38,6 +38,7 @@ func (c *cli) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
+	c.addWaitTimeouts(root)
 	return root
 }
 

@@ -127,7 +127,7 @@ func (c *cli) editCommand() *cobra.Command {
 		Long: `Change queued requests with send's flags, and try them again. What you do not
 mention stays. A new method, URL or body gets a new idempotency key.
 
-With no ID, --state, --backend, --job and --group pick the requests.`,
+With no ID, --cause, --state, --backend, --job and --group pick the requests.`,
 		Example: `  outbox edit a001 --json '{"title":"fixed"}'
   outbox edit a001 --url https://api.example.com/v2/notes
   outbox edit --backend api -H 'X-Api-Key: new'`,

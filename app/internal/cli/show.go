@@ -24,9 +24,10 @@ import (
 
 func (c *cli) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "show ID",
-		Short: "Show one item with its attempts",
+		Use:   "show ID|JOB",
+		Short: "Show one item, or the last run of a job, with its attempts",
 		Example: `  outbox show a001
+  outbox show backup
   outbox show a001 --curl --reveal
   outbox show a001 --body > saved.json`,
 		Args:              cobra.ExactArgs(1),
@@ -37,7 +38,7 @@ func (c *cli) showCommand() *cobra.Command {
 	onlyBody := cmd.Flags().Bool("body", false, "print the request's body")
 	cmd.MarkFlagsMutuallyExclusive("json", "curl", "body")
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
-		id, err := queue.ParseID(args[0])
+		id, err := c.outbox.Items.Find(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -107,7 +108,12 @@ func printDetails(to io.Writer, d view.Details) error {
 	fact("What", what(d.Item))
 	fact("State", state)
 	fact("Detail", d.Detail)
-	fact("Attempts", strconv.Itoa(d.Attempts))
+	fact("Cause", string(d.Failure.Cause))
+	if d.State.Finished() {
+		fact("Tries", strconv.Itoa(d.Claim))
+	} else {
+		fact("Attempts", strconv.Itoa(d.Attempts))
+	}
 	fact("Job", d.Job)
 	fact("Group", d.Group)
 	printTask(facts, d.Task)

@@ -55,7 +55,7 @@ func (c *cli) readToken() (string, error) {
 	var err error
 	if isTerminal(c.in) {
 		fmt.Fprint(c.err, "Token: ")
-		token, err = term.ReadPassword(int(c.in.Fd()))
+		token, err = term.ReadPassword(int(c.in.(*os.File).Fd()))
 		fmt.Fprintln(c.err)
 	} else {
 		token, err = io.ReadAll(io.LimitReader(text.Decode(c.in), 2*queue.MaxToken))

@@ -82,10 +82,31 @@ func (c *cli) verdict(waited view.WaitResult) error {
 	return exitPending
 }
 
+// addWaitTimeouts gives --wait-timeout to every command that has --wait.
+func (c *cli) addWaitTimeouts(cmd *cobra.Command) {
+	for _, child := range cmd.Commands() {
+		c.addWaitTimeouts(child)
+	}
+	flags := cmd.Flags()
+	if flags.Lookup("wait") == nil {
+		return
+	}
+	flags.Func("wait-timeout", "wait, but exit 75 after this `DURATION`; the item stays queued", func(s string) (err error) {
+		if c.waitTimeout, err = text.ParseDuration(s); err != nil {
+			return err
+		}
+		return flags.Set("wait", "true")
+	})
+}
+
 // awaitResult is --wait: it sees an item through, and prints its last output.
 func (c *cli) awaitResult(ctx context.Context, id queue.ID) error {
 	interruptible, stop := untilSignal(ctx)
 	defer stop()
+	if c.waitTimeout > 0 {
+		interruptible, stop = context.WithTimeout(interruptible, c.waitTimeout)
+		defer stop()
+	}
 	meter := c.startMeter()
 	waited, err := c.outbox.Items.WaitSending(interruptible, []queue.ID{id}, meter.waiting)
 	if meter.stop(); err != nil {

@@ -44,6 +44,9 @@ func checkQueue(exam view.Examination) Finding {
 		return found(Warning, "%s. Sending is on hold.", summary).cure("outbox release")
 	case exam.Counts.Attention() > 0:
 		return found(Warning, "%s.", summary).cure("See why with 'outbox status'. Then retry, edit or cancel.")
+	case len(exam.Failing) > 0:
+		return found(Warning, "%s. %s.", summary, exam.FailingNotes(time.Now())[0]).
+			cure("Outbox keeps trying. See more with: outbox show %s", exam.Failing[0].Example.ID)
 	case len(exam.Overdue) > 0:
 		return found(Warning, "%s.", exam.Overdue[0].OverdueNote(time.Now())).cure("See why with: outbox job show '%s'", exam.Overdue[0].Name)
 	}

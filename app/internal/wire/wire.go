@@ -20,6 +20,27 @@ type Status struct {
 	Held      bool                `json:"held"`
 	Fault     *string             `json:"fault"`
 	Counts    map[queue.State]int `json:"counts"`
+	Causes    []Cause             `json:"causes"`
+	Failing   []Cause             `json:"failing"`
+}
+
+// Cause is a set of items that have failed in the same way.
+type Cause struct {
+	ID      queue.CauseID `json:"id"`
+	Count   int           `json:"count"`
+	Backend *queue.Origin `json:"backend"`
+	Job     *string       `json:"job"`
+	Message string        `json:"message"`
+	Example queue.ID      `json:"example"`
+	NextAt  *string       `json:"next_at"`
+}
+
+func newCauses(causes []view.Cause) []Cause {
+	converted := make([]Cause, len(causes))
+	for i, c := range causes {
+		converted[i] = Cause{c.ID, c.Count, orNull(c.Origin), orNull(c.Job), c.Message, c.Example.ID, stamp(c.Example.NextAt)}
+	}
+	return converted
 }
 
 // NewStatus converts a status.
@@ -28,35 +49,42 @@ func NewStatus(s view.Status) Status {
 	for _, state := range queue.AllStates {
 		counts[state] = s.Counts[state]
 	}
-	return Status{s.Summary(), s.Counts.Waiting(), s.Counts.Attention(), s.Sender.Resident, s.Held, orNull(s.Sender.Fault), counts}
+	return Status{
+		Summary: s.Summary(), Waiting: s.Counts.Waiting(), Attention: s.Counts.Attention(), Counts: counts,
+		Engine: s.Sender.Resident, Held: s.Held, Fault: orNull(s.Sender.Fault),
+		Causes: newCauses(s.Causes), Failing: newCauses(s.Failing),
+	}
 }
 
 // Item is an item in a list.
 type Item struct {
-	ID         queue.ID      `json:"id"`
-	Kind       queue.Kind    `json:"kind"`
-	Job        *string       `json:"job"`
-	Label      *string       `json:"label"`
-	State      queue.State   `json:"state"`
-	Reason     *queue.Reason `json:"reason"`
-	Detail     *string       `json:"detail"`
-	Attempts   int           `json:"attempts"`
-	CreatedAt  *string       `json:"created_at"`
-	NextAt     *string       `json:"next_at"`
-	ExpiresAt  *string       `json:"expires_at"`
-	FinishedAt *string       `json:"finished_at"`
-	Backend    *queue.Origin `json:"backend"`
-	Group      *string       `json:"group"`
-	Method     *string       `json:"method"`
-	URL        *string       `json:"url"`
+	ID         queue.ID       `json:"id"`
+	Kind       queue.Kind     `json:"kind"`
+	Job        *string        `json:"job"`
+	Label      *string        `json:"label"`
+	State      queue.State    `json:"state"`
+	Reason     *queue.Reason  `json:"reason"`
+	Detail     *string        `json:"detail"`
+	Cause      *queue.CauseID `json:"cause"`
+	Attempts   int            `json:"attempts"`
+	Tries      int            `json:"tries"`
+	CreatedAt  *string        `json:"created_at"`
+	NextAt     *string        `json:"next_at"`
+	ExpiresAt  *string        `json:"expires_at"`
+	FinishedAt *string        `json:"finished_at"`
+	Backend    *queue.Origin  `json:"backend"`
+	Group      *string        `json:"group"`
+	Method     *string        `json:"method"`
+	URL        *string        `json:"url"`
 }
 
 // NewItem converts an item.
 func NewItem(it view.Item) Item {
 	return Item{
 		ID: it.ID, Kind: it.Kind, Job: orNull(it.Job), Label: orNull(it.Label),
-		State: it.State, Reason: orNull(it.Reason), Detail: orNull(it.Detail), Attempts: it.Attempts,
-		CreatedAt: stamp(it.CreatedAt), NextAt: stamp(it.NextAt), ExpiresAt: stamp(it.ExpiresAt), FinishedAt: stamp(it.FinishedAt),
+		State: it.State, Reason: orNull(it.Reason), Detail: orNull(it.Detail), Cause: orNull(it.Failure.Cause),
+		Attempts: it.Attempts, Tries: it.Claim, CreatedAt: stamp(it.CreatedAt), NextAt: stamp(it.NextAt),
+		ExpiresAt: stamp(it.ExpiresAt), FinishedAt: stamp(it.FinishedAt),
 		Backend: orNull(it.Origin), Group: orNull(it.Group), Method: orNull(it.Method), URL: orNull(it.URL),
 	}
 }

@@ -1,8 +1,10 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/view"
@@ -53,4 +55,26 @@ func (c Items) Get(ctx context.Context, ids ...queue.ID) ([]view.Item, error) {
 // Show returns all that is known of an item.
 func (c Items) Show(ctx context.Context, id queue.ID) (view.Details, error) {
 	return records.Read(ctx, c.db, func(r *records.Reader) (view.Details, error) { return r.Details(id) })
+}
+
+// Find resolves an item's id or, failing that, a job's name, which stands for the job's latest run.
+func (c Items) Find(ctx context.Context, idOrJob string) (queue.ID, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) (queue.ID, error) {
+		id, err := queue.ParseID(idOrJob)
+		if err == nil {
+			_, err = r.Item(id)
+		}
+		if !errors.Is(err, queue.ErrNoItem) {
+			return id, err
+		}
+		job, err := r.Job(idOrJob)
+		if job == nil {
+			return 0, cmp.Or(err, fmt.Errorf("%w %s, and no such job", queue.ErrNoItem, idOrJob))
+		}
+		id, err = r.LatestRun(job.Name)
+		if id == 0 {
+			return 0, cmp.Or(err, fmt.Errorf("the job %s has no run to show", job.Name))
+		}
+		return id, nil
+	})
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"net"
 	"net/url"
+	"syscall"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -48,7 +50,7 @@ func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	switch {
 	case decided && decision.Retry:
 		return work.Outcome{Verdict: work.Retry{After: min(decision.After, 24*time.Hour)}, What: what}
-	case !decided && work.IsShortage(err):
+	case !decided && work.IsShortage(err) && !filledItsOwnDisk(err):
 		return work.Short(err)
 	case decided || !isTransient(err):
 		return work.Reject(what, "mend the cause, then retry")
@@ -56,6 +58,12 @@ func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 		return work.Outcome{Verdict: work.Retry{MayHaveArrived: true}, What: what}
 	}
 	return work.Outcome{Verdict: work.Offline{MayHaveArrived: true}, What: what}
+}
+
+// filledItsOwnDisk reports whether the function could not write a file of its own, which need not be on Outbox's disk.
+func filledItsOwnDisk(err error) bool {
+	file, ofFile := errors.AsType[*fs.PathError](err)
+	return ofFile && errors.Is(file, syscall.ENOSPC)
 }
 
 // isTransient reports whether an error is a network's or a timeout's.

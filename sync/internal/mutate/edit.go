@@ -56,7 +56,7 @@ func (e Edit) Apply(tx *store.Tx, id queue.ID, now time.Time) error {
 	it.TakeOptions(r.Options, now)
 	if was := old.item; e.Sweeping && (was.Reason == queue.Expired || was.Reason == queue.Uncertain) {
 		it.Stop(was.State, was.Reason, was.Detail)
-		it.Attempts, it.ExpiresAt = was.Attempts, was.ExpiresAt
+		it.Attempts, it.ExpiresAt, it.Failure = was.Attempts, was.ExpiresAt, was.Failure
 	}
 	if err := tx.Rewrite(old.item, it, payload); err != nil {
 		return err

@@ -20,7 +20,7 @@ func Retry(tx *store.Tx, it queue.Item, now time.Time) error {
 // Release makes due an item that was paused for a sign-in. Unlike [Retry], it keeps the item's count and expiry.
 func Release(tx *store.Tx, it queue.Item, now time.Time) error {
 	it.MakeDue(now)
-	it.Detail = ""
+	it.Detail, it.Failure = "", queue.Failure{}
 	return tx.Update(it)
 }
 

@@ -20,7 +20,10 @@ func (r *Reader) Status() (view.Status, error) {
 	configured, backendsErr := r.ConfiguredBackends()
 	overdue, jobsErr := r.OverdueJobs()
 	status := view.Status{Counts: queue.Counts{}, Held: all.held}
-	if err := cmp.Or(commonErr, countsErr, backendsErr, jobsErr); err != nil {
+	var causesErr, failingErr error
+	status.Causes, causesErr = r.causes(queue.Paused, queue.Failed, 100)
+	status.Failing, failingErr = r.causes(queue.Pending, queue.Running, 3)
+	if err := cmp.Or(commonErr, countsErr, backendsErr, jobsErr, causesErr, failingErr); err != nil {
 		return status, err
 	}
 	for _, job := range overdue {
@@ -53,6 +56,18 @@ func (r *Reader) Status() (view.Status, error) {
 	}
 	status.Backends = slices.Clip(status.Backends) // readers share it, so none may append in place
 	return status, nil
+}
+
+func (r *Reader) causes(a, b queue.State, limit int) (causes []view.Cause, _ error) {
+	counts, err := r.Causes(a, b, limit)
+	for _, count := range counts {
+		example, err := r.View(count.First)
+		if err != nil {
+			return nil, err
+		}
+		causes = append(causes, view.NewCause(example, count.N))
+	}
+	return causes, err
 }
 
 // Status sums up the outbox and its sender.

@@ -90,10 +90,10 @@ func (a answer) mayHaveActed() bool {
 
 func (a answer) retry(answered string, now time.Time) work.Outcome {
 	wait := askedWait(a.header, now)
-	if wait > 0 {
-		answered += " and asked to wait " + text.About(wait)
-	}
 	o := work.Outcome{Verdict: work.Retry{After: wait, MayHaveArrived: a.mayHaveActed()}, What: answered + a.words()}
+	if wait > 0 {
+		o.Cure = "it asked to wait " + text.About(wait)
+	}
 	switch a.status {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusForbidden:
 		o.Verdict = work.Busy{After: wait, RateLimited: a.status == http.StatusTooManyRequests}

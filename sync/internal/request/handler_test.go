@@ -127,8 +127,8 @@ func TestClassification(t *testing.T) {
 		"a stall":                   {answer: testserver.Hang, request: queue.Request{Timeout: 200 * time.Millisecond}, want: work.Retry{}, arrived: true},
 		"401":                       {answer: reply(401, "token expired"), want: work.Unauthorized{}, words: "token expired"},
 		"304":                       {answer: status(304), want: work.Rejected{}},
-		"400":                       {answer: reply(400, "no\r\ntitle \x1b[2J\xff"), want: work.Rejected{}, words: "400: “no title \ufffd[2J\ufffd”"},
-		"a web page":                {answer: reply(404, "<!doctype html><html><title>Not &amp; never</title>"), want: work.Rejected{}, words: "“Not & never”"},
+		"400":                       {answer: reply(400, "no\r\ntitle \x1b[2J\xff"), want: work.Rejected{}, words: "400: no title \ufffd[2J\ufffd"},
+		"a web page":                {answer: reply(404, "<!doctype html><html><title>Not &amp; never</title>"), want: work.Rejected{}, words: "404: Not & never"},
 		"--expect met":              {answer: reply(200, `{"ok":true}`), request: queue.Request{Expect: `"ok":true`}, want: work.Done{}},
 		"--expect met far in":       {answer: reply(200, strings.Repeat(" ", 1<<20)+"ok"), request: queue.Request{Expect: "ok"}, want: work.Done{}},
 		"--expect not met":          {answer: reply(200, `{"ok":false}`), request: queue.Request{Expect: `"ok":true`}, want: work.Rejected{}, words: `"ok":false`},
@@ -142,6 +142,7 @@ func TestClassification(t *testing.T) {
 			w := workFor(t, c.request, "body")
 			w.Item.MayHaveArrived = c.triedBefore
 			got := newHandler(t).Attempt(t.Context(), w)
+			got.What += "; " + got.Cure
 			wantOutcome(t, got, c.want, c.words)
 			if got.MayHaveArrived() != c.arrived {
 				t.Errorf("may have arrived: %t, want %t", got.MayHaveArrived(), c.arrived)

@@ -4,13 +4,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"html"
 	"io"
 	"net"
 	"net/http"
-	"regexp"
 	"strings"
 
+	"github.com/outbox/outbox/internal/errorbody"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
@@ -21,18 +20,13 @@ func (a answer) quote(s string) string {
 	return text.Shorten(text.Line(a.request.Secrets().Scrub(s)), 200)
 }
 
-var pageTitle = regexp.MustCompile(`(?is)<html.*?<title>([^<]+)</title>`)
-
-// words is the start of the answer's body, to follow its status. Of a web page, that is its title.
+// words is the message in the answer's body, to follow its status.
 func (a answer) words() string {
-	body := string(a.body[:min(len(a.body), queue.MaxOutput)])
-	if title := pageTitle.FindStringSubmatch(body); title != nil {
-		body = html.UnescapeString(title[1])
+	message := a.quote(errorbody.Message(a.body[:min(len(a.body), queue.MaxOutput)]))
+	if message == "" {
+		return ""
 	}
-	if words := a.quote(body); words != "" {
-		return ": “" + words + "”"
-	}
-	return ""
+	return ": " + strings.TrimSuffix(message, ".")
 }
 
 // diversion says where an answer pointed. The query is left out: it is where login pages keep tokens.

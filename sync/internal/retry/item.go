@@ -59,6 +59,12 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 	case work.Retry, work.Busy, work.Offline:
 		r.backOff(&it, o, backend, free)
 	}
+	switch {
+	case it.State.NeedsUser(), it.Reason == queue.Backoff && !o.Postponed(), it.Reason == queue.RetryAfter:
+		it.SetFailure(o.Response.Status, o.What)
+	case it.Offline, o.Unreached(): // what keeps it now is the network
+		it.Failure = queue.Failure{}
+	}
 	if it.ReplacedBy != 0 && it.State != queue.Done {
 		it.Replace(it.ReplacedBy, r.Now)
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/desktop"
-	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync"
 )
@@ -73,22 +72,19 @@ func (b *board) refresh(ctx context.Context) error {
 		b.post(nil)
 		return nil
 	}
-	var troubles []view.FailureGroup
-	if troubles, err = b.outbox.Items.Failures(ctx, mostAtOnce); err == nil {
-		b.post(compose(status, troubles, time.Now()))
-	}
-	return err
+	b.post(compose(status, time.Now()))
+	return nil
 }
 
 // post makes the screen show these notices and no others. One that the user dismissed comes back only with news.
 func (b *board) post(notices []notice) {
 	for _, p := range slices.Clone(b.posts) {
-		if !slices.ContainsFunc(notices, func(n notice) bool { return n.cause == p.cause }) {
+		if !slices.ContainsFunc(notices, func(n notice) bool { return n.subject == p.subject }) {
 			b.remove(p)
 		}
 	}
 	for _, n := range notices {
-		p := b.find(func(p *post) bool { return p.cause == n.cause })
+		p := b.find(func(p *post) bool { return p.subject == n.subject })
 		if p == nil {
 			p = new(post)
 			b.posts = append(b.posts, p)
@@ -146,7 +142,7 @@ func (b *board) retry(ctx context.Context, p *post) {
 	b.remove(p) // if they fail again, that is a new notice
 	if err := p.retry(ctx, b.outbox); err != nil {
 		b.log.Error("a notice's Retry failed", "error", err)
-	} else if p.cause.topic == topicOverdue { // it stays overdue while it runs, which is no news
+	} else if p.subject.topic == topicOverdue { // it stays overdue while it runs, which is no news
 		b.posts = append(b.posts, &post{notice: p.notice, dismissed: true})
 	}
 }

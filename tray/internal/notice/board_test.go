@@ -52,8 +52,36 @@ func newBoard() (*board, *screen) {
 var api = view.NewBackend(queue.Backend{Origin: "https://api.example.com"}, nil)
 
 func failures(n int) []notice {
-	oldest := view.Item{ID: 1, Kind: queue.KindRequest, Method: "POST", State: queue.Failed}
-	return []notice{ofTrouble(view.FailureGroup{Scope: queue.Scope{Origin: api.Origin}, Count: n, Oldest: oldest, Backend: api})}
+	example := view.Item{ID: 1, Kind: queue.KindRequest, Method: "POST", State: queue.Failed}
+	example.Origin, example.Failure = api.Origin, queue.Failure{Cause: "0000000a", Message: "It expired"}
+	return []notice{ofCause(view.NewCause(example, n), api)}
+}
+
+func TestANoticeNamesItsHostOnceAndIsShort(t *testing.T) {
+	for _, message := range []string{"It expired", "api.example.com answered 400: " + strings.Repeat("long\n", 99)} {
+		for count := 1; count <= 2; count++ {
+			example := view.Item{Origin: api.Origin, Method: "POST", State: queue.Paused, Reason: queue.OutOfAttempts}
+			example.Failure.Message = message
+			n := ofCause(view.NewCause(example, count), api)
+			all := n.title + n.body
+			if strings.Count(all, "api.example.com") != 1 || len([]rune(all)) > 160 || strings.Contains(all, "\n") {
+				t.Errorf("%q: %q", n.title, n.body)
+			}
+		}
+	}
+}
+
+func TestManyCausesShareOneNotice(t *testing.T) {
+	status := view.Status{Counts: queue.Counts{}}
+	b, s := newBoard()
+	for _, id := range []queue.CauseID{"a", "b", "c", "d", "e"} {
+		b.post(compose(status, time.Now()))
+		status.Counts[queue.Failed] += 2
+		status.Causes = append(status.Causes, view.Cause{ID: id, Count: 2})
+	}
+	s.want(t, 4, slices.Repeat([]string{"2 changes need attention"}, 4)...)
+	b.post(compose(status, time.Now()))
+	s.want(t, 5, "10 changes need attention")
 }
 
 func TestOneNoticeIsUpdatedInPlace(t *testing.T) {
@@ -94,32 +122,33 @@ func TestNoticeWaitsForAService(t *testing.T) {
 func TestOnlyALastingOutageIsNoticed(t *testing.T) {
 	start := time.Now()
 	outage := &queue.Outage{Cause: "no such host", Since: start}
-	status := view.Status{Backends: []view.Backend{{Backend: api.Backend, Counts: queue.Counts{queue.Pending: 1}, Outage: outage}}}
+	backend := view.Backend{Backend: api.Backend, Counts: queue.Counts{queue.Pending: 1}, Outage: outage}
+	status := view.Status{Backends: []view.Backend{backend}}
 	b, s := newBoard()
-	b.post(compose(status, nil, start.Add(59*time.Minute)))
+	b.post(compose(status, start.Add(59*time.Minute)))
 	s.want(t, 0)
 	for hours := range time.Duration(5) {
-		b.post(compose(status, nil, start.Add((hours+1)*time.Hour)))
+		b.post(compose(status, start.Add((hours+1)*time.Hour)))
 	}
 	s.want(t, 1, "Can't reach api.example.com")
 	if body := b.posts[0].body; !strings.Contains(body, "no such host") {
 		t.Errorf("%q does not give the cause", body)
 	}
 	outage.Offline = true
-	b.post(compose(status, nil, start.Add(6*time.Hour)))
+	b.post(compose(status, start.Add(6*time.Hour)))
 	s.want(t, 1)
 }
 
 func TestAnOverdueJobHasOneNotice(t *testing.T) {
 	backup := task.Job{Name: "backup", LastState: queue.Failed, LastResult: "The disk is full."}
 	status := view.Status{Overdue: []view.Job{{Job: backup}}}
-	dead := func(claim int) []view.FailureGroup {
+	dead := func(claim int) view.Status {
 		run := view.Item{ID: 1, Kind: queue.KindCommand, Job: "backup", State: queue.Failed, Claim: claim}
-		return []view.FailureGroup{{Scope: queue.Scope{Job: "backup"}, Count: 1, Oldest: run}}
+		return view.Status{Overdue: status.Overdue, Causes: []view.Cause{view.NewCause(run, 1)}}
 	}
 	b, s := newBoard()
-	b.post(compose(status, nil, time.Now()))
-	b.post(compose(status, dead(1), time.Now()))
+	b.post(compose(status, time.Now()))
+	b.post(compose(dead(1), time.Now()))
 	s.want(t, 1, "backup is overdue")
 	if body := b.posts[0].body; body != "The job backup has never succeeded. The disk is full." {
 		t.Errorf("it says %q", body)
@@ -128,20 +157,20 @@ func TestAnOverdueJobHasOneNotice(t *testing.T) {
 	// Retry takes it down while the job runs, and another failure brings it back.
 	b.posts[0].retry = remedy.Run()
 	b.handle(t.Context(), event{retryClicked, 1})
-	b.post(compose(status, nil, time.Now()))
+	b.post(compose(status, time.Now()))
 	s.want(t, 1)
-	b.post(compose(status, dead(2), time.Now()))
+	b.post(compose(dead(2), time.Now()))
 	s.want(t, 2, "backup is overdue")
 
 	for _, name := range []string{"b", "c", "d", "e"} {
 		status.Overdue = append(status.Overdue, view.Job{Job: task.Job{Name: name}})
 	}
-	b.post(compose(status, nil, time.Now()))
+	b.post(compose(status, time.Now()))
 	s.want(t, 3, "5 jobs are overdue")
 }
 
 func TestFaultIsNoticed(t *testing.T) {
 	b, s := newBoard()
-	b.post(compose(view.Status{Sender: view.Sender{Fault: "the disk is full"}}, nil, time.Now()))
+	b.post(compose(view.Status{Sender: view.Sender{Fault: "the disk is full"}}, time.Now()))
 	s.want(t, 1, "Nothing can be sent")
 }

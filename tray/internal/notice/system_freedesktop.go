@@ -87,7 +87,8 @@ func (f *freedesktop) show(n notice, replaces handle) (handle, error) {
 	message.AppName, message.ReplacesID = f.session.About.Name, uint32(replaces)
 	message.AddHint(notify.HintImageDataRGBA(logo()))
 	// Where it is understood, this replaces a notice that a crash left behind.
-	message.AddHint(notify.Hint{ID: "x-dunst-stack-tag", Variant: dbus.MakeVariant(fmt.Sprintf("%q %q", f.session.Dir, n.cause))})
+	tag := fmt.Sprintf("%q %q", f.session.Dir, n.subject)
+	message.AddHint(notify.Hint{ID: "x-dunst-stack-tag", Variant: dbus.MakeVariant(tag)})
 	id, err := f.notifier.SendNotification(message)
 	return handle(id), err
 }
