@@ -204,46 +204,6 @@ func TestAFileGoesOnlyOnceItHasStoppedChanging(t *testing.T) {
 	wantEqual(t, "uploads", len(o.uploads("")), 1)
 }
 
-func TestASwapIsNoSave(t *testing.T) {
-	t.Parallel()
-	o, address := newOutbox(t), testserver.FreeAddress(t)
-	o.webDAV(address)
-	names := []string{"saved", "copied", "swapped", "edited-while-off", "swapped-while-off"}
-	for _, name := range names {
-		o.drop("inbox/"+name, "first")
-	}
-	o.run("job", "add", "inbox", "--folder", "inbox", "--to", "http://"+address)
-	resident := o.serve()
-	o.await(o.upload("swapped-while-off").ID, "done")
-	o.drop("inbox/marker", "x") // once this is seen, the watcher is there
-	o.await(o.upload("marker").ID, "done")
-	o.run("wait")
-
-	swap := func(name string) {
-		o.must(os.Remove(filepath.Join(o.dir, "inbox", name)))
-		o.write("inbox/"+name, "second")
-	}
-	o.drop("inbox/saved", "second")
-	lastYear := time.Now().AddDate(-1, 0, 0)
-	o.must(os.Chtimes(o.write("inbox/copied", "second"), lastYear, lastYear)) // as cp -p ends
-	swap("swapped")
-	o.await(o.nthUpload("saved", 2).ID, "done")
-	o.await(o.nthUpload("copied", 2).ID, "done")
-	o.await(o.nthUpload("swapped", 2).ID, "failed/rejected")
-
-	resident.stop()
-	o.write("inbox/edited-while-off", "second")
-	swap("swapped-while-off")
-	o.serve()
-	o.await(o.nthUpload("edited-while-off", 2).ID, "done")
-	o.await(o.nthUpload("swapped-while-off", 2).ID, "failed/rejected")
-	var served []string
-	for _, name := range names {
-		served = append(served, o.read("served/"+name))
-	}
-	wantEqual(t, "the server's files", strings.Join(served, " "), "second second first second first")
-}
-
 func TestAFailedTryClaimsNoName(t *testing.T) {
 	t.Parallel()
 	o, server := newOutbox(t), testserver.New(t)

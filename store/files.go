@@ -2,10 +2,16 @@ package store
 
 import "github.com/outbox/outbox/internal/queue"
 
-const fileColumns = "url, size, mod_time, birth, sum, gone, owned, attempted, first_item, last_item"
+const fileColumns = "url, size, mod_time, change_time, sum, gone, sent_tag, sent_size, sent_sum, attempted, " +
+	"first_item, last_item"
+
+var putFile = "REPLACE INTO files (" + fileColumns + ", job) VALUES " + placeholders(fileColumns+", job")
 
 func fileFields(f *queue.File) args {
-	return args{&f.URL, &f.Size, &f.ModTime, &f.Birth, &f.Sum, &f.Gone, &f.Owned, &f.Attempted, (*int64)(&f.FirstItem), (*int64)(&f.LastItem)}
+	return args{
+		&f.URL, &f.Size, &f.ModTime, &f.ChangeTime, &f.Sum, &f.Gone, &f.Sent.Tag, &f.Sent.Size, &f.Sent.Sum, &f.Attempted,
+		(*int64)(&f.FirstItem), (*int64)(&f.LastItem),
+	}
 }
 
 // Files lists what a folder job has seen.
@@ -20,10 +26,17 @@ func (s Snapshot) File(job, url string) (*queue.File, error) {
 
 // PutFile saves what a folder job knows of a file.
 func (tx *Tx) PutFile(job string, f queue.File) error {
-	return tx.exec("REPLACE INTO files ("+fileColumns+", job) VALUES "+placeholders(fileColumns+", job"), append(fileFields(&f), job)...)
+	return tx.exec(putFile, append(fileFields(&f), job)...)
 }
 
 // MarkGone notes that a folder job's file is no longer there.
 func (tx *Tx) MarkGone(job, url string) error {
 	return tx.exec("UPDATE files SET gone = 1 WHERE job = ? AND url = ?", job, url)
+}
+
+// HasUploads reports whether a folder job has unfinished uploads.
+func (s Snapshot) HasUploads(job string) (has bool, err error) {
+	err = s.scan(`SELECT EXISTS (SELECT 1 FROM items INDEXED BY items_state
+		WHERE state IN ('pending', 'running', 'paused', 'failed') AND job = ? AND kind = 'request')`, args{job}, &has)
+	return has, err
 }

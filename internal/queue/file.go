@@ -2,18 +2,34 @@ package queue
 
 // File is what a folder job knows of one file.
 type File struct {
-	URL       string
-	Size      int64
-	ModTime   int64 // in nanoseconds
-	Birth     int64 // what tells it from another file of the same name
-	Sum       []byte
-	Gone      bool   // it was removed, so whatever takes its name next is another file
-	Owned     bool   // what the server has under its name came from it
-	Attempted []byte // the Sum of the last version that was sent, with or without an answer
+	URL string
+	Stamp
+	Sum  []byte // of the content that was last queued
+	Gone bool   // it was removed, so other content under its name is another file
+
+	Sent      Version // what the server is known to have had from this file. Only that may be replaced
+	Attempted []byte  // the sum of an upload that may have arrived since, whole or in part
 
 	FirstItem, LastItem ID // its first and its latest upload
 }
 
-// GuardHeader with the value "*" marks an upload that must not overwrite anything.
+// Stamp is what changes when a local file is written. Times are in nanoseconds.
+type Stamp struct {
+	Size       int64
+	ModTime    int64
+	ChangeTime int64 // unlike ModTime, no program can set it back
+}
+
+// Version identifies what a server has under a name.
+type Version struct {
+	Tag  string // its ETag, or else its date; empty if the server gave neither
+	Size int64
+	Sum  []byte
+}
+
+// AnyTag is the tag of a version that an older Outbox uploaded and did not remember. It matches every version.
+const AnyTag = "*"
+
+// GuardHeader with the value "*" marks an upload that must not overwrite what someone else has written.
 // Removing it is how the user says that it may.
 const GuardHeader = "If-None-Match"

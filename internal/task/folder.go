@@ -2,7 +2,6 @@ package task
 
 import (
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/outbox/outbox/internal/config"
@@ -37,15 +36,7 @@ func (*Folder) Scrub(output string) string { return output }
 
 func (f *Folder) String() string { return text.Line(fmt.Sprintf("upload %s to %s", f.Dir, f.To)) }
 
-func (f *Folder) check() error {
-	const ignore queue.Field = "ignore"
-	for _, glob := range f.Ignore {
-		if _, err := path.Match(glob, ""); err != nil {
-			return queue.InField(ignore, queue.Invalidf("%s: %q is not a pattern such as '*.bak'", ignore, glob))
-		}
-	}
-	return checkDestination(f.To)
-}
+func (f *Folder) check() error { return checkDestination(f.To) }
 
 // assign lets a scan wait for nothing: the job's conditions are for the uploads that it queues.
 func (*Folder) assign(it *queue.Item) { it.Conditions = 0 }

@@ -3,6 +3,16 @@ ALTER TABLE items ADD COLUMN stays_paused INTEGER NOT NULL DEFAULT 0;
 UPDATE items SET stays_paused = 1 WHERE state = 'paused' AND kind <> 'request';
 CREATE INDEX items_revivable ON items (origin, reason) WHERE state = 'paused' AND stays_paused = 0;
 
+-- A folder job remembers which version of each file the server has from it.
+ALTER TABLE files RENAME COLUMN birth TO change_time;
+ALTER TABLE files ADD COLUMN sent_tag  TEXT    NOT NULL DEFAULT '';
+ALTER TABLE files ADD COLUMN sent_size INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE files ADD COLUMN sent_sum  BLOB;
+UPDATE files SET sent_size = size, sent_sum = sum, attempted = NULL WHERE owned;
+UPDATE files SET sent_tag = '*' -- its latest content is not there yet, and what is there was not recorded
+    WHERE owned AND EXISTS (SELECT 1 FROM items WHERE id = last_item AND state <> 'done');
+ALTER TABLE files DROP COLUMN owned;
+
 ALTER TABLE backends ADD COLUMN attempts       INTEGER NOT NULL DEFAULT 0; -- 0 leaves them to the settings
 ALTER TABLE backends ADD COLUMN token_failures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE backends ADD COLUMN token_cause    TEXT    NOT NULL DEFAULT '';

@@ -61,7 +61,7 @@ func (p *pass) recordRun(run queue.Item, o work.Outcome) error {
 	if !o.Postponed() {
 		job.LastRun, job.LastState, job.LastResult = p.now, run.State, run.Detail
 	}
-	if run.State == queue.Done {
+	if run.State == queue.Done && !o.Delegated {
 		job.LastSuccess = p.now
 		job.ExpectSuccess(p.now)
 	}

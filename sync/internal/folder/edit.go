@@ -1,54 +1,81 @@
 package folder
 
 import (
-	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/dirwatch"
 	"github.com/outbox/outbox/sync/internal/mutate"
 )
 
-// EditJob gives a job's unfinished uploads its new conditions, destination and credentials.
-func (*Scanner) EditJob(tx *store.Tx, old task.Job, edited task.Task, now time.Time) (restart bool, err error) {
-	if err := tx.SetConditions(old.Name, edited.Conditions); err != nil {
+// EditJob gives a job's unfinished uploads its new conditions, destination and credentials,
+// and cancels those of the files that it now ignores.
+func (*Scanner) EditJob(tx *store.Tx, job task.Job, edited task.Task, now time.Time) (restart bool, err error) {
+	if err := tx.SetConditions(job.Name, edited.Conditions); err != nil {
 		return false, err
 	}
-	from, to := old.Action.(*task.Folder).To, edited.Action.(*task.Folder).To
-	if from == to {
+	before, after := job.Action.(*task.Folder), edited.Action.(*task.Folder)
+	if before.To == after.To && slices.Equal(before.Ignore, after.Ignore) {
 		return false, nil
 	}
-	return false, redirectUploads(tx, old.Name, from, to, now)
+	oldBase, err := queue.ParseURL(before.To)
+	if err != nil {
+		return false, err
+	}
+	oldRoot, rules := fileKey(fileURL(*oldBase, "")), dirwatch.ParseRules(string(after.Dir), after.Ignore)
+	return true, mutate.Each(tx, queue.Selection{Filter: queue.Filter{Job: job.Name}}, func(it queue.Item) error {
+		escaped, inside := strings.CutPrefix(fileKey(it.URL), oldRoot)
+		relative, err := url.PathUnescape(escaped)
+		switch {
+		case it.IsRun() || !inside:
+			return nil
+		case err != nil:
+			return err
+		case rules.Exclude(relative):
+			return withdraw(tx, it, now)
+		case before.To != after.To:
+			return redirect(tx, it, after.To, relative, now)
+		}
+		return nil
+	})
 }
 
-func redirectUploads(tx *store.Tx, job, from, to string, now time.Time) error {
-	oldBase, oldErr := queue.ParseURL(from)
-	newBase, newErr := queue.ParseURL(to)
-	if err := errors.Join(oldErr, newErr); err != nil {
+// withdraw cancels the upload of an ignored file, which counts as changed should it stop being ignored.
+func withdraw(tx *store.Tx, upload queue.Item, now time.Time) error {
+	upload.Cancel(now)
+	if err := tx.Update(upload); err != nil {
 		return err
 	}
-	oldRoot, newRoot := fileKey(fileURL(*oldBase, "")), fileKey(fileURL(*newBase, ""))
-	redirect := func(d *queue.Draft) error {
-		relative, err := url.PathUnescape(strings.TrimPrefix(fileKey(d.URL), oldRoot))
-		d.URL = fileURL(*newBase, relative)
+	file, err := fileOf(tx.Snapshot, upload)
+	if file == nil {
+		return err
+	}
+	file.Size = -1
+	return tx.PutFile(upload.Job, *file)
+}
+
+// redirect points an upload at a job's new destination.
+func redirect(tx *store.Tx, upload queue.Item, to, relative string, now time.Time) error {
+	base, err := queue.ParseURL(to)
+	if err != nil {
+		return err
+	}
+	change := func(d *queue.Draft) error {
+		d.URL = fileURL(*base, relative)
 		d.Header.Del("Authorization")
-		if newBase.User != nil {
-			password, _ := newBase.User.Password()
-			d.Header.Set("Authorization", queue.BasicAuth(newBase.User.Username()+":"+password))
+		if base.User != nil {
+			password, _ := base.User.Password()
+			d.Header.Set("Authorization", queue.BasicAuth(base.User.Username()+":"+password))
 		}
-		if oldRoot != newRoot {
+		if fileKey(d.URL) != fileKey(upload.URL) {
 			d.Header.Set(queue.GuardHeader, "*")
 		}
-		return err
+		return nil
 	}
-	edit := mutate.Edit{Edit: queue.Edit{Given: []string{"Authorization"}, Change: redirect}}
-	return mutate.Each(tx, queue.Selection{Filter: queue.Filter{Job: job}}, func(it queue.Item) error {
-		if it.IsRun() || !strings.HasPrefix(it.URL, oldRoot) {
-			return nil
-		}
-		return edit.Apply(tx, it.ID, now)
-	})
+	return mutate.Edit{Edit: queue.Edit{Given: []string{"Authorization"}, Change: change}}.Apply(tx, upload.ID, now)
 }

@@ -22,11 +22,35 @@ import (
 // files is what folder jobs keep in the outbox: a record for each file that they have seen, and its uploads.
 type files struct{ db *records.DB }
 
-func (f files) list(ctx context.Context, job string) ([]queue.File, error) {
-	return records.Read(ctx, f.db, func(r *records.Reader) ([]queue.File, error) { return r.Files(job) })
+func (f files) byKey(ctx context.Context, job string) (map[string]queue.File, error) {
+	list, err := records.Read(ctx, f.db, func(r *records.Reader) ([]queue.File, error) { return r.Files(job) })
+	byKey := make(map[string]queue.File, len(list))
+	for _, file := range list {
+		byKey[file.URL] = file
+	}
+	return byKey, err
+}
+
+func (f files) hasUploads(ctx context.Context, job string) (bool, error) {
+	return records.Read(ctx, f.db, func(r *records.Reader) (bool, error) { return r.HasUploads(job) })
+}
+
+// restamp records the new stamp of a file whose content is as it was.
+func (f files) restamp(ctx context.Context, job string, c change) error {
+	return f.db.Store.Write(ctx, func(tx *store.Tx) error {
+		file, err := tx.File(job, c.known.URL)
+		if file == nil || file.Size != c.Size {
+			return err
+		}
+		file.Stamp, file.Gone = c.Stamp, false
+		return tx.PutFile(job, *file)
+	})
 }
 
 func (f files) markGone(ctx context.Context, job string, urls []string) error {
+	if len(urls) == 0 {
+		return nil
+	}
 	return f.db.Store.Write(ctx, func(tx *store.Tx) error {
 		for _, address := range urls {
 			if err := tx.MarkGone(job, address); err != nil {
@@ -38,7 +62,7 @@ func (f files) markGone(ctx context.Context, job string, urls []string) error {
 }
 
 // queueCopy queues a copy of a file for a job's run, and reports whether its content was new.
-func (f files) queueCopy(ctx context.Context, run queue.Item, found Found, content io.Reader) (isNew bool, err error) {
+func (f files) queueCopy(ctx context.Context, run queue.Item, c change, content io.Reader) (isNew bool, err error) {
 	spool := f.db.Store.Spool()
 	defer spool.Close()
 	body, err := spool.Add(ctx, content)
@@ -47,20 +71,18 @@ func (f files) queueCopy(ctx context.Context, run queue.Item, found Found, conte
 	}
 	err = f.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
 		job, jobErr := mutate.FindJob(tx.Snapshot, run.Job)
-		known, fileErr := tx.File(run.Job, fileKey(found.URL))
+		known, fileErr := tx.File(run.Job, fileKey(c.url))
 		if err := cmp.Or(jobErr, fileErr, tx.CheckClaim(run)); err != nil {
 			return err
 		}
-		file := queue.File{
-			URL: fileKey(found.URL), Size: found.Size, ModTime: found.ModTime.UnixNano(), Birth: found.Birth, Sum: body.Sum,
+		file := queue.File{URL: fileKey(c.url)}
+		isNew = known == nil || known.Size != body.Size || !bytes.Equal(known.Sum, body.Sum)
+		if known != nil && (!isNew || !known.Gone) {
+			file = *known
 		}
-		isNew = known == nil || !bytes.Equal(known.Sum, file.Sum)
-		if known != nil && (!isNew || found.Continues(*known)) {
-			file.Owned, file.Attempted = known.Owned, known.Attempted
-			file.FirstItem, file.LastItem = known.FirstItem, known.LastItem
-		}
+		file.Stamp, file.Sum, file.Gone = c.Stamp, body.Sum, false
 		if isNew {
-			if err := queueUpload(tx, *job, &file, found, body, now); err != nil {
+			if err := queueUpload(tx, *job, &file, c, body, now); err != nil {
 				return err
 			}
 		}
@@ -69,19 +91,16 @@ func (f files) queueCopy(ctx context.Context, run queue.Item, found Found, conte
 	return isNew && err == nil, err
 }
 
-func queueUpload(tx *store.Tx, job task.Job, file *queue.File, found Found, body queue.Body, now time.Time) error {
+func queueUpload(tx *store.Tx, job task.Job, file *queue.File, c change, body queue.Body, now time.Time) error {
 	r := mutate.Request{Stored: body, Job: job.Name, Conditions: job.Conditions}
-	r.Method, r.URL, r.Label = http.MethodPut, job.Action.(*task.Folder).To, text.Shorten(found.Relative, 250)
-	contentType := cmp.Or(mime.TypeByExtension(path.Ext(found.Relative)), "application/octet-stream")
-	r.Header = http.Header{"Content-Type": {contentType}}
-	if !file.Owned {
-		r.Header.Set(queue.GuardHeader, "*")
-	}
+	r.Method, r.URL, r.Label = http.MethodPut, job.Action.(*task.Folder).To, text.Shorten(c.Relative, 250)
+	contentType := cmp.Or(mime.TypeByExtension(path.Ext(c.Relative)), "application/octet-stream")
+	r.Header = http.Header{"Content-Type": {contentType}, queue.GuardHeader: {"*"}}
 	var err error
 	if r.Origin, err = r.Normalize(now); err != nil { // which turns the credentials in the job's URL into a header
 		return err
 	}
-	r.URL = found.URL
+	r.URL = c.url
 	id, err := mutate.InsertRequest(tx, r, now)
 	if err != nil {
 		return err
@@ -120,14 +139,32 @@ func (f files) of(ctx context.Context, upload queue.Item) (queue.File, error) {
 	return *file, nil
 }
 
-// update changes the file of which an upload is a version, if there is one.
-func (f files) update(ctx context.Context, upload queue.Item, change func(*queue.File)) error {
+// recordAttempt notes that an upload is about to be sent, and what the server has from its file just now.
+func (f files) recordAttempt(ctx context.Context, upload queue.Item, sum []byte, current queue.Version) error {
 	return f.db.Store.Write(ctx, func(tx *store.Tx) error {
 		file, err := fileOf(tx.Snapshot, upload)
 		if file == nil {
 			return err
 		}
-		change(file)
+		file.Attempted, file.Sent = sum, current
 		return tx.PutFile(upload.Job, *file)
+	})
+}
+
+// recordSuccess notes the version that an upload has left on the server, and that its job has succeeded.
+func (f files) recordSuccess(ctx context.Context, upload queue.Item, sent queue.Version) error {
+	return f.db.Store.Write(ctx, func(tx *store.Tx) error {
+		file, fileErr := fileOf(tx.Snapshot, upload)
+		job, jobErr := tx.Job(upload.Job)
+		if file != nil {
+			file.Attempted, file.Sent = nil, sent
+			fileErr = tx.PutFile(upload.Job, *file)
+		}
+		if job != nil && job.Kind() == queue.KindFolder {
+			job.LastSuccess = f.db.Now()
+			job.ExpectSuccess(job.LastSuccess)
+			jobErr = tx.PutJob(*job)
+		}
+		return cmp.Or(fileErr, jobErr)
 	})
 }

@@ -1,8 +1,12 @@
+// Package folder turns the files under a folder into uploads, and sends them.
+// It never changes a local file, and deletes nothing on either side.
 package folder
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,25 +16,27 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/sync/internal/dirwatch"
 	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
-// Scanner is the handler that looks through folders, and queues an upload for each file that is new or changed.
-type Scanner struct {
-	files
-	memory memory
-}
+// Scanner is the handler that scans folders, and queues an upload for each file that is new or changed.
+type Scanner struct{ files }
 
 // NewScanner makes a scanner.
-func NewScanner(db *records.DB) *Scanner { return &Scanner{files: files{db}} }
+func NewScanner(db *records.DB) *Scanner { return &Scanner{files{db}} }
 
 // Traits implements [work.Handler].
 func (*Scanner) Traits() queue.Traits { return queue.Traits{Local: true, Stateless: true} }
 
 // CheckTask implements [work.TaskChecker].
-func (*Scanner) CheckTask(_ context.Context, t task.Task) error {
-	return checkFolder(*t.Action.(*task.Folder))
+func (h *Scanner) CheckTask(_ context.Context, t task.Task) error {
+	return h.tree(*t.Action.(*task.Folder)).Check()
+}
+
+func (h *Scanner) tree(f task.Folder) *dirwatch.Tree {
+	return dirwatch.New(string(f.Dir), f.Ignore, h.db.Dir)
 }
 
 // Attempt queues an upload for each file that is new or changed. One that cannot be read holds up no other.
@@ -39,49 +45,32 @@ func (h *Scanner) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	if err != nil {
 		return failure(ctx, err)
 	}
+	tree, tracker := h.tree(*folder), tracker{files: h.files, job: w.Item.Job, to: folder.To}
 	queued := 0
-	for looks := 1; ; looks++ {
-		s, err := h.look(ctx, w.Item.Job, *folder, func(string) {})
+	for scans := 1; ; scans++ {
+		listing := tree.List()
+		changed, unsettled, err := tracker.compare(ctx, listing)
 		if err != nil {
 			return failure(ctx, err)
 		}
-		if s.missing {
-			return work.Reject("Nothing can be uploaded: "+text.Line(s.trouble.Error()), "plug in its drive, or edit the job")
+		if listing.Missing {
+			return work.Reject("Nothing can be uploaded: "+text.Line(listing.Err.Error()), "plug in its drive, or edit the job")
 		}
-		for _, found := range s.changed {
-			isNew, err := h.upload(ctx, w.Item, found)
-			if err == nil {
-				h.memory.forget(found.Path, found.seen.at.Add(time.Nanosecond))
-			}
-			if isNew {
-				queued++
-			}
-			if !errors.Is(err, errChanged) && !errors.Is(err, fs.ErrNotExist) {
-				s.trouble = cmp.Or(s.trouble, err)
-			}
-		}
+		n, err := h.queueAll(ctx, w.Item, changed)
+		queued += n
 		// A file that was saved just before this run belongs to it. One that is still growing is left to the watcher.
-		if s.unsettled && looks == 1 && sleep(ctx, quiet) {
+		if unsettled && scans == 1 {
+			sleep(ctx, dirwatch.SettleTime)
 			continue
 		}
-		if err := cmp.Or(ctx.Err(), s.trouble); err != nil {
+		waiting, readErr := h.hasUploads(ctx, w.Item.Job)
+		if err := cmp.Or(ctx.Err(), listing.Err, err, readErr); err != nil {
 			return failure(ctx, err)
 		}
-		return work.Succeed("Queued " + text.Count(queued, "file", "files"))
+		o := work.Succeed("Queued " + text.Count(queued, "file", "files"))
+		o.Delegated = waiting || queued > 0
+		return o
 	}
-}
-
-// look surveys a job's folder, and notes at once which files have gone.
-func (h *Scanner) look(ctx context.Context, job string, f task.Folder, visitFolder func(string)) (survey, error) {
-	known, err := h.files.list(ctx, job)
-	if err != nil {
-		return survey{}, err
-	}
-	s := h.survey(f, known, visitFolder)
-	if len(s.gone) > 0 {
-		err = h.files.markGone(ctx, job, s.gone)
-	}
-	return s, err
 }
 
 func failure(ctx context.Context, err error) work.Outcome {
@@ -94,34 +83,68 @@ func failure(ctx context.Context, err error) work.Outcome {
 
 var errChanged = errors.New("it changed while it was being copied")
 
-func (h *Scanner) upload(ctx context.Context, run queue.Item, found Found) (isNew bool, err error) {
-	if found.Size > queue.MaxBody {
-		return false, errors.New(found.Relative + " is larger than the limit of 16 GiB")
+// queueAll returns how many uploads it has queued, and the first error.
+func (h *Scanner) queueAll(ctx context.Context, run queue.Item, changed []change) (queued int, first error) {
+	for _, c := range changed {
+		isNew, err := h.queue(ctx, run, c)
+		if isNew {
+			queued++
+		}
+		if !errors.Is(err, errChanged) && !errors.Is(err, fs.ErrNotExist) {
+			first = cmp.Or(first, err)
+		}
 	}
-	// A link or a pipe may have taken its place since the survey.
-	if info, err := os.Lstat(found.Path); err != nil || !info.Mode().IsRegular() {
-		return false, cmp.Or(err, errChanged)
+	return queued, first
+}
+
+func (h *Scanner) queue(ctx context.Context, run queue.Item, c change) (isNew bool, err error) {
+	if c.Size > queue.MaxBody {
+		return false, errors.New(c.Relative + " is larger than the limit of 16 GiB")
 	}
-	file, err := os.Open(found.Path)
+	if !c.Unchanged() { // a link or a pipe may have taken its place
+		return false, errChanged
+	}
+	file, err := os.Open(c.Path)
 	if err != nil {
 		return false, err
 	}
 	defer file.Close()
-	return h.files.queueCopy(ctx, run, found, steady{file, found})
-}
+	content := unchangedReader{ctx, file, c.File}
 
-// steady reads a file, and fails at its end if it is no longer as it was found.
-type steady struct {
-	file  *os.File
-	found Found
-}
-
-func (s steady) Read(p []byte) (int, error) {
-	n, err := s.file.Read(p)
-	if errors.Is(err, io.EOF) {
-		if info, statErr := s.file.Stat(); statErr != nil || info.Size() != s.found.Size || !info.ModTime().Equal(s.found.ModTime) {
-			err = cmp.Or(statErr, errChanged)
+	// A file that was only touched, renamed over or remounted is not worth a copy.
+	if c.known.Size == c.Size && c.known.Sum != nil {
+		sum := sha256.New()
+		if _, err := io.Copy(sum, content); err != nil {
+			return false, err
+		}
+		if bytes.Equal(sum.Sum(nil), c.known.Sum) {
+			return false, h.restamp(ctx, run.Job, c)
+		}
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return false, err
 		}
 	}
-	return n, err
+	return h.queueCopy(ctx, run, c, content)
+}
+
+// unchangedReader reads a file, and fails at its end if it is no longer as it was listed.
+type unchangedReader struct {
+	ctx    context.Context
+	file   *os.File
+	listed dirwatch.File
+}
+
+func (r unchangedReader) Read(p []byte) (int, error) {
+	n, err := r.file.Read(p)
+	if errors.Is(err, io.EOF) && !r.listed.Unchanged() {
+		err = errChanged
+	}
+	return n, cmp.Or(r.ctx.Err(), err)
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
 }

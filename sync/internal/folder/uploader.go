@@ -1,14 +1,8 @@
 package folder
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"io"
 	"net/http"
-	"os"
-	"strings"
-	"sync"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/records"
@@ -16,12 +10,14 @@ import (
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
+// largeFile is the size from which one more request is cheaper than the risk of moving the file twice.
+const largeFile = 64 << 10
+
 // Uploader is the handler for the requests that a folder has queued. It adds what a file server needs.
 type Uploader struct {
 	files
-	client *request.Client
-
-	making sync.Mutex // servers lock a collection while they make it
+	client      *request.Client
+	collections collections
 }
 
 // NewUploader makes an uploader.
@@ -32,161 +28,98 @@ func NewUploader(db *records.DB, client *request.Client) *Uploader {
 // Traits implements [work.Handler].
 func (*Uploader) Traits() queue.Traits { return request.Handler{}.Traits() }
 
-// Attempt sends an upload. A file goes only where it overwrites no other, and its collections are made.
-func (u *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
+// upload is one attempt to send a file.
+type upload struct {
+	*Uploader
+	work work.Work
+	call request.Call
+	file queue.File // zero if the item is no longer a version of a recorded file
+	sum  []byte
+}
+
+// Attempt sends a file, unless that would overwrite what someone else has written.
+func (h *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	call, err := request.Load(w)
 	if err != nil {
 		return request.Unsendable(err)
 	}
-	file, err := u.files.of(ctx, w.Item)
+	file, err := h.of(ctx, w.Item)
 	if err != nil {
 		return unrecorded(ctx, err)
 	}
-	if file.Owned {
-		call.Header.Del(queue.GuardHeader)
-		return u.put(ctx, w, call)
-	}
-
-	there := nothing
-	if call.Header.Get(queue.GuardHeader) == "*" { // many servers ignore it, so look as well
-		var failed work.Outcome
-		if there, failed = u.inspect(ctx, w, call, file.Attempted); failed.Verdict != nil {
-			return failed
-		}
-	}
-	// This is recorded first, so that what a lost answer leaves on the server is known again by a later version.
-	if err := u.files.update(ctx, w.Item, func(f *queue.File) { f.Attempted, f.Owned = w.Payload.Body.Sum, there != nothing }); err != nil {
-		return unrecorded(ctx, err)
-	}
-	switch there {
-	case sameFile:
-		return work.Outcome{
-			Verdict: work.Done{}, What: w.Backend.Title() + " has this very file already",
-			Response: work.Response{Status: http.StatusOK},
-		}
-	case earlierTry:
-		call.Header.Del(queue.GuardHeader)
-	case nothing:
-	}
-	o := u.put(ctx, w, call)
-	if o.Response.Status == http.StatusPreconditionFailed {
-		return conflict(w, o.Response.Status)
-	}
+	u := upload{Uploader: h, work: w, call: call, file: file, sum: sumOf(w.Payload.Body)}
+	o, tag := u.send(ctx)
 	if o.Succeeded() {
-		_ = u.files.update(context.WithoutCancel(ctx), w.Item, func(f *queue.File) { f.Owned = true }) // or the next version will see that it is
+		// If this fails, the next version still knows this one by the sum that was recorded before it was sent.
+		_ = h.recordSuccess(context.WithoutCancel(ctx), w.Item, queue.Version{Tag: tag, Size: call.Body.Len(), Sum: u.sum})
 	}
 	return o
 }
 
-// occupant is what the server has under a file's name, short of a conflict.
-type occupant int
-
-const (
-	nothing occupant = iota
-	sameFile
-	earlierTry // the start of this file, or a version whose answer was lost
-)
-
-// inspect looks at what the server has under the file's name. If it returns an outcome, the file cannot go.
-func (u *Uploader) inspect(ctx context.Context, w work.Work, upload request.Call, attempted []byte) (occupant, work.Outcome) {
-	theirs, size := sha256.New(), int64(0)
-	get := sibling(upload, http.MethodGet, upload.URL)
-	get.Read = func(content io.Reader) (err error) {
-		limit := w.Payload.Body.Size + 1
-		if attempted != nil && !bytes.Equal(attempted, w.Payload.Body.Sum) {
-			limit = queue.MaxBody + 1
+// send also returns the server's tag for what it has stored, if that is known.
+func (u upload) send(ctx context.Context) (o work.Outcome, tag string) {
+	there := remote{own: u.file.Sent}
+	if u.call.Header.Get(queue.GuardHeader) == "*" {
+		u.call.Header.Del(queue.GuardHeader)
+		if there, o = u.inspect(ctx); o.Verdict != nil {
+			return o, there.own.Tag
 		}
-		size, err = io.Copy(theirs, io.LimitReader(content, limit))
-		return err
 	}
-	o := u.client.Send(ctx, w, sibling(upload, http.MethodHead, upload.URL))
-	if o.Succeeded() {
-		o = u.client.Send(ctx, w, get)
+	if err := u.recordAttempt(ctx, u.work.Item, u.sum, there.own); err != nil {
+		return unrecorded(ctx, err), ""
 	}
-	switch sum := theirs.Sum(nil); {
-	case work.Is[work.Rejected](o), o.Response.Status == http.StatusNotImplemented: // it has none, or only takes files
-		return nothing, work.Outcome{}
-	case !o.Succeeded():
-		return nothing, o.Unsent()
-	case bytes.Equal(sum, w.Payload.Body.Sum):
-		return sameFile, work.Outcome{}
-	case bytes.Equal(sum, attempted), bytes.Equal(sum, sumOfStart(w.Payload.Body, size)):
-		return earlierTry, work.Outcome{}
+	large := u.call.Body.Len() >= largeFile
+	if there.absent && large {
+		u.makeParent(ctx, u.call.URL) // the answer to the PUT says more than a failure here would
 	}
-	return nothing, conflict(w, o.Response.Status)
+	o = u.putIf(ctx, there)
+	tag = o.Response.Header.Get("ETag")
+	if o.Succeeded() && tag == "" && large {
+		_, stored := u.head(ctx)
+		if stored.Size == u.call.Body.Len() {
+			tag = stored.Tag
+		}
+	}
+	return o, tag
 }
 
-func sumOfStart(body queue.Body, size int64) []byte {
-	sum, content := sha256.New(), io.Reader(bytes.NewReader(body.Inline))
-	if file, err := os.Open(body.File); err == nil {
-		defer file.Close()
-		content = file
+// putIf sends the file on the condition that the server's is still as it was seen. Many servers ignore that.
+func (u upload) putIf(ctx context.Context, there remote) work.Outcome {
+	if there.condition == "" {
+		return u.put(ctx)
 	}
-	if _, err := io.CopyN(sum, content, size); err != nil {
-		return nil
+	u.call.Header.Set(there.condition, there.value)
+	o := u.put(ctx)
+	if o.Response.Status != http.StatusPreconditionFailed {
+		return o
 	}
-	return sum.Sum(nil)
+	if _, now := u.head(ctx); now.Tag == there.value { // the server fails a condition that holds
+		u.call.Header.Del(there.condition)
+		return u.put(ctx)
+	}
+	return u.conflict(o.Response.Status)
 }
 
-func conflict(w work.Work, status int) work.Outcome {
+func (u upload) conflict(status int) work.Outcome {
+	what := " has another file of this name"
+	if u.file.Sent.Sum != nil {
+		what = " has a version of this file that someone else has changed"
+	}
 	return work.Outcome{
 		Verdict: work.Rejected{}, Response: work.Response{Status: status},
-		What: "There is a conflict: " + w.Backend.Title() + " has another file of this name",
+		What: "There is a conflict: " + u.work.Backend.Title() + what,
 		Cure: "edit the URL to keep both, remove the " + queue.GuardHeader + " header to overwrite it, or cancel",
 	}
 }
 
-func (u *Uploader) put(ctx context.Context, w work.Work, call request.Call) work.Outcome {
-	o := u.client.Send(ctx, w, call)
-	if !lacksParent(o) {
-		return o
+// bodiless is a request that is signed in as the upload is.
+func (u upload) bodiless(method, url string) request.Call {
+	header := u.call.Header.Clone()
+	for _, name := range []string{"If-None-Match", "If-Match", "Content-Type"} {
+		header.Del(name)
 	}
-	u.making.Lock()
-	made := u.makeParent(ctx, w, call, call.URL)
-	u.making.Unlock()
-	switch made.Verdict.(type) {
-	case work.Done:
-		return u.client.Send(ctx, w, call)
-	case work.Rejected, work.Uncertain: // it is no WebDAV server, so its first answer says most
-		return o
-	default:
-		return made.Unsent()
-	}
-}
-
-// WebDAV says 409 where a parent is missing, and some servers say 404.
-func lacksParent(o work.Outcome) bool {
-	return work.Is[work.Rejected](o) && (o.Response.Status == http.StatusConflict || o.Response.Status == http.StatusNotFound)
-}
-
-// makeParent makes the collection that holds a URL, and those above it that are missing.
-func (u *Uploader) makeParent(ctx context.Context, w work.Work, upload request.Call, of string) work.Outcome {
-	address, query := fileKey(of), strings.TrimPrefix(of, fileKey(of))
-	address = strings.TrimSuffix(address, "/")
-	parent := address[:strings.LastIndexByte(address, '/')+1]
-	if len(parent) <= len(w.Backend.Origin)+1 {
-		return work.Outcome{Verdict: work.Rejected{}}
-	}
-	mkcol := sibling(upload, "MKCOL", parent+query)
-	mkcol.OKOn = []int{http.StatusMethodNotAllowed} // it is there already
-	o := u.client.Send(ctx, w, mkcol)
-	if lacksParent(o) {
-		if o = u.makeParent(ctx, w, upload, mkcol.URL); o.Succeeded() {
-			o = u.client.Send(ctx, w, mkcol)
-		}
-	}
-	if o.Response.Status == http.StatusNotImplemented {
-		o.Verdict = work.Rejected{}
-	}
-	return o
-}
-
-// sibling is a request with no body, signed in as the upload is.
-func sibling(upload request.Call, method, url string) request.Call {
-	header := upload.Header.Clone()
-	header.Del(queue.GuardHeader)
-	header.Del("Content-Type")
-	return request.Call{Request: queue.Request{Method: method, URL: url, Header: header, TLS: upload.TLS, Timeout: upload.Timeout}}
+	r := queue.Request{Method: method, URL: url, Header: header, TLS: u.call.TLS, Timeout: u.call.Timeout}
+	return request.Call{Request: r}
 }
 
 func unrecorded(ctx context.Context, err error) work.Outcome {

@@ -31,6 +31,7 @@ type Feed struct {
 	current     bool        // latest is being kept up to date
 	own         view.Sender // what this process says of itself when it is the sender
 	sending     bool
+	warnings    map[string]string // by topic
 
 	stopWatching func()        // nil unless another process is being watched
 	watchEnded   chan struct{} // closed when the last such watch has let go of its descriptors
@@ -47,7 +48,7 @@ type Update struct {
 func NewFeed(dir home.Dir) *Feed {
 	ended := make(chan struct{})
 	close(ended)
-	return &Feed{dir: dir, subscribers: map[*Subscription]struct{}{}, watchEnded: ended}
+	return &Feed{dir: dir, subscribers: map[*Subscription]struct{}{}, warnings: map[string]string{}, watchEnded: ended}
 }
 
 // Subscription is one reader's place in a feed. Updates that come while it is busy count as one.

@@ -2,6 +2,8 @@ package link
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/view"
@@ -32,8 +34,16 @@ func (f *Feed) Passed(fault error) {
 	})
 }
 
-// Warn tells the subscribers of a problem that stops no delivery or, with no text, that it is over.
-func (f *Feed) Warn(warning string) { f.changeOwn(func() { f.own.Warning = warning }) }
+// Warn tells the subscribers of a problem that stops no delivery or, with no text, that the one on that topic is over.
+func (f *Feed) Warn(topic, warning string) {
+	f.changeOwn(func() {
+		f.warnings[topic] = warning
+		if warning == "" {
+			delete(f.warnings, topic)
+		}
+		f.own.Warning = strings.Join(slices.Sorted(maps.Values(f.warnings)), ". ")
+	})
+}
 
 // Progress tells the subscribers how far an upload has come.
 func (f *Feed) Progress(p queue.Progress) {

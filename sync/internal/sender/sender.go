@@ -69,7 +69,7 @@ func (s *Sender) send(ctx context.Context, as role) error {
 func (s *Sender) State(ctx context.Context) view.Sender { return s.DB.Feed.Sender(ctx) }
 
 // Warn puts a service's problem in every process's status while this one sends. An empty warning takes it back.
-func (s *Sender) Warn(warning string) { s.DB.Feed.Warn(warning) }
+func (s *Sender) Warn(warning string) { s.DB.Feed.Warn("service", warning) }
 
 // SyncNow has the sender try at once whatever is merely in backoff or unreachable.
 func (s *Sender) SyncNow(ctx context.Context) error {

@@ -14,6 +14,8 @@ type Outcome struct {
 	Response Response
 	// Progressed means that part of the work got done, so the item's failures are no longer in a row.
 	Progressed bool
+	// Delegated means that a run has left its work to other items, so its job has not succeeded until one of them does.
+	Delegated bool
 }
 
 // Response is what a server answered. Of a command it holds only the output, as Body.

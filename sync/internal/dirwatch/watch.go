@@ -1,0 +1,112 @@
+package dirwatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"syscall"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/outbox/outbox/internal/wake"
+)
+
+const (
+	// File events can be lost, and network drives send none, so a tree is also listed now and then.
+	listEvery = 10 * time.Minute
+	// A tree that is missing, or cannot be watched, is polled.
+	pollEvery = 5 * time.Second
+	// Debounce lets a burst of events, such as an editor's save by renaming, count as one.
+	Debounce = 300 * time.Millisecond
+)
+
+// Visitor is told of a watched tree.
+type Visitor struct {
+	// Listed gets each listing. It reports whether it wants another soon, as when a file has not settled.
+	Listed func(Listing) (again bool)
+	// Unwatched gets the reason why changes are found only by polling, or nil once they are not.
+	Unwatched func(cause error)
+}
+
+// Watch lists the tree at once, after each change in it, at each signal of relist, and now and then, until ctx ends.
+func (t *Tree) Watch(ctx context.Context, relist wake.Signal, v Visitor) {
+	events := events{changed: relist}
+	defer events.close()
+	defer v.Unwatched(nil)
+	for {
+		begun := time.Now()
+		var unwatched error
+		listing := t.list(func(folder string) { unwatched = cmp.Or(unwatched, events.add(folder)) })
+		v.Unwatched(unwatched)
+		again := v.Listed(listing)
+		took := time.Since(begun)
+
+		next := listEvery
+		switch {
+		case again:
+			next = SettleTime / 2
+		case listing.Missing, unwatched != nil:
+			next = min(max(pollEvery, 100*took), time.Minute)
+		}
+		select {
+		case <-ctx.Done():
+		case <-relist:
+		case <-time.After(next):
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(max(Debounce, 4*took)): // a huge, busy tree takes no more than a fifth of a core
+		}
+	}
+}
+
+// events signals every change in the folders that are added.
+type events struct {
+	changed wake.Signal
+	watcher *fsnotify.Watcher // nil until one could be started
+}
+
+func (e *events) add(folder string) error {
+	if e.watcher == nil {
+		watcher, err := fsnotify.NewWatcher()
+		if err != nil {
+			return explain(err)
+		}
+		e.watcher = watcher
+		go e.forward()
+	}
+	err := e.watcher.Add(folder)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) { // the listing deals with these
+		return nil
+	}
+	return explain(err)
+}
+
+func (e *events) forward() {
+	for open := true; open; e.changed.Notify() {
+		select {
+		case _, open = <-e.watcher.Events:
+		case _, open = <-e.watcher.Errors: // events were lost
+		}
+	}
+}
+
+func (e *events) close() {
+	if e.watcher != nil {
+		_ = e.watcher.Close()
+	}
+}
+
+// explain names the limit, since the system's own words speak of disk space and files.
+func explain(err error) error {
+	switch {
+	case errors.Is(err, syscall.ENOSPC):
+		return errors.New("the system has no more watches: raise fs.inotify.max_user_watches")
+	case errors.Is(err, syscall.EMFILE):
+		return errors.New("the system has no more watchers: raise fs.inotify.max_user_instances, or ulimit -n")
+	}
+	return err
+}
