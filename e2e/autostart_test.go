@@ -46,7 +46,8 @@ func TestAutostartEntryStartsThisOutbox(t *testing.T) {
 
 			// GLib reads the entry as GNOME does, in a session that has no OUTBOX_HOME.
 			t.Cleanup(func() { o.run("quit") })
-			o.startProgram("", "env", "-u", "OUTBOX_HOME", "-C", "/", "sh", "-c", `gio launch "$0" >/dev/null`, entries[0]).wait().want(t, 0)
+			o.startProgram("", "env", "-u", "OUTBOX_HOME", "-C", "/", "sh", "-c", `gio launch "$0" >/dev/null`, entries[0]).
+				wait().want(t, 0)
 			o.awaitEngine()
 
 			o.run("autostart", "off")

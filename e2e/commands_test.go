@@ -84,7 +84,8 @@ func TestJSONHasEveryField(t *testing.T) {
 	if stamp := fields["created_at"]; !regexp.MustCompile(`^"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"$`).Match(stamp) {
 		t.Errorf("a time is %s", stamp)
 	}
-	if got := o.status().Counts; !maps.Equal(got, map[string]int{"pending": 1, "running": 0, "paused": 0, "failed": 0, "done": 0, "cancelled": 0}) {
+	counts := map[string]int{"pending": 1, "running": 0, "paused": 0, "failed": 0, "done": 0, "cancelled": 0}
+	if got := o.status().Counts; !maps.Equal(got, counts) {
 		t.Errorf("the counts are %v", got)
 	}
 }
@@ -102,16 +103,19 @@ func TestOneEditMendsABackend(t *testing.T) {
 	o.run("backend", "set", api.URL+"/any/path", "--name", "api")
 	o.serve()
 	for _, url := range []string{api.URL, api.URL, other.URL} {
-		o.send("-X", "PATCH", "-H", "X-Api-Key: old", "--json", "{}", "--label", "note", url+"/"+strings.Repeat("x", len(o.list())))
+		o.send("-X", "PATCH", "-H", "X-Api-Key: old", "--json", "{}", "--label", "note",
+			url+"/"+strings.Repeat("x", len(o.list())))
 	}
 	o.try("wait").want(t, 1, "3 changes need attention")
 	wantEqual(t, "items picked by backend", len(o.list("--backend", "API", "--state", "Paused")), 2)
 	wantEqual(t, "items within a limit", len(o.list("--limit", "1")), 1)
 
-	wantEqual(t, "the result", o.run("edit", "--backend", "api", "-H", "X-Api-Key: new", "-d", `{"v":2}`), "Edited 2 items.")
+	wantEqual(t, "the result", o.run("edit", "--backend", "api", "-H", "X-Api-Key: new", "-d", `{"v":2}`),
+		"Edited 2 items.")
 	o.try("wait").want(t, 1, "1 change needs attention")
 	last := api.Requests()[3]
-	wantEqual(t, "the mended request", last.Method+" "+last.Header.Get("Content-Type")+" "+last.Body, `PATCH application/json {"v":2}`)
+	wantEqual(t, "the mended request", last.Method+" "+last.Header.Get("Content-Type")+" "+last.Body,
+		`PATCH application/json {"v":2}`)
 
 	other.Answer(testserver.Status(200))
 	wantEqual(t, "the result", o.run("retry", "--all"), "Retrying 1 item.")
@@ -166,7 +170,8 @@ func TestOutputHoldsNoSecretsAndNoControlSequences(t *testing.T) {
 	o, server := newOutbox(t), testserver.New(t)
 	const hostile = "\x1b]0;title\x07\x1b[2J\u009b\xff"
 	server.Answer(testserver.Reply(400, "bad key SECRET-1 "+hostile))
-	id := o.send("--label", hostile, "--group", hostile, "-H", "X-Api-Key: SECRET-1", "-H", "X-Odd: SECRET-2", "-u", "me:SECRET-3",
+	id := o.send("--label", hostile, "--group", hostile, "-H", "X-Api-Key: SECRET-1",
+		"-H", "X-Odd: SECRET-2", "-u", "me:SECRET-3",
 		"-d", hostile, server.URL+"/?token=SECRET-4")
 	o.try("flush").want(t, 1)
 	log, err := os.ReadFile(filepath.Join(o.home, "outbox.log"))
@@ -174,11 +179,15 @@ func TestOutputHoldsNoSecretsAndNoControlSequences(t *testing.T) {
 		t.Fatal(err)
 	}
 	shown := string(log)
-	for _, line := range []string{"status", "list", "list --json", "show ID", "show ID --json", "show ID --curl", "wait ID", "backend list", "__complete show "} {
+	for _, line := range []string{
+		"status", "list", "list --json", "show ID", "show ID --json", "show ID --curl", "wait ID",
+		"backend list", "__complete show ",
+	} {
 		got := o.try(strings.Split(strings.Replace(line, "ID", id, 1), " ")...)
 		shown += got.stdout + got.stderr
 	}
-	if wantText(t, shown, "bad key ***", "token=***"); strings.Contains(shown, "SECRET") || strings.ContainsAny(shown, "\x1b\x07\u009b") {
+	wantText(t, shown, "bad key ***", "token=***")
+	if strings.Contains(shown, "SECRET") || strings.ContainsAny(shown, "\x1b\x07\u009b") {
 		t.Errorf("shown:\n%q", shown)
 	}
 	wantText(t, o.run("show", id, "--reveal"), "X-Api-Key: SECRET-1", "token=SECRET-4")
@@ -210,7 +219,8 @@ func TestEveryCommandHasAnExampleAndCompletes(t *testing.T) {
 	visit = func(path ...string) {
 		help := o.run(append(path, "--help")...)
 		wantText(t, help, "Examples:\n  outbox")
-		for _, match := range regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(strings.ReplaceAll(help, "completion ", "completion  "), -1) {
+		listed := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
+		for _, match := range listed.FindAllStringSubmatch(strings.ReplaceAll(help, "completion ", "completion  "), -1) {
 			if name := match[1]; name != "help" && name != "completion" {
 				visit(append(slices.Clone(path), name)...)
 			}

@@ -26,7 +26,7 @@ var (
 	killSeed = flag.Uint64("kill-seed", 1, "the seed of the crash test's choices")
 )
 
-// ledger is a server that deduplicates by key, and the record of what Outbox has promised to bring it.
+// ledger is a server that deduplicates by key, and the record of the notes that Outbox has acknowledged.
 type ledger struct {
 	t   *testing.T
 	url string
@@ -83,7 +83,8 @@ func (l *ledger) serve(w http.ResponseWriter, r *http.Request) {
 		l.t.Errorf("note %d came as %.40q, of %d bytes", note, body, len(body))
 	}
 	l.apply(r.Header.Get("Idempotency-Key"), note)
-	if l.pause(10 * time.Millisecond); l.roll(50) == 0 { // it has taken effect, and Outbox does not know yet
+	l.pause(10 * time.Millisecond)
+	if l.roll(50) == 0 { // it has taken effect, and Outbox does not know yet
 		testserver.Reset(w, r)
 	}
 }
@@ -168,7 +169,7 @@ func (l *ledger) audit() (acknowledged int) {
 	return acknowledged
 }
 
-// The seed fixes the choices, though not which of them falls to whom.
+// The seed fixes the choices, though not which goroutine makes each.
 func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	t.Parallel()
 	o, l := install(t, plain), newLedger(t)
@@ -220,7 +221,8 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	wantEqual(t, "no kill having come in mid-send", cut == "0", false)
 	eventually(t, "the stored bodies to go", func() bool { return len(o.bodyFiles()) == 0 })
 	o.wantSoundDatabase()
-	t.Logf("%d residents and %d commands killed, %s tries cut short; %d acknowledged requests took effect once each, and the server dropped %d repeats",
+	t.Logf("%d residents and %d commands killed, %s tries cut short; "+
+		"%d acknowledged requests took effect once each, and the server dropped %d repeats",
 		*kills, killedCommands.Load(), cut, acknowledged, l.repeats)
 }
 

@@ -12,7 +12,8 @@ import (
 	"github.com/outbox/outbox/internal/testserver"
 )
 
-// obstructAResult keeps a resident from recording an answer for a while. It must say why, send nothing meanwhile, and recover by itself.
+// obstructAResult keeps a resident from recording an answer for a while. It must say why, send nothing meanwhile, and
+// recover by itself.
 func (o *outbox) obstructAResult(cause string, obstruct func() (undo func())) {
 	t, server, answer := o.t, testserver.New(o.t), make(chan struct{})
 	server.Answer(func(w http.ResponseWriter, r *http.Request) {
@@ -30,7 +31,8 @@ func (o *outbox) obstructAResult(cause string, obstruct func() (undo func())) {
 
 	undo := obstruct()
 	close(answer)
-	wantEqual(t, "stdout", o.try("send", "-d", strings.Repeat("x", 60_000), server.URL).want(t, 1, cause, "nothing was queued").stdout, "")
+	refused := o.try("send", "-d", strings.Repeat("x", 60_000), server.URL).want(t, 1, cause, "nothing was queued")
+	wantEqual(t, "stdout", refused.stdout, "")
 	eventually(t, "the status to name the cause", func() bool { return strings.Contains(o.status().Fault, cause) })
 	wantEqual(t, "the summary", o.status().Summary, "2 changes waiting to sync")
 	wantEqual(t, "requests meanwhile", len(server.Requests()), 1)
@@ -74,7 +76,8 @@ func TestDamageDeepInTheDatabaseIsReported(t *testing.T) {
 	o, server := newOutbox(t), testserver.New(t)
 	o.send("-d", "x", server.URL)
 	var start, size int
-	page := o.query("SELECT concat_ws(' ', (rootpage - 1) * page_size, page_size) FROM sqlite_schema, pragma_page_size WHERE name = 'items'")
+	page := o.query("SELECT concat_ws(' ', (rootpage - 1) * page_size, page_size) " +
+		"FROM sqlite_schema, pragma_page_size WHERE name = 'items'")
 	_, err := fmt.Sscan(page, &start, &size)
 	o.must(err)
 	content := []byte(o.read("home/outbox.db"))
@@ -118,7 +121,9 @@ func TestTwoResidentsStartAtOnce(t *testing.T) {
 	t.Parallel()
 	o, server := newOutbox(t), testserver.New(t)
 	first, second := o.start("serve"), o.start("serve")
-	eventually(t, "one to give way", func() bool { return strings.Contains(first.stderr.String()+second.stderr.String(), "already running") })
+	eventually(t, "one to give way", func() bool {
+		return strings.Contains(first.stderr.String()+second.stderr.String(), "already running")
+	})
 	o.run("wait", o.send("-d", "x", server.URL))
 	o.run("quit")
 	wantEqual(t, "the sum of their exit codes", first.wait().code+second.wait().code, 1)

@@ -51,7 +51,8 @@ func TestRetryAfterOutlastsRestartFlushAndCap(t *testing.T) {
 	id := o.send("-d", "x", server.URL)
 	first := o.await(id, "pending/retry_after")
 	// It began to wait between the arrival and now.
-	if first.NextAt.Before(server.Requests()[0].At.Add(120*time.Second-time.Millisecond)) || time.Until(first.NextAt) > 132*time.Second {
+	if first.NextAt.Before(server.Requests()[0].At.Add(120*time.Second-time.Millisecond)) ||
+		time.Until(first.NextAt) > 132*time.Second {
 		t.Errorf("the next try is %v after the answer", first.NextAt.Sub(server.Requests()[0].At))
 	}
 	wantText(t, first.Detail, "answered 503 and asked to wait 2 minutes")
@@ -137,7 +138,8 @@ func TestKilledWhileTheServerHoldsARequest(t *testing.T) {
 	wantText(t, history[0].Error, "may have arrived")
 	wantEqual(t, "the statuses", [2]int{history[1].Status, history[2].Status}, [2]int{500, 200})
 	for _, request := range server.Requests() {
-		wantEqual(t, "having the same body and key", request.Body == body && request.Key() == server.Requests()[0].Key(), true)
+		wantEqual(t, "having the same body and key",
+			request.Body == body && request.Key() == server.Requests()[0].Key(), true)
 	}
 	eventually(t, "the stored body to go", func() bool { return len(o.bodyFiles()) == 0 })
 }

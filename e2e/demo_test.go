@@ -32,7 +32,8 @@ func (p *process) awaitOutput(text string) {
 func TestDemoWithNoDesktop(t *testing.T) {
 	t.Parallel()
 	r := newOutbox(t).startDemo().wait().want(t, 0,
-		"connection refused", "3 changes waiting to sync", "asked to wait", "422", "Try 8,", "paused after 8 failures", "The demo does the Retry", "All went as told")
+		"connection refused", "3 changes waiting to sync", "asked to wait", "422", "Try 8,", "paused after 8 failures",
+		"The demo does the Retry", "All went as told")
 	wantEqual(t, "stderr", r.stderr, "")
 	wantEqual(t, "a click being asked for", strings.Contains(r.stdout, "click"), false)
 }
@@ -69,5 +70,6 @@ func TestDemoTakesRetryFromTheNotice(t *testing.T) {
 }
 
 func TestDemoEndsWithNoClick(t *testing.T) {
-	newDesktop(t).startDemo("--patience", "1s").wait().want(t, 0, "Your turn", "The demo does the Retry", "All went as told")
+	newDesktop(t).startDemo("--patience", "1s").wait().
+		want(t, 0, "Your turn", "The demo does the Retry", "All went as told")
 }

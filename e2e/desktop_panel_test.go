@@ -107,7 +107,9 @@ func TestDeliveryOutlivesTheBus(t *testing.T) {
 	resident := d.reside()
 	d.end("dbus", "org.freedesktop.DBus")
 	d.send("--not-before", "1h", server.URL)
-	eventually(t, "word of the lost icon", func() bool { return strings.Contains(resident.stderr.String(), "without a tray icon") })
+	eventually(t, "word of the lost icon", func() bool {
+		return strings.Contains(resident.stderr.String(), "without a tray icon")
+	})
 	d.await(d.send(server.URL), "done")
 	resident.stop()
 }
@@ -121,5 +123,6 @@ func TestDesktopBuildWithNoDisplay(t *testing.T) {
 	o.await(o.send(testserver.New(t).URL), "done")
 	o.try().want(t, 0, "already running")
 	resident.stop()
-	wantEqual(t, "what the resident says", resident.stderr.String(), "outbox: running without a tray icon: there is no display\n")
+	wantEqual(t, "what the resident says", resident.stderr.String(),
+		"outbox: running without a tray icon: there is no display\n")
 }

@@ -59,7 +59,8 @@ func TestTheDiskFillsWhileQueueing(t *testing.T) {
 			for accepted := true; accepted; {
 				path := fmt.Sprint("/", len(acknowledged))
 				accepted = queue(server.URL+path, strings.Repeat("x", size))
-				if acknowledged[path] = accepted; len(acknowledged) > 2000 || size == 10 && free > 0 {
+				acknowledged[path] = accepted
+				if len(acknowledged) > 2000 || size == 10 && free > 0 {
 					break
 				}
 			}
@@ -69,12 +70,14 @@ func TestTheDiskFillsWhileQueueing(t *testing.T) {
 		got := o.pipe(body, "send", "--data-binary", "@-", url)
 		if got.code != 0 {
 			wantEqual(t, "stdout", got.want(t, 1).stdout, "")
-			wantEqual(t, got.stderr+" naming the cause", strings.Contains(got.stderr, "full") || strings.Contains(got.stderr, "no space"), true)
+			wantEqual(t, got.stderr+" naming the cause",
+				strings.Contains(got.stderr, "full") || strings.Contains(got.stderr, "no space"), true)
 		}
 		return got.code == 0
 	}
 	byAPI := func(url, body string) bool {
-		status := o.access().call(t, http.MethodPost, "/v1/items", fmt.Sprintf(`{"method": "POST", "url": %q, "body": %q}`, url, body))
+		status := o.access().call(t, http.MethodPost, "/v1/items",
+			fmt.Sprintf(`{"method": "POST", "url": %q, "body": %q}`, url, body))
 		if status != http.StatusAccepted && status/100 != 5 {
 			t.Errorf("the API answered %d", status)
 		}
@@ -124,7 +127,9 @@ func TestAReadOnlyFolderGivesNoIDAndLosesNothing(t *testing.T) {
 	o.send("-d", "first", server.URL)
 	o.write("large", strings.Repeat("x", 100_000))
 	testns.Mount(t, "-o", "remount,ro", o.home)
-	for _, command := range [][]string{{"send", server.URL}, {"send", "-T", "large", server.URL}, {"run", "--", "true"}, {"flush"}, {"serve"}} {
+	for _, command := range [][]string{
+		{"send", server.URL}, {"send", "-T", "large", server.URL}, {"run", "--", "true"}, {"flush"}, {"serve"},
+	} {
 		wantEqual(t, "stdout", o.try(command...).want(t, 1, o.home, "read-only").stdout, "")
 	}
 	wantEqual(t, "requests whose result could not have been recorded", len(server.Requests()), 0)

@@ -14,8 +14,8 @@ import (
 	"github.com/outbox/outbox/internal/testserver"
 )
 
-// startServer starts a program that scripts/servers.sh has installed, and waits for it to listen.
-func (o *outbox) startServer(address, program string, args ...string) {
+// startInstalled starts a program that scripts/servers.sh has installed, and waits for it to listen.
+func (o *outbox) startInstalled(address, program string, args ...string) {
 	o.t.Helper()
 	path, err := filepath.Abs(filepath.Join("../bin/servers", program))
 	o.must(err)
@@ -37,7 +37,7 @@ func TestServersJSONServerTakesExports(t *testing.T) {
 	t.Parallel()
 	o, address := newOutbox(t), testserver.FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
-	o.startServer(address, "node_modules/.bin/json-server", "--quiet", "--host", host, "--port", port,
+	o.startInstalled(address, "node_modules/.bin/json-server", "--quiet", "--host", host, "--port", port,
 		o.write("db.json", `{"notes":[],"batches":[]}`))
 	o.write("notes.csv", "title,body\r\none,\"a, b\"\r\ntwo,é\r\nthree,\r\n")
 	stored := func(collection string) string {
@@ -84,7 +84,7 @@ func TestServersClickHouseTakesExports(t *testing.T) {
 	o, address := newOutbox(t), testserver.FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
 	config := o.write("clickhouse/config.xml", fmt.Sprintf(clickHouseConfig, host, port, filepath.Join(o.dir, "data")))
-	o.startServer(address, "clickhouse/usr/sbin/clickhouse-server", "--config-file="+config)
+	o.startInstalled(address, "clickhouse/usr/sbin/clickhouse-server", "--config-file="+config)
 	const user, key = "X-ClickHouse-User: default", "X-ClickHouse-Key: SECRET"
 	query := func(sql string) string { return o.curl("-H", user, "-H", key, "--data-binary", sql, "http://"+address) }
 

@@ -50,8 +50,8 @@ func (o *outbox) upload(label string) item {
 	return o.nthUpload(label, 1)
 }
 
-// look has a folder job look through its folder, and waits for that.
-func (o *outbox) look(name string) result {
+// scan has a folder job scan its folder, and waits for that.
+func (o *outbox) scan(name string) result {
 	o.t.Helper()
 	return o.try("job", "run", name, "--wait")
 }
@@ -60,7 +60,8 @@ func (o *outbox) look(name string) result {
 func (o *outbox) webDAV(address string, flags ...string) *process {
 	o.t.Helper()
 	o.must(os.MkdirAll(filepath.Join(o.dir, "served"), 0o700))
-	server := o.startProgram("", "rclone", append([]string{"serve", "webdav", "served", "--addr", address, "--dir-cache-time", "0s"}, flags...)...)
+	args := []string{"serve", "webdav", "served", "--addr", address, "--dir-cache-time", "0s"}
+	server := o.startProgram("", "rclone", append(args, flags...)...)
 	awaitListener(o.t, address)
 	return server
 }
@@ -68,16 +69,21 @@ func (o *outbox) webDAV(address string, flags ...string) *process {
 func TestAFolderArrivesAtWebDAVThroughARestart(t *testing.T) {
 	t.Parallel()
 	o, address := newOutbox(t), testserver.FreeAddress(t)
-	files := map[string]string{"a#b 50%25.txt": "1", "née/what?.txt": "2", "née/deep/er/photo.jpg": strings.Repeat("\x00\xff", 200_000), "4913/empty": ""}
+	files := map[string]string{
+		"a#b 50%25.txt": "1", "née/what?.txt": "2",
+		"née/deep/er/photo.jpg": strings.Repeat("\x00\xff", 200_000), "4913/empty": "",
+	}
 	for name, content := range files {
 		o.drop("inbox/"+name, content)
 	}
 	for _, name := range []string{".a.txt.swp", "a.txt~", "film.mp4.crdownload", "~$doc.docx", "cache/x", "née/old.bak"} {
 		o.drop("inbox/"+name, "left out")
 	}
-	o.must(os.Symlink(o.write("private/key", "left out"), filepath.Join(o.dir, "inbox/link")), os.Symlink("../private", filepath.Join(o.dir, "inbox/linked")))
+	o.must(os.Symlink(o.write("private/key", "left out"), filepath.Join(o.dir, "inbox/link")),
+		os.Symlink("../private", filepath.Join(o.dir, "inbox/linked")))
 	server := o.webDAV(address, "--user", "me", "--pass", "SECRET")
-	o.run("job", "add", "inbox", "--folder", "inbox", "--ignore", "cache", "--ignore", "*.bak", "--to", "http://me:SECRET@"+address+"/new/place/")
+	o.run("job", "add", "inbox", "--folder", "inbox", "--ignore", "cache", "--ignore", "*.bak",
+		"--to", "http://me:SECRET@"+address+"/new/place/")
 	o.serve()
 	o.await(o.upload("née/what?.txt").ID, "done")
 	wantEqual(t, "an escaped name", o.upload("a#b 50%25.txt").URL, "http://"+address+"/new/place/a%23b%2050%2525.txt")
@@ -95,11 +101,13 @@ func TestAFolderArrivesAtWebDAVThroughARestart(t *testing.T) {
 	o.run("wait")
 
 	for name, content := range files {
-		wantEqual(t, name+" being the same on both sides", o.read("served/new/place/"+name) == content && o.read("inbox/"+name) == content, true)
+		wantEqual(t, name+" being the same on both sides",
+			o.read("served/new/place/"+name) == content && o.read("inbox/"+name) == content, true)
 	}
 	wantEqual(t, "files on the server", strings.Count(o.tool("find", "served", "-type", "f"), "\n"), len(files))
 	wantEqual(t, "copies kept", len(o.bodyFiles()), 0)
-	wantEqual(t, "showing the password", strings.Contains(o.run("job", "show", "inbox")+o.run("job", "list", "--json"), "SECRET"), false)
+	wantEqual(t, "showing the password",
+		strings.Contains(o.run("job", "show", "inbox")+o.run("job", "list", "--json"), "SECRET"), false)
 }
 
 func TestAnotherFileOfTheSameNameIsAConflict(t *testing.T) {
@@ -116,7 +124,7 @@ func TestAnotherFileOfTheSameNameIsAConflict(t *testing.T) {
 
 	// The first card's file is removed before it has been sent, so Outbox holds its only copy.
 	o.must(os.Remove(filepath.Join(o.dir, "card/IMG_0001.JPG")))
-	o.look("card").want(t, 0)
+	o.scan("card").want(t, 0)
 	o.drop("card/IMG_0001.JPG", "second card")
 	second := o.nthUpload("IMG_0001.JPG", 2)
 	o.run("release")
@@ -194,7 +202,7 @@ func TestAFileGoesOnlyOnceItHasStoppedChanging(t *testing.T) {
 	t.Parallel()
 	o, server := newOutbox(t), testserver.New(t)
 	o.write("inbox/growing", "start")
-	o.run("job", "add", "inbox", "--folder", ".", "--ignore", "staged", "--to", server.URL) // which holds Outbox's own home
+	o.run("job", "add", "inbox", "--folder", ".", "--ignore", "staged", "--to", server.URL) // Outbox's home is in it
 	path, future := filepath.Join(o.dir, "inbox/growing"), time.Now().Add(time.Hour)
 	o.must(os.Chtimes(path, future, future)) // as from a camera whose clock is wrong
 	started := time.Now()
@@ -207,7 +215,8 @@ func TestAFileGoesOnlyOnceItHasStoppedChanging(t *testing.T) {
 func TestAFailedTryClaimsNoName(t *testing.T) {
 	t.Parallel()
 	o, server := newOutbox(t), testserver.New(t)
-	server.Answer(testserver.Sequence(testserver.Status(404), testserver.Status(502), testserver.Reply(200, "another device's")))
+	server.Answer(testserver.Sequence(testserver.Status(404), testserver.Status(502),
+		testserver.Reply(200, "another device's")))
 	o.hurry()
 	o.drop("inbox/a", "mine")
 	o.run("job", "add", "inbox", "--folder", "inbox", "--to", server.URL)

@@ -130,7 +130,8 @@ func (o *outbox) fillHome() {
 	o.await(o.send("-T", o.write("large", strings.Repeat("large ", 12_000)), awayURL+"/large"), "pending/unreachable")
 
 	o.env = append(o.env, "PATH=/usr/bin:/bin", "HOME="+storedDir) // these are stored
-	o.run("job", "add", "command", "--cron", "0 0 29 2 *", "--tz", "Europe/Berlin", "--fail-on", "1", "--env", "FILE=mended", "--", "sh", "-c", `test -e "$FILE"`)
+	o.run("job", "add", "command", "--cron", "0 0 29 2 *", "--tz", "Europe/Berlin", "--fail-on", "1",
+		"--env", "FILE=mended", "--", "sh", "-c", `test -e "$FILE"`)
 	o.run("job", "add", "export", "--export", o.write("records", "1\n2\n"), "--chunk", "1", "--to", storedURL+"/export")
 	o.await(o.run("job", "run", "command"), "failed/rejected")
 	o.await(o.run("job", "run", "export"), "failed/rejected")
@@ -164,7 +165,8 @@ func (o *outbox) finishHome() {
 		defer mu.Unlock()
 		switch r.Method {
 		case http.MethodPost:
-			arrived = append(arrived, fmt.Sprintf("%s %s %s %s", r.URL.Path, body, r.Header.Get("X-Key"), r.Header.Get("X-Note")))
+			arrived = append(arrived, fmt.Sprintf("%s %s %s %s", r.URL.Path, body, r.Header.Get("X-Key"),
+				r.Header.Get("X-Note")))
 		case http.MethodPut:
 			arrived = append(arrived, r.URL.Path+" "+strings.Replace(string(body), strings.Repeat("large ", 12_000), "whole", 1))
 		}

@@ -33,20 +33,23 @@ func (o *outbox) writeSparse(name string, size int64) {
 	o.must(os.Truncate(o.write(name, ""), size))
 }
 
-// refuse runs a command that must be refused, and returns the processor time that it took, which a busy machine does not stretch.
+// refuse runs a command that must be refused, and returns the processor time that it took, which a busy machine does
+// not stretch.
 func (o *outbox) refuse(why string, args ...string) time.Duration {
 	o.t.Helper()
 	p := o.start(args...)
 	got := p.wait()
 	if got.code != 2 || !strings.Contains(got.stderr, why) || len(got.stderr) > 1000 {
-		o.t.Errorf("%.60q: exit %d with %d bytes of error, want 2 and %q: %.300s", args, got.code, len(got.stderr), why, got.stderr)
+		o.t.Errorf("%.60q: exit %d with %d bytes of error, want 2 and %q: %.300s", args, got.code,
+			len(got.stderr), why, got.stderr)
 	}
 	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }
 
 func (o *outbox) wantNothingStored() {
 	o.t.Helper()
-	wantEqual(o.t, "items, jobs and bodies", [3]int{len(o.list("--state", "all")), len(decode[[]job](o, "job", "list")), len(o.bodyFiles())}, [3]int{})
+	stored := [3]int{len(o.list("--state", "all")), len(decode[[]job](o, "job", "list")), len(o.bodyFiles())}
+	wantEqual(o.t, "items, jobs and bodies", stored, [3]int{})
 }
 
 func padded(start string, size int) string { return start + strings.Repeat("x", size-len(start)) }
@@ -95,7 +98,9 @@ func TestOnePastEachLimitIsRefusedAtOnce(t *testing.T) {
 	o.must(os.Chtimes(filepath.Join(o.dir, "folder/huge"), time.Time{}, time.Now().Add(-time.Hour)))
 	o.run("job", "add", "drop", "--folder", "folder", "--to", url)
 	o.serve()
-	eventually(t, "the folder's file to be refused", func() bool { return strings.Contains(o.run("status"), "huge is larger than the limit of 16 GiB") })
+	eventually(t, "the folder's file to be refused", func() bool {
+		return strings.Contains(o.run("status"), "huge is larger than the limit of 16 GiB")
+	})
 	wantEqual(t, "stored bodies", len(o.bodyFiles()), 0)
 }
 
@@ -118,10 +123,12 @@ func TestWhatIsAtEachLimitArrives(t *testing.T) {
 
 	o.run("import", o.write("record", recordWithBody(server.URL, 16<<20)))
 	wantEqual(t, "the imported body's size", len(arrival().Body), 16<<20)
-	wantEqual(t, "the status", o.access().call(t, http.MethodPost, "/v1/items", recordWithBody(server.URL, 16<<20)), http.StatusAccepted)
+	wantEqual(t, "the status", o.access().call(t, http.MethodPost, "/v1/items", recordWithBody(server.URL, 16<<20)),
+		http.StatusAccepted)
 	wantEqual(t, "the posted body's size", len(arrival().Body), 16<<20)
 
-	o.run("import", o.write("commands", "curl "+server.URL+" --data-binary @- <<'END'\n"+strings.Repeat(`{"a": 1}, ($b) `+"\n", 1<<20)+"END\n"))
+	heredoc := strings.Repeat(`{"a": 1}, ($b) `+"\n", 1<<20)
+	o.run("import", o.write("commands", "curl "+server.URL+" --data-binary @- <<'END'\n"+heredoc+"END\n"))
 	wantEqual(t, "the here-document's size", len(arrival().Body), 16<<20)
 
 	start, end := `{"log": {"entries": [{"request": {"method": "PUT", "url": "`+server.URL+`/har"}, "response": "`, `"}]}}`
@@ -130,7 +137,8 @@ func TestWhatIsAtEachLimitArrives(t *testing.T) {
 
 	id = o.run("run", "--", "sh", "-c", "head -c 200000000 /dev/zero | tr '\\0' x; echo the end")
 	output := o.await(id, "done").History[0].Output
-	wantEqual(t, "the kept output being the last 64 KiB", len(output) == 64<<10 && strings.HasSuffix(output, "xthe end\n"), true)
+	wantEqual(t, "the kept output being the last 64 KiB",
+		len(output) == 64<<10 && strings.HasSuffix(output, "xthe end\n"), true)
 }
 
 func TestABodyLargerThanMemoryArrives(t *testing.T) {
@@ -149,7 +157,7 @@ func TestABodyLargerThanMemoryArrives(t *testing.T) {
 	wantEqual(t, "the bytes that arrived", arrived.Load(), size)
 }
 
-// The kept count stands in for the items, which would take minutes to queue.
+// The stored counter stands in for the items, which would take minutes to queue.
 func TestTheLimitOfUnfinishedItems(t *testing.T) {
 	t.Parallel()
 	o, url := capped(t), "http://"+testserver.FreeAddress(t)
@@ -168,7 +176,8 @@ func TestTheLimitOfUnfinishedItems(t *testing.T) {
 func TestDeepAndWideInputIsRefused(t *testing.T) {
 	t.Parallel()
 	o, url := capped(t), "http://"+testserver.FreeAddress(t)+"/"
-	record, har, curl := `{"url": "`+url+`", `, `{"log": {"entries": [{"request": {"method": "PUT", "url": "`+url+`", `, "curl "+url
+	record, curl := `{"url": "`+url+`", `, "curl "+url
+	har := `{"log": {"entries": [{"request": {"method": "PUT", "url": "` + url + `", `
 	o.serve()
 	for _, c := range []struct{ start, repeated, end, why string }{
 		{"", "[", "", "depth"},
@@ -197,7 +206,8 @@ func TestDeepAndWideInputIsRefused(t *testing.T) {
 		o.refuse(c.why, "import", o.write("input", input))
 		if strings.HasPrefix(c.start, record) || input[0] == '[' {
 			// A refusal that comes while the call is still being written may be lost with the connection.
-			if status := o.access().call(t, http.MethodPost, "/v1/items", input); status/100 != 4 && status != 0 || !o.access().answers(t) {
+			status := o.access().call(t, http.MethodPost, "/v1/items", input)
+			if status/100 != 4 && status != 0 || !o.access().answers(t) {
 				t.Fatalf("%s%s…: the API answered %d, or has ended", c.start, c.repeated, status)
 			}
 		}

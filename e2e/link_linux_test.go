@@ -43,11 +43,12 @@ func TestDeliveryFollowsALinksReturn(t *testing.T) {
 		return
 	}
 	arrivals := make(chan time.Time, 100)
-	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	handler := func(_ http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			arrivals <- time.Now()
 		}
-	})}
+	}
+	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(handler)}
 	defer server.Close()
 	go func(listener net.Listener) { _ = server.Serve(listener) }(listenAcrossALink(o))
 	o.run("config", "set", "requests.floor", "1h") // the next probe is as far off as one can be
@@ -79,11 +80,12 @@ func TestUploadsThatShareASlowLinkAllArrive(t *testing.T) {
 	}
 	const uploads, size = 8, 60_000
 	var whole atomic.Int64
-	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	handler := func(_ http.ResponseWriter, r *http.Request) {
 		if n, _ := io.Copy(io.Discard, r.Body); n == size {
 			whole.Add(1)
 		}
-	})}
+	}
+	server := &http.Server{ReadHeaderTimeout: patience, Handler: http.HandlerFunc(handler)}
 	defer server.Close()
 	go func(listener net.Listener) { _ = server.Serve(listener) }(listenAcrossALink(o))
 	testns.IP(t, "link set near up")

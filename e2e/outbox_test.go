@@ -99,7 +99,8 @@ func (p *process) wait() result {
 	p.t.Helper()
 	overdue := time.AfterFunc(patience, func() { _ = p.cmd.Process.Signal(syscall.SIGQUIT) })
 	defer overdue.Stop()
-	if err := p.exit(); err != nil && !errors.Is(err, exec.ErrWaitDelay) && p.cmd.ProcessState == nil {
+	err := p.exit()
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) && p.cmd.ProcessState == nil {
 		p.t.Fatal(err)
 	}
 	r := result{p.stdout.String(), p.stderr.String(), p.cmd.ProcessState.ExitCode()}

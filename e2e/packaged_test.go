@@ -33,7 +33,8 @@ func (o *outbox) about() manifest.Manifest {
 // dist is the path of a package, whose name may hold VERSION and ARCH.
 func (o *outbox) dist(name string) string {
 	o.t.Helper()
-	path, err := filepath.Abs("../dist/" + strings.NewReplacer("VERSION", o.about().Version, "ARCH", runtime.GOARCH).Replace(name))
+	name = strings.NewReplacer("VERSION", o.about().Version, "ARCH", runtime.GOARCH).Replace(name)
+	path, err := filepath.Abs("../dist/" + name)
 	o.must(err)
 	return path
 }
@@ -57,8 +58,10 @@ func TestPackagedDeb(t *testing.T) {
 	d.reside()
 	d.wantDelivery()
 
-	wantEqual(t, "faults of the desktop entry", d.tool("desktop-file-validate", "usr/share/applications/"+id+".desktop"), "")
-	wantText(t, d.tool("man", "-M", "usr/share/man", "outbox-send"), "--at-most-once", "name=<file", "Outbox "+d.about().Version)
+	wantEqual(t, "faults of the desktop entry",
+		d.tool("desktop-file-validate", "usr/share/applications/"+id+".desktop"), "")
+	wantText(t, d.tool("man", "-M", "usr/share/man", "outbox-send"), "--at-most-once", "name=<file",
+		"Outbox "+d.about().Version)
 	wantText(t, d.outbox.read("usr/share/doc/outbox/NOTICES.txt"), someNotices...)
 	wantText(t, d.outbox.read("usr/lib/systemd/user/outbox.service"), "ExecStart=/usr/bin/outbox serve")
 	for _, file := range []string{
@@ -99,7 +102,8 @@ func TestPackagedHeadlessBinaryIsStatic(t *testing.T) {
 	program, err := elf.Open(o.path)
 	o.must(err)
 	defer program.Close()
-	wantEqual(t, "needing a loader", slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }), false)
+	isLoader := func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }
+	wantEqual(t, "needing a loader", slices.ContainsFunc(program.Progs, isLoader), false)
 	o.serve()
 	o.wantDelivery()
 }
@@ -118,7 +122,9 @@ func TestPackagedWindowsZip(t *testing.T) {
 	wantText(t, string(read("NOTICES.txt")), append(someNotices, "go-toast", "mingw-w64")...)
 	wantText(t, string(read("LICENSE.txt")), "The Outbox authors")
 
-	for name, subsystem := range map[string]uint16{"outbox.exe": pe.IMAGE_SUBSYSTEM_WINDOWS_CUI, "outboxw.exe": pe.IMAGE_SUBSYSTEM_WINDOWS_GUI} {
+	for name, subsystem := range map[string]uint16{
+		"outbox.exe": pe.IMAGE_SUBSYSTEM_WINDOWS_CUI, "outboxw.exe": pe.IMAGE_SUBSYSTEM_WINDOWS_GUI,
+	} {
 		program, err := pe.NewFile(bytes.NewReader(read(name)))
 		o.must(err)
 		wantEqual(t, "the subsystem of "+name, program.OptionalHeader.(*pe.OptionalHeader64).Subsystem, subsystem)

@@ -37,7 +37,8 @@ func TestTheREADMEsRecipes(t *testing.T) {
 		"nas.example.com:873", nasAt, "nas.example.com", nasAt, "https://dav.example.com", "http://"+davAt,
 	).Replace(o.readmeRecipes())
 	for _, url := range regexp.MustCompile(`://([^/\s]+)`).FindAllStringSubmatch(script, -1) {
-		if host, err := netip.ParseAddrPort(url[1]); err != nil || !host.Addr().IsLoopback() {
+		host, _ := netip.ParseAddrPort(url[1]) // a name gives no address
+		if !host.Addr().IsLoopback() {
 			t.Fatalf("%s has no stand-in", url[1])
 		}
 	}
@@ -45,7 +46,8 @@ func TestTheREADMEsRecipes(t *testing.T) {
 	o.write(".api-token", "letmein\n")
 	o.write("work/file", "content")
 	o.tool("sh", "-ec", `git init -q --bare served.git; mkdir backup; cd work; git init -q -b main; git add .
-		git -c user.name=t -c user.email=t@example.com commit -qm first; git remote add origin "$0"; git config push.default current`,
+		git -c user.name=t -c user.email=t@example.com commit -qm first
+		git remote add origin "$0"; git config push.default current`,
 		"git://"+gitAt+"/served.git")
 	api.Down()
 	o.env[0] = "PATH=" + filepath.Dir(o.path) + ":" + os.Getenv("PATH")
@@ -67,7 +69,8 @@ func TestTheREADMEsRecipes(t *testing.T) {
 	if len(sent) != 1 {
 		t.Fatalf("the API got %+v", sent)
 	}
-	wantEqual(t, "the note", sent[0].Target+" "+sent[0].Header.Get("Authorization")+" "+sent[0].Body, `/v1/notes Bearer letmein {"title":"Buy milk"}`)
+	wantEqual(t, "the note", sent[0].Target+" "+sent[0].Header.Get("Authorization")+" "+sent[0].Body,
+		`/v1/notes Bearer letmein {"title":"Buy milk"}`)
 	wantEqual(t, "the pushed file", o.tool("git", "-C", "served.git", "show", "main:file"), "content")
 	wantEqual(t, "the backup", o.read("backup/work/file"), "content")
 	wantEqual(t, "the upload", o.read("served/field/monday.txt"), "Two herons at the weir\n")

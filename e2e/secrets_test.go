@@ -21,7 +21,8 @@ func wantNoSecret(t *testing.T, where, shown string) {
 
 // withSecrets is a URL on a server, with a secret in each place that can hold one.
 func withSecrets(server string) string {
-	return strings.Replace(server, "//", "//me:PLANTED-password@", 1) + "/hooks/PLANTED-in-a-webhook-path?api_key=PLANTED-query"
+	return strings.Replace(server, "//", "//me:PLANTED-password@", 1) +
+		"/hooks/PLANTED-in-a-webhook-path?api_key=PLANTED-query"
 }
 
 // Every kind of work fails in every way, at servers and commands that quote what they were given.
@@ -32,7 +33,8 @@ func TestNoFailureShowsASecret(t *testing.T) {
 		return func(w http.ResponseWriter, r *http.Request) {
 			_, password, _ := r.BasicAuth()
 			w.Header().Set("Location", "http://elsewhere.example"+r.RequestURI)
-			testserver.Reply(status, fmt.Sprint(password, " ", r.RequestURI, " ", r.Header.Get("X-Api-Key"), " ", r.Header.Get("Cookie")))(w, r)
+			testserver.Reply(status, fmt.Sprint(password, " ", r.RequestURI, " ", r.Header.Get("X-Api-Key"), " ",
+				r.Header.Get("Cookie")))(w, r)
 		}
 	}
 	urls := []string{withSecrets("http://" + testserver.FreeAddress(t))}
@@ -116,7 +118,8 @@ func TestNoRefusalShowsASecret(t *testing.T) {
 			{"backend", "set", bad}, {"backend", "set", "http://" + host, "--probe", bad},
 			{"import", o.write(fmt.Sprint("curl", len(refusals)), "curl '"+bad+"'")},
 			{"import", o.write(fmt.Sprint("json", len(refusals)), `{"url": "`+bad+`"}`)},
-			{"import", o.write(fmt.Sprint("har", len(refusals)), `{"log": {"entries": [{"request": {"method": "PUT", "url": "`+bad+`"}}]}}`)},
+			{"import", o.write(fmt.Sprint("har", len(refusals)),
+				`{"log": {"entries": [{"request": {"method": "PUT", "url": "`+bad+`"}}]}}`)},
 		}...)
 	}
 	for _, args := range refusals {

@@ -44,14 +44,15 @@ func TestATokenLivesOnlyInTheKeyring(t *testing.T) {
 		}
 		_, _ = w.Write([]byte("you sent " + r.Header.Get("X-Pass")))
 	})
-	o.pipe("SECRET-old\n", "backend", "set", server.URL, "--name", "api", "--auth", "header:x-pass", "--token-stdin").want(t, 0)
+	o.pipe("SECRET-old\n", "backend", "set", server.URL, "--name", "api", "--auth", "header:x-pass", "--token-stdin").
+		want(t, 0)
 	var ids []string
 	for range 20 {
 		ids = append(ids, o.send("-d", "x", server.URL))
 	}
 	resident := o.serve()
 	o.await(ids[19], "pending/auth")
-	eventually(t, "one to speak for all", func() bool { return o.status().Counts["running"] == 0 })
+	eventually(t, "one item to pause, and the rest to wait", func() bool { return o.status().Counts["running"] == 0 })
 	wantEqual(t, "the summary", o.status().Summary, "19 changes waiting to sync, 1 needs attention")
 	o.try("wait").want(t, 1)
 	o.try("wait", ids[19]).want(t, 1, "sign-in")
@@ -60,7 +61,8 @@ func TestATokenLivesOnlyInTheKeyring(t *testing.T) {
 	o.pipe("\ufeffSECRET-new\r\n", "backend", "set", "api", "--token-stdin").want(t, 0)
 	o.run("wait")
 	wantEqual(t, "done", o.status().Counts["done"], 20)
-	shown += o.run("show", ids[0], "--reveal", "--json") + o.run("backend", "list", "--json", "--reveal") + o.everything() + resident.stderr.String()
+	shown += o.run("show", ids[0], "--reveal", "--json") + o.run("backend", "list", "--json", "--reveal") +
+		o.everything() + resident.stderr.String()
 	wantText(t, shown, "you sent ***", `"token_source": "keyring"`)
 	wantEqual(t, "a token being anywhere", strings.Contains(shown, "SECRET"), false)
 

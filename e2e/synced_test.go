@@ -40,7 +40,8 @@ func TestAllIsSyncedBeforeTheAcknowledgement(t *testing.T) {
 			}
 			calls := o.callsBefore(c.acknowledgement)
 
-			journal, commit := firstCall(calls, `/outbox\.db-wal.*O_CREAT`), firstCall(calls, `pwrite64\(\d+<[^>]*/outbox\.db-wal>.*`+mark)
+			journal := firstCall(calls, `/outbox\.db-wal.*O_CREAT`)
+			commit := firstCall(calls, `pwrite64\(\d+<[^>]*/outbox\.db-wal>.*`+mark)
 			if journal < 0 || commit < 0 {
 				t.Fatal("the request was not written before it was acknowledged")
 			}
