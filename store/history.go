@@ -12,14 +12,23 @@ const keptAttempts = 100
 
 const isFinished = "INDEXED BY items_finished WHERE finished_at IS NOT NULL"
 
-// Record adds the try of an item's current claim to its history.
-func (tx *Tx) Record(it queue.Item, a queue.Attempt) error {
-	err := tx.exec("INSERT INTO attempts (item, claim, started_at, duration_ms, status, error, truncated, output) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		it.ID, it.Claim, millis(a.StartedAt), a.Duration.Milliseconds(), a.Status, a.Error, a.Truncated, a.Output)
-	if err != nil || it.Claim <= keptAttempts {
+// Record adds the try of an item's current claim to its history. failure is empty for a success.
+func (tx *Tx) Record(it queue.Item, took time.Duration, failure string, a queue.Answer) error {
+	output := a.Body[:min(len(a.Body), queue.MaxOutput)]
+	truncated := a.Truncated || len(output) < len(a.Body)
+	err := tx.exec(`INSERT INTO attempts (item, claim, started_at, duration_ms, status, error, truncated, output, header)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		it.ID, it.Claim, millis(it.TriedAt), took.Milliseconds(), a.Status, failure, truncated, output, headerBlob(a.Header))
+	if err != nil {
 		return err
 	}
-	return tx.exec("DELETE FROM attempts WHERE item = ? AND claim <= ?", it.ID, it.Claim-keptAttempts)
+	if it.Claim > keptAttempts {
+		const older = "DELETE FROM attempts WHERE item = ? AND claim <= ? AND header IS NULL"
+		if err := tx.exec(older, it.ID, it.Claim-keptAttempts); err != nil {
+			return err
+		}
+	}
+	return tx.replaceAnswer(it, a)
 }
 
 // History lists an item's tries, oldest first.
@@ -27,28 +36,27 @@ func (s Snapshot) History(id queue.ID) ([]queue.Attempt, error) {
 	fields := func(a *queue.Attempt) args {
 		return args{(*millis)(&a.StartedAt), &a.Duration, &a.Status, &a.Error, &a.Truncated, &a.Output}
 	}
-	return collect(rows(s.session, fields,
-		"SELECT started_at, duration_ms * 1000000, status, error, truncated, output FROM attempts WHERE item = ? ORDER BY claim", id), 0)
+	return collect(rows(s.session, fields, `SELECT started_at, duration_ms * 1000000, status, error, truncated, output
+		FROM attempts WHERE item = ? ORDER BY claim`, id), 0)
 }
 
 // CancelledSince reports whether any item up to an id was cancelled at or after a time.
 func (s Snapshot) CancelledSince(upTo queue.ID, since time.Time) (found bool, err error) {
-	err = s.scan("SELECT EXISTS (SELECT 1 FROM items "+isFinished+" AND finished_at >= ? AND id <= ? AND state = 'cancelled')",
-		args{millis(since), upTo}, &found)
+	const cancelled = isFinished + " AND finished_at >= ? AND id <= ? AND state = 'cancelled'"
+	err = s.scan("SELECT EXISTS (SELECT 1 FROM items "+cancelled+")", args{millis(since), upTo}, &found)
 	return found, err
 }
 
 // Prune deletes the items that finished by a time, and gives their space back.
 // It works in small transactions, so that nothing else waits long.
 func (db *DB) Prune(ctx context.Context, finishedBy time.Time) error {
+	if err := db.pruneEvents(ctx, finishedBy); err != nil {
+		return err
+	}
 	for more := true; more; {
-		err := db.Write(ctx, func(tx *Tx) error {
-			result, err := tx.result("DELETE FROM items WHERE id IN (SELECT id FROM items "+isFinished+" AND finished_at <= ? LIMIT 500)", millis(finishedBy))
+		err := db.Write(ctx, func(tx *Tx) (err error) {
+			more, err = tx.deleteSome("items", "id", isFinished+" AND finished_at <= ? LIMIT 500", millis(finishedBy))
 			if err != nil {
-				return err
-			}
-			deleted, err := result.RowsAffected()
-			if more = deleted > 0; err != nil {
 				return err
 			}
 			return tx.script(`DELETE FROM counts WHERE n = 0;
@@ -62,4 +70,15 @@ func (db *DB) Prune(ctx context.Context, finishedBy time.Time) error {
 	// The file shrinks when the journal is folded into it.
 	_, err := db.pool.ExecContext(context.WithoutCancel(ctx), "PRAGMA wal_checkpoint(PASSIVE)")
 	return db.explain(err)
+}
+
+// deleteSome deletes the rows of a table that a clause with a limit picks, and reports whether there were any.
+func (tx *Tx) deleteSome(table, key, clause string, values ...any) (bool, error) {
+	picked := "SELECT " + key + " FROM " + table + " " + clause
+	result, err := tx.result("DELETE FROM "+table+" WHERE "+key+" IN ("+picked+")", values...)
+	if err != nil {
+		return false, err
+	}
+	deleted, err := result.RowsAffected()
+	return deleted > 0, err
 }

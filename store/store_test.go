@@ -255,9 +255,9 @@ func TestBodyFilesLiveAsLongAsTheirItems(t *testing.T) {
 
 func TestHistoryIsBounded(t *testing.T) {
 	check(open(t, newDir(t)).Write(t.Context(), func(tx *Tx) error {
-		it := queue.Item{ID: 1}
+		it := queue.Item{ID: 1, TriedAt: time.Now()}
 		for it.Claim = 1; it.Claim <= 130; it.Claim++ {
-			check(tx.Record(it, queue.Attempt{StartedAt: time.Now(), Status: it.Claim}))
+			check(tx.Record(it, 0, "", queue.Answer{Status: it.Claim}))
 		}
 		if history := must(tx.History(1)); len(history) != keptAttempts || history[0].Status != 31 {
 			t.Errorf("%d attempts from number %d", len(history), history[0].Status)

@@ -10,12 +10,19 @@ const (
 	MaxURL        = 64 << 10
 	MaxHeaders    = 256 << 10
 	MaxOutput     = 64 << 10 // of a response, kept for each attempt
+	MaxAnswer     = 1 << 20  // of the last response
 	MaxUnfinished = 5_000_000
 	maxName       = 1 << 10 // a label, group, key or expected text
 )
 
 // ErrNoItem means that an id names nothing, or an item that has been pruned.
 var ErrNoItem = errors.New("there is no item")
+
+// ErrNoAnswer means that no server has answered an item.
+var ErrNoAnswer = errors.New("has no answer")
+
+// ErrLostEvents means that a cursor's place in the events is not known, so its reader may have missed some.
+var ErrLostEvents = errors.New("events may have been missed")
 
 // ErrNoDatabase means that nothing has used the outbox yet.
 var ErrNoDatabase = errors.New("there is no database yet")

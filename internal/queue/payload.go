@@ -1,6 +1,9 @@
 package queue
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // Attempt is one try in an item's history.
 type Attempt struct {
@@ -10,6 +13,14 @@ type Attempt struct {
 	Error     string // empty for a success
 	Output    []byte // at most MaxOutput bytes
 	Truncated bool   // there was more output
+}
+
+// Answer is what a server answered. Of a command it holds only the output, as Body.
+type Answer struct {
+	Status    int // zero if nothing answered
+	Header    http.Header
+	Body      []byte // at most [MaxAnswer] bytes, with any content coding undone
+	Truncated bool   // there was more
 }
 
 // Body is a stored body: in the database if it is small, otherwise in a file.

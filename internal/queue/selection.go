@@ -1,5 +1,10 @@
 package queue
 
+import (
+	"slices"
+	"strings"
+)
+
 // Filter picks items. The zero value of a field matches everything.
 type Filter struct {
 	States []State
@@ -22,3 +27,13 @@ type Selection struct {
 
 // Sweeping reports whether the user picked the items by neither id nor state, and so may not know what is among them.
 func (s Selection) Sweeping() bool { return len(s.IDs) == 0 && len(s.Filter.States) == 0 }
+
+// Matches reports whether the filter picks an item by its state, backend, job, group, cause and id.
+func (f Filter) Matches(it Item) bool {
+	return (len(f.States) == 0 || slices.Contains(f.States, it.State)) &&
+		(f.Origin == "" || f.Origin == it.Origin) &&
+		(f.Job == "" || strings.EqualFold(f.Job, it.Job)) &&
+		(f.Group == "" || f.Group == it.Group) &&
+		(f.Cause == "" || f.Cause == it.Failure.Cause) &&
+		it.ID > f.After
+}

@@ -41,6 +41,17 @@ func MaskHeader(header http.Header, idempotencyKey string) http.Header {
 	return masked
 }
 
+// MaskAnswerHeader hides what a value in a response's header may give away: a cookie, a token, a signed link.
+func MaskAnswerHeader(name, value string) string {
+	if IsCredential(name) {
+		return Mask
+	}
+	if strings.HasPrefix(value, "/") { // a link with no scheme
+		return MaskURL(value)
+	}
+	return MaskURLsIn(value)
+}
+
 // MaskURL hides a URL's password, secret-looking query values and webhook tokens.
 func MaskURL(raw string) string {
 	return replaceInURL(raw, func(string) string { return Mask })

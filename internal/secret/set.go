@@ -24,6 +24,17 @@ func (s Set) Scrub(text string) string {
 	return text
 }
 
+// ScrubHeader returns a copy of a header with the set's secrets hidden.
+func (s Set) ScrubHeader(header http.Header) http.Header {
+	scrubbed := header.Clone()
+	for _, values := range scrubbed {
+		for i, value := range values {
+			values[i] = s.Scrub(value)
+		}
+	}
+	return scrubbed
+}
+
 // Each matches a name and its value: in JSON, and in a form.
 var namedValues = []*regexp.Regexp{
 	regexp.MustCompile(`"([^"\\]+)"\s*:\s*("(?:[^"\\]|\\.)*"|[\d.-]+)`),

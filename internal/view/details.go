@@ -26,10 +26,7 @@ func Masked(stored Details) Details {
 	stored.Item = stored.Item.Revealed()
 	d.revealed = &stored
 
-	scrub := stored.Request.Secrets().Scrub
-	if stored.Task.Action != nil {
-		scrub = stored.Task.Scrub
-	}
+	scrub := stored.scrubber()
 	d.History = slices.Clone(d.History)
 	for i, attempt := range d.History {
 		d.History[i].Output = []byte(scrub(string(attempt.Output)))
@@ -37,6 +34,13 @@ func Masked(stored Details) Details {
 	d.Task = d.Task.Masked()
 	d.Request.URL, d.Request.Header = d.URL, secret.MaskHeader(d.Request.Header, d.Request.Key)
 	return d
+}
+
+func (d Details) scrubber() func(string) string {
+	if d.Task.Action != nil {
+		return d.Task.Scrub
+	}
+	return d.Request.Secrets().Scrub
 }
 
 // Revealed returns the details with their secrets.

@@ -41,3 +41,54 @@ CREATE TRIGGER cause_moved AFTER UPDATE OF state, cause ON items WHEN old.cause 
     DELETE FROM causes WHERE cause = old.cause AND n = 0;
     INSERT INTO causes SELECT new.cause, new.state, 1 WHERE new.cause <> '' ON CONFLICT DO UPDATE SET n = n + 1;
 END;
+
+-- An item's answer is its last attempt that has a status. Only that attempt keeps its header,
+-- and if its body is longer than an attempt holds, the body is in long_answers too.
+ALTER TABLE attempts ADD COLUMN header BLOB;
+CREATE TABLE long_answers (
+    seq       INTEGER PRIMARY KEY,
+    item      INTEGER NOT NULL UNIQUE,
+    truncated INTEGER NOT NULL,
+    body      BLOB    NOT NULL
+) STRICT;
+
+-- A child waits until each of its parents is done. The row stays after that, and after the parent is pruned.
+CREATE TABLE parents (
+    child  INTEGER NOT NULL,
+    parent INTEGER NOT NULL,
+    met    INTEGER NOT NULL,
+    PRIMARY KEY (child, parent)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX parents_parent ON parents (parent, met);
+
+CREATE TRIGGER item_pruned AFTER DELETE ON items BEGIN
+    DELETE FROM long_answers WHERE item = old.id;
+    DELETE FROM parents WHERE child = old.id;
+END;
+
+-- How each item stood when it stopped. A finished item never changes, so its event holds no more than it must.
+CREATE TABLE events (
+    cursor      INTEGER PRIMARY KEY AUTOINCREMENT,
+    item        INTEGER NOT NULL,
+    state       TEXT    NOT NULL,
+    reason      TEXT    NOT NULL,
+    cause       TEXT    NOT NULL,
+    attempts    INTEGER NOT NULL,
+    detail      TEXT,
+    finished_at INTEGER
+) STRICT;
+INSERT INTO events (item, state, reason, cause, attempts, detail, finished_at)
+    SELECT id, state, reason, cause, attempts, iif(finished_at IS NULL, detail, NULL), finished_at FROM items
+    WHERE state NOT IN ('pending', 'running') ORDER BY coalesce(finished_at, tried_at, created_at), id;
+
+CREATE TRIGGER item_stopped AFTER UPDATE OF state ON items
+WHEN new.state NOT IN ('pending', 'running', old.state) BEGIN
+    INSERT INTO events (item, state, reason, cause, attempts, detail, finished_at) VALUES
+        (new.id, new.state, new.reason, new.cause, new.attempts,
+         iif(new.finished_at IS NULL, new.detail, NULL), new.finished_at);
+END;
+
+ALTER TABLE backends ADD COLUMN relay_wait_ns INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE backends ADD COLUMN relay_ordered INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE backends ADD COLUMN relay_port    INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE backends ADD COLUMN relay_pages   TEXT    NOT NULL DEFAULT ''; -- origins, with spaces between

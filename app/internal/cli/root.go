@@ -23,7 +23,10 @@ func (c *cli) rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Queue work:", []*cobra.Command{c.sendCommand(), c.importCommand(), c.runCommand(), c.jobCommand()}},
-		{"See how it is going:", []*cobra.Command{c.statusCommand(), c.listCommand(), c.showCommand(), c.waitCommand(), c.windowCommand()}},
+		{"See how it is going:", []*cobra.Command{
+			c.statusCommand(), c.listCommand(), c.showCommand(), c.responseCommand(),
+			c.waitCommand(), c.watchCommand(), c.windowCommand(),
+		}},
 		{"Step in:", []*cobra.Command{
 			c.retryCommand(), c.cancelCommand(), c.editCommand(), c.flushCommand(), c.holdCommand(), c.releaseCommand(),
 		}},

@@ -122,7 +122,7 @@ func (c *cli) awaitResult(ctx context.Context, id queue.ID) error {
 			return err
 		}
 		if last.Truncated {
-			c.say("the output was longer than the 64 KiB that are kept")
+			c.say("the output was longer than the 64 KiB that are kept for each try")
 		}
 	}
 	return c.verdict(waited)

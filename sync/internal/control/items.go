@@ -57,6 +57,18 @@ func (c Items) Show(ctx context.Context, id queue.ID) (view.Details, error) {
 	return records.Read(ctx, c.db, func(r *records.Reader) (view.Details, error) { return r.Details(id) })
 }
 
+// Answer returns the last answer to an item. The error for none is [queue.ErrNoAnswer].
+func (c Items) Answer(ctx context.Context, id queue.ID) (view.Answer, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) (view.Answer, error) {
+		details, err := r.Details(id)
+		if err != nil {
+			return view.Answer{}, err
+		}
+		answer, _, err := r.Answer(id)
+		return view.NewAnswer(answer, details), err
+	})
+}
+
 // Find resolves an item's id or, failing that, a job's name, which stands for the job's latest run.
 func (c Items) Find(ctx context.Context, idOrJob string) (queue.ID, error) {
 	return records.Read(ctx, c.db, func(r *records.Reader) (queue.ID, error) {

@@ -86,14 +86,11 @@ func (a *attempt) fairOutcome(backend queue.Backend) work.Outcome {
 
 // record saves an item as an attempt has left it, and adds the attempt to its history.
 func (p *pass) record(before, after queue.Item, o work.Outcome, took time.Duration) error {
-	entry := queue.Attempt{
-		StartedAt: before.TriedAt, Duration: took,
-		Status: o.Response.Status, Output: o.Response.Body, Truncated: o.Response.Truncated,
-	}
+	var failure string
 	if !o.Succeeded() {
-		entry.Error = o.What
+		failure = o.What
 	}
-	if err := p.tx.Record(before, entry); err != nil {
+	if err := p.tx.Record(before, took, failure, o.Response); err != nil {
 		return err
 	}
 	p.recorded = append(p.recorded, after)

@@ -24,8 +24,9 @@ type answer struct {
 // classify decides what an answer, or the lack of one, means. It is the table in docs/retries.md.
 func (a answer) classify(now time.Time) work.Outcome {
 	o := a.decide(now)
-	kept := a.body[:min(len(a.body), queue.MaxOutput)]
-	o.Response = work.Response{Status: a.status, Header: a.header, Body: kept, Truncated: len(kept) < len(a.body)}
+	kept := a.body[:min(len(a.body), queue.MaxAnswer)]
+	truncated := len(kept) < len(a.body) || a.status != 0 && a.err != nil
+	o.Response = work.Response{Status: a.status, Header: a.header, Body: kept, Truncated: truncated}
 	return o
 }
 

@@ -73,6 +73,7 @@ func (c *Client) send(ctx context.Context, w work.Work, call Call, signer Signer
 	}
 	for _, value := range signer.Secrets() { // these must not be stored, even if the answer quotes them
 		a.body = bytes.ReplaceAll(a.body, []byte(value), []byte(secret.Mask))
+		a.header = secret.Set{value}.ScrubHeader(a.header)
 	}
 	if a.interceptor() != "" && !a.accepted() {
 		a.portal = c.probe(ctx, w.Backend, call.TLS).Portal

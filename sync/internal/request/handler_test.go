@@ -317,7 +317,7 @@ func TestAnswersAreReadOnlySoFar(t *testing.T) {
 		server := testserver.New(t)
 		server.Answer(answer)
 		got := newHandler(t).Attempt(t.Context(), workFor(t, queue.Request{URL: server.URL}, ""))
-		if !got.Succeeded() || !got.Response.Truncated || !bytes.Equal(got.Response.Body, make([]byte, queue.MaxOutput)) {
+		if !got.Succeeded() || !got.Response.Truncated || !bytes.Equal(got.Response.Body, make([]byte, queue.MaxAnswer)) {
 			t.Errorf("%s: verdict %T with %d bytes", name, got.Verdict, len(got.Response.Body))
 		}
 	}

@@ -15,11 +15,14 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 )
 
-// maxSearched is how much of an answer is searched for the expected text.
-const maxSearched = 8 << 20
+const (
+	// maxSearched is how much of an answer is searched for the expected text.
+	maxSearched = 8 << 20
+	// minReceived is how much of a body must come in each stall's time, so that one which drips is given up.
+	minReceived = 16 << 10
+)
 
-// receive reads as much of an answer as is needed. A body that is only kept for the history gets one stall's time
-// in all; one that decides the outcome gets ten while it keeps coming.
+// receive reads as much of an answer as is needed. A body that decides the outcome may drip for ten stalls' time.
 func (e *exchange) receive(response *http.Response, call Call, d *watchdog) error {
 	d.received()
 	e.status, e.header = response.StatusCode, response.Header
@@ -36,23 +39,30 @@ func (e *exchange) receive(response *http.Response, call Call, d *watchdog) erro
 		return nil
 	}
 
-	body, limit := io.Reader(response.Body), int64(queue.MaxOutput+1)
+	limit, start, counted := int64(queue.MaxAnswer+1), time.Now(), int64(0)
 	if call.Expect != "" {
-		start := time.Now()
-		limit, body = maxSearched, &meter{Reader: response.Body, report: func(int64, error) {
-			if time.Since(start) < 9*d.stall {
-				d.received()
-			}
-		}}
+		limit = maxSearched
 	}
+	var body io.Reader = &meter{Reader: response.Body, report: func(read int64, _ error) {
+		if read-counted >= minReceived && read <= limit || call.Expect != "" && time.Since(start) < 9*d.stall {
+			counted = read
+			d.received()
+		}
+	}}
 	codings := strings.FieldsFunc(strings.ToLower(strings.Join(e.header["Content-Encoding"], ",")), isListSeparator)
 	for _, coding := range slices.Backward(codings[max(0, len(codings)-3):]) { // each decoder costs memory
 		decoded, err := decode(body, coding)
 		if err != nil {
 			return err
 		}
+		if decoded == nil {
+			break
+		}
 		defer decoded.Close()
 		body = decoded
+		e.header = e.header.Clone()
+		e.header.Del("Content-Encoding")
+		e.header.Del("Content-Length")
 	}
 	e.body, err = io.ReadAll(io.LimitReader(body, limit))
 	return err
@@ -60,7 +70,8 @@ func (e *exchange) receive(response *http.Response, call Call, d *watchdog) erro
 
 func isListSeparator(r rune) bool { return r == ',' || r == ' ' }
 
-// decode undoes a content coding. Outbox asks for none, but a request that was copied from a browser does.
+// decode undoes a content coding, or returns nil if it knows none of that name.
+// Outbox asks for none, but a request that was copied from a browser does.
 func decode(body io.Reader, coding string) (io.ReadCloser, error) {
 	switch coding {
 	case "gzip", "x-gzip":
@@ -77,5 +88,5 @@ func decode(body io.Reader, coding string) (io.ReadCloser, error) {
 		}
 		return decoder.IOReadCloser(), nil
 	}
-	return io.NopCloser(body), nil
+	return nil, nil
 }

@@ -1,8 +1,9 @@
 package work
 
 import (
-	"net/http"
 	"time"
+
+	"github.com/outbox/outbox/internal/queue"
 )
 
 // Outcome is what came of an attempt. Its words are shown as they are, so they hold no secrets.
@@ -18,13 +19,8 @@ type Outcome struct {
 	Delegated bool
 }
 
-// Response is what a server answered. Of a command it holds only the output, as Body.
-type Response struct {
-	Status    int // zero if nothing answered
-	Header    http.Header
-	Body      []byte // at most [queue.MaxOutput] bytes
-	Truncated bool   // there was more
-}
+// Response is what a server answered.
+type Response = queue.Answer
 
 // Verdict is what an attempt means for its item. It is one of the types below, each with only the facts that fit it.
 type Verdict interface{ mayHaveArrived() bool }

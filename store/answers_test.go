@@ -1,0 +1,42 @@
+package store
+
+import (
+	"net/http"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+func TestTheOldestLongAnswersMakeRoom(t *testing.T) {
+	defer func(was int) { maxLongAnswers = was }(maxLongAnswers)
+	maxLongAnswers = 2 * queue.MaxAnswer
+	long := queue.Answer{Status: 200, Header: http.Header{"X": {"\xe9", ""}}, Body: make([]byte, queue.MaxAnswer)}
+	check(open(t, newDir(t)).Write(t.Context(), func(tx *Tx) error {
+		items := []*queue.Item{newItem(), newItem(), newItem()}
+		record := func(it *queue.Item, a queue.Answer) {
+			check(tx.Claim(time.Now(), it))
+			check(tx.Record(*it, 0, "", a))
+		}
+		want := func(it *queue.Item, want queue.Answer) {
+			t.Helper()
+			if got, _, err := tx.Answer(it.ID); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s has %d %q and %d bytes (%t, %v)", it.ID, got.Status, got.Header, len(got.Body), got.Truncated, err)
+			}
+		}
+		for _, it := range items {
+			check(tx.Insert(it, queue.Payload{Spec: []byte("{}")}))
+			record(it, long)
+		}
+		want(items[0], queue.Answer{Status: 200, Header: long.Header, Body: long.Body[:queue.MaxOutput], Truncated: true})
+		for range keptAttempts + 1 {
+			record(items[1], queue.Answer{})
+		}
+		want(items[1], long)
+		short := queue.Answer{Status: 404, Header: http.Header{}, Body: []byte("no")}
+		record(items[2], short)
+		want(items[2], short)
+		return nil
+	}))
+}
