@@ -58,7 +58,10 @@ func (tx *Tx) PutBackend(b queue.Backend) error {
 	return tx.exec(putBackend, backendFields(&b)...)
 }
 
-// Counts counts all items.
+// isCounted leaves out pings, which are no work of the user's.
+const isCounted = "kind <> '" + string(queue.KindPing) + "'"
+
+// Counts counts all items but pings.
 func (s Snapshot) Counts() (queue.Counts, error) {
 	byOrigin, err := s.CountsByOrigin()
 	total := queue.Counts{}
@@ -94,7 +97,7 @@ func (s Snapshot) CountsByOrigin() (map[queue.Origin]queue.Counts, error) {
 	}
 	byOrigin := map[queue.Origin]queue.Counts{}
 	for c, err := range rows(s.session, func(c *count) args { return args{&c.origin, &c.state, &c.n} },
-		"SELECT origin, state, n FROM counts WHERE n > 0") {
+		"SELECT origin, state, n FROM counts WHERE n > 0 AND "+isCounted) {
 		if err != nil {
 			return nil, err
 		}

@@ -58,3 +58,20 @@ func (c jsonColumn[T]) Scan(value any) error {
 	}
 	return nil
 }
+
+// secretList stores strings that hold no NUL and need not be UTF-8. Most lists are empty, which is NULL.
+type secretList []string
+
+func (l secretList) Value() (driver.Value, error) {
+	if len(l) == 0 {
+		return nil, nil
+	}
+	return strings.Join(l, "\x00"), nil
+}
+
+func (l *secretList) Scan(value any) error {
+	if joined, stored := value.(string); stored {
+		*l = strings.Split(joined, "\x00")
+	}
+	return nil
+}

@@ -16,9 +16,11 @@ const isFinished = "INDEXED BY items_finished WHERE finished_at IS NOT NULL"
 func (tx *Tx) Record(it queue.Item, took time.Duration, failure string, a queue.Answer) error {
 	output := a.Body[:min(len(a.Body), queue.MaxOutput)]
 	truncated := a.Truncated || len(output) < len(a.Body)
-	err := tx.exec(`INSERT INTO attempts (item, claim, started_at, duration_ms, status, error, truncated, output, header)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		it.ID, it.Claim, millis(it.TriedAt), took.Milliseconds(), a.Status, failure, truncated, output, headerBlob(a.Header))
+	err := tx.exec(`INSERT INTO attempts
+		(item, claim, started_at, duration_ms, status, error, truncated, output, header, secrets)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		it.ID, it.Claim, millis(it.TriedAt), took.Milliseconds(), a.Status, failure, truncated, output,
+		headerBlob(a.Header), secretList(a.Secrets))
 	if err != nil {
 		return err
 	}
@@ -34,15 +36,17 @@ func (tx *Tx) Record(it queue.Item, took time.Duration, failure string, a queue.
 // History lists an item's tries, oldest first.
 func (s Snapshot) History(id queue.ID) ([]queue.Attempt, error) {
 	fields := func(a *queue.Attempt) args {
-		return args{(*millis)(&a.StartedAt), &a.Duration, &a.Status, &a.Error, &a.Truncated, &a.Output}
+		return args{
+			(*millis)(&a.StartedAt), &a.Duration, &a.Status, &a.Error, &a.Truncated, &a.Output, (*secretList)(&a.Secrets),
+		}
 	}
-	return collect(rows(s.session, fields, `SELECT started_at, duration_ms * 1000000, status, error, truncated, output
-		FROM attempts WHERE item = ? ORDER BY claim`, id), 0)
+	return collect(rows(s.session, fields, `SELECT started_at, duration_ms * 1000000, status, error, truncated, output,
+		secrets FROM attempts WHERE item = ? ORDER BY claim`, id), 0)
 }
 
 // CancelledSince reports whether any item up to an id was cancelled at or after a time.
 func (s Snapshot) CancelledSince(upTo queue.ID, since time.Time) (found bool, err error) {
-	const cancelled = isFinished + " AND finished_at >= ? AND id <= ? AND state = 'cancelled'"
+	const cancelled = isFinished + " AND finished_at >= ? AND id <= ? AND state = 'cancelled' AND " + isCounted
 	err = s.scan("SELECT EXISTS (SELECT 1 FROM items "+cancelled+")", args{millis(since), upTo}, &found)
 	return found, err
 }

@@ -13,8 +13,9 @@ import (
 
 const (
 	jobColumns = "name, task, every_ns, cron, zone, disabled, next_slot, again, " +
-		"last_success, last_run, last_state, last_result, overdue_at, overdue"
+		"last_success, last_run, last_state, last_result, overdue_at, overdue, after_job, ping, seen"
 	selectJobs = "SELECT " + jobColumns + " FROM jobs "
+	isRunOf    = "job = ? AND job <> '' AND kind <> 'request'"
 )
 
 var putJob = "REPLACE INTO jobs (" + jobColumns + ") VALUES " + placeholders(jobColumns)
@@ -24,6 +25,7 @@ func jobFields(j *task.Job) args {
 		&j.Name, asJSON(&j.Task), (*int64)(&j.Schedule.Every), (*cronText)(&j.Schedule.Cron),
 		&j.Schedule.Zone, &j.Disabled, (*millis)(&j.NextSlot), &j.Again, (*millis)(&j.LastSuccess),
 		(*millis)(&j.LastRun), (*string)(&j.LastState), &j.LastResult, (*millis)(&j.OverdueAt), &j.Overdue,
+		&j.After, &j.Ping, &j.Seen,
 	}
 }
 
@@ -51,7 +53,20 @@ func (s Snapshot) Jobs() ([]task.Job, error) {
 
 // DueJobs lists the jobs whose slot has come, or whose time to succeed has run out.
 func (s Snapshot) DueJobs(now time.Time) ([]task.Job, error) {
-	return collect(rows(s.session, jobFields, selectJobs+"WHERE next_slot <= ?1 OR overdue_at <= ?1", millis(now)), 0)
+	const query = selectJobs + "WHERE next_slot <= ?1 OR overdue_at <= ?1"
+	return collect(rows(s.session, jobFields, query, millis(now)), 0)
+}
+
+// JobsAfter lists the jobs that a success of the named one starts.
+func (s Snapshot) JobsAfter(name string) ([]task.Job, error) {
+	return collect(rows(s.session, jobFields, selectJobs+"WHERE after_job = ? ORDER BY name", name), 0)
+}
+
+// AnyDelayed reports whether some item is delayed for a reason, beyond a time.
+func (s Snapshot) AnyDelayed(why queue.Reason, beyond time.Time) (found bool, err error) {
+	const query = "SELECT EXISTS (SELECT 1 FROM items " + isDelayed + " AND next_at > ? AND reason = ?)"
+	err = s.scan(query, args{millis(beyond), why}, &found)
+	return found, err
 }
 
 // OverdueJobs lists the jobs that have stopped succeeding.
@@ -61,20 +76,21 @@ func (s Snapshot) OverdueJobs() ([]task.Job, error) {
 
 // Run finds a job's unfinished run, or returns nil.
 func (s Snapshot) Run(job string) (*queue.Item, error) {
-	return first(rows(s.session, itemFields,
-		selectItems+"INDEXED BY items_run WHERE job = ? AND job <> '' AND kind <> 'request' AND finished_at IS NULL", job))
+	const query = selectItems + "INDEXED BY items_run WHERE " + isRunOf + " AND finished_at IS NULL"
+	return first(rows(s.session, itemFields, query, job))
 }
 
 // LatestRuns lists a job's runs, newest first.
 func (s Snapshot) LatestRuns(job string, limit int) ([]queue.Item, error) {
-	return collect(rows(s.session, itemFields,
-		selectItems+"INDEXED BY items_runs WHERE job = ? AND job <> '' AND kind <> 'request' ORDER BY id DESC", job), limit)
+	const query = selectItems + "INDEXED BY items_runs WHERE " + isRunOf + " ORDER BY id DESC"
+	return collect(rows(s.session, itemFields, query, job), limit)
 }
 
 // SetConditions gives the unfinished uploads of a folder job its conditions.
 func (tx *Tx) SetConditions(job string, conditions queue.Conditions) error {
 	return tx.exec(`UPDATE items INDEXED BY items_state SET conditions = ?1
-		WHERE state IN ('pending', 'running', 'paused', 'failed') AND job = ?2 AND kind = 'request' AND conditions <> ?1`, conditions, job)
+		WHERE state IN ('pending', 'running', 'paused', 'failed')
+		AND job = ?2 AND kind = 'request' AND conditions <> ?1`, conditions, job)
 }
 
 // PutJob saves a job.
@@ -117,7 +133,8 @@ func (tx *Tx) PutCheckpoint(it queue.Item, value []byte) error {
 	if err := tx.CheckClaim(it); err != nil {
 		return err
 	}
-	return tx.exec("REPLACE INTO checkpoints (job, item, value) VALUES (?, ?, ?)", append(checkpointOwner(it), value)...)
+	const statement = "REPLACE INTO checkpoints (job, item, value) VALUES (?, ?, ?)"
+	return tx.exec(statement, append(checkpointOwner(it), value)...)
 }
 
 // PutJobCheckpoint sets where a job's next run starts.

@@ -57,7 +57,7 @@ func (s Snapshot) RunningIDs() ([]queue.ID, error) {
 // Every other waiting item is behind one of those, or behind one that needs the user.
 func (s Snapshot) MovingLanes(upTo queue.ID) iter.Seq2[queue.Lane, error] {
 	return rows(s.session, laneFields, `
-		SELECT `+laneColumns+` FROM counts AS c WHERE state IN ('pending', 'running') AND n > 0 AND (
+		SELECT `+laneColumns+` FROM counts AS c WHERE state IN ('pending', 'running') AND n > 0 AND `+isCounted+` AND (
 			EXISTS (SELECT 1 FROM items `+isReady+inLaneC+` AND urged IN (0, 1) AND id <= ?1) OR
 			EXISTS (SELECT 1 FROM items INDEXED BY items_state WHERE state = c.state`+inLaneC+` AND behind = 0 AND id <= ?1))`, upTo)
 }

@@ -57,6 +57,9 @@ func (d Dir) Database() string { return filepath.Join(d.path, "outbox.db") }
 // Bodies is the folder of request bodies too large for the database.
 func (d Dir) Bodies() string { return filepath.Join(d.path, "bodies") }
 
+// Output is the folder of what running commands have printed.
+func (d Dir) Output() string { return filepath.Join(d.path, "output") }
+
 // Log is the sender's log file.
 func (d Dir) Log() string { return filepath.Join(d.path, "outbox.log") }
 

@@ -16,7 +16,10 @@ import (
 // DefaultCommandTimeout ends a command that has no timeout of its own.
 const DefaultCommandTimeout = 6 * time.Hour
 
-// Command is a program to run, with no shell.
+// NoTimeout is the timeout of a command that may run for ever.
+const NoTimeout time.Duration = -1
+
+// Command is a program to run.
 type Command struct {
 	Args    []Bytes       `json:"args"`
 	Dir     Bytes         `json:"dir"`
@@ -25,6 +28,10 @@ type Command struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	OKOn    []int         `json:"ok_on,omitempty"`
 	FailOn  []int         `json:"fail_on,omitempty"`
+
+	Shell   bool  `json:"shell,omitempty"`    // Args are a shell, its flag and a line: see [Command.SetLine]
+	Stdin   Bytes `json:"stdin,omitempty"`    // which may be empty
+	EnvFile Bytes `json:"env_file,omitempty"` // more variables, read at each run
 }
 
 // Convert turns a list of one kind of string into another.
@@ -56,7 +63,7 @@ func (c *Command) SetEnv(entry string, lookup func(string) (string, bool)) error
 
 // SetArgs sets the program and its arguments, with the PATH and HOME that lookup gives.
 func (c *Command) SetArgs(args []string, lookup func(string) (string, bool)) {
-	c.Args, c.Base = Convert[Bytes](args), nil
+	c.Args, c.Shell, c.Base = Convert[Bytes](args), false, nil
 	for _, name := range []string{"PATH", "HOME"} {
 		if value, set := lookup(name); set {
 			c.Base = append(c.Base, Bytes(name+"="+value))
@@ -66,16 +73,17 @@ func (c *Command) SetArgs(args []string, lookup func(string) (string, bool)) {
 
 // Check refuses a command that could not run on any machine.
 func (c Command) Check() error {
-	if len(c.Args) == 0 || c.Args[0] == "" {
+	if len(c.Args) == 0 || c.Args[0] == "" || c.Shell && strings.TrimSpace(c.Line()) == "" {
 		return Invalidf("there is no %s", Field("command"))
 	}
 	hasNUL := func(b Bytes) bool { return strings.Contains(string(b), "\x00") }
-	if slices.ContainsFunc(slices.Concat(c.Args, c.Env), hasNUL) {
+	if slices.ContainsFunc(slices.Concat(c.Args, c.Base, c.Env), hasNUL) {
 		return Invalidf("an argument or variable holds a NUL")
 	}
 	for _, code := range c.OKOn {
 		if slices.Contains(c.FailOn, code) {
-			return InField("fail-on", Invalidf("exit code %d is in both %s and %s", code, Field("ok-on"), Field("fail-on")))
+			const okOn, failOn Field = "ok-on", "fail-on"
+			return InField(failOn, Invalidf("exit code %d is in both %s and %s", code, okOn, failOn))
 		}
 	}
 	return nil
@@ -83,15 +91,16 @@ func (c Command) Check() error {
 
 // Program is the name of the program, with no folder or .exe.
 func (c Command) Program() string {
-	return strings.TrimSuffix(filepath.Base(string(c.Args[0])), ".exe")
+	return strings.TrimSuffix(filepath.Base(c.Words()[0]), ".exe")
 }
 
 var subcommand = regexp.MustCompile(`^[a-z][a-z-]{0,15}$`)
 
 // Subject names the command in a word or two that can hold no secret: "git push".
 func (c Command) Subject() string {
-	if len(c.Args) > 1 && subcommand.MatchString(string(c.Args[1])) {
-		return c.Program() + " " + string(c.Args[1])
+	words := c.Words()
+	if len(words) > 1 && subcommand.MatchString(words[1]) {
+		return c.Program() + " " + words[1]
 	}
 	return c.Program()
 }
@@ -105,10 +114,17 @@ func (c Command) String() string {
 	return strings.Join(words, " ")
 }
 
-// Scrub hides the command's secrets in s, and those of any URL in it.
-func (c Command) Scrub(s string) string {
-	return secret.MaskURLsIn(secret.InCommand(Convert[string](c.Args), Convert[string](c.Env)).Scrub(s))
+// Secrets finds the secrets in the command's arguments, shell line and variables.
+func (c Command) Secrets() secret.Set {
+	words := Convert[string](c.Args)
+	if inLine := c.lineWords(); len(inLine) > 0 {
+		words = append(words[:1], inLine...)
+	}
+	return secret.InCommand(words, Convert[string](c.Env))
 }
+
+// Scrub hides the command's secrets in s, and those of any URL in it.
+func (c Command) Scrub(s string) string { return secret.MaskURLsIn(c.Secrets().Scrub(s)) }
 
 // Bytes is a path or an argument. It need not be UTF-8, so JSON holds it as bytes.
 type Bytes string

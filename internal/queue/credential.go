@@ -3,7 +3,6 @@ package queue
 import (
 	"maps"
 	"net/http"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -115,17 +114,3 @@ func ParseToken(s string) (string, error) {
 
 // MaxToken is the most bytes that a token may have.
 const MaxToken = 16 << 10
-
-// ShellCommand is a line for the system's shell, to run in dir with the PATH and HOME that lookup gives.
-func ShellCommand(line, dir string, lookup func(string) (string, bool)) *Command {
-	args := []string{"/bin/sh", "-c", line}
-	if runtime.GOOS == "windows" {
-		args = []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", line}
-	}
-	c := &Command{Dir: Bytes(dir), Timeout: time.Minute}
-	c.SetArgs(args, lookup)
-	return c
-}
-
-// Line is what a [ShellCommand] was made from.
-func (c Command) Line() string { return string(c.Args[len(c.Args)-1]) }

@@ -15,6 +15,9 @@ const (
 	KindExport  Kind = "export"
 	KindFolder  Kind = "folder" // a scan of a folder, which queues a request for each file
 
+	// KindPing tells a monitor how a job is going. It never needs the user, is not counted, and is waited for by nobody.
+	KindPing Kind = "job/ping"
+
 	// KindUpload names the handler of the requests that a folder has queued. They are stored and shown as requests.
 	KindUpload Kind = "folder/upload"
 )

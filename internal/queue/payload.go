@@ -3,6 +3,8 @@ package queue
 import (
 	"net/http"
 	"time"
+
+	"github.com/outbox/outbox/internal/secret"
 )
 
 // Attempt is one try in an item's history.
@@ -13,14 +15,18 @@ type Attempt struct {
 	Error     string // empty for a success
 	Output    []byte // at most MaxOutput bytes
 	Truncated bool   // there was more output
+
+	// Secrets are those in Output that the item itself does not hold, such as the values of an env file.
+	Secrets secret.Set
 }
 
 // Answer is what a server answered. Of a command it holds only the output, as Body.
 type Answer struct {
 	Status    int // zero if nothing answered
 	Header    http.Header
-	Body      []byte // at most [MaxAnswer] bytes, with any content coding undone
-	Truncated bool   // there was more
+	Body      []byte     // at most [MaxAnswer] bytes, with any content coding undone
+	Truncated bool       // there was more
+	Secrets   secret.Set // as in [Attempt]
 }
 
 // Body is a stored body: in the database if it is small, otherwise in a file.

@@ -68,6 +68,7 @@ const (
 	Held        Reason = "held"
 	Metered     Reason = "metered"
 	Battery     Reason = "battery"
+	NoPath      Reason = "path"
 )
 
 // The reasons of paused and failed items.

@@ -53,7 +53,7 @@ func parseExpression(written string) (e expression, err error) {
 	case strings.HasPrefix(written, "@every"):
 		return e, errors.New("give the job an interval instead")
 	case strings.HasPrefix(written, "@"):
-		return e, errors.New("the names are @hourly, @daily, @weekly, @monthly and @yearly")
+		return e, errors.New("the names are @hourly, @daily, @weekly, @monthly, @yearly and @reboot")
 	case len(words) != 5:
 		return e, fmt.Errorf("it needs 5 fields (minute, hour, day, month, day of the week), and has %d", len(words))
 	}

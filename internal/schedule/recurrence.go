@@ -67,6 +67,9 @@ func (r Recurrence) String() string {
 
 // Describe is the schedule in words where it has any, as in "daily at 02:30", and otherwise as it was written.
 func (s Schedule) Describe() string {
+	if s.AtStart() {
+		return "when Outbox starts"
+	}
 	if r, ok := s.Recurrence(); ok {
 		s.Cron = r.String()
 	}

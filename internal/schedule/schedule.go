@@ -21,6 +21,9 @@ type Schedule struct {
 // IsZero reports whether there are no slots.
 func (s Schedule) IsZero() bool { return s.Every == 0 && s.Cron == "" }
 
+// AtStart reports whether the job's slots are the starts of Outbox, which no clock can tell.
+func (s Schedule) AtStart() bool { return strings.EqualFold(s.Cron, "@reboot") }
+
 func (s Schedule) String() string {
 	switch {
 	case s.Every > 0:
@@ -38,7 +41,7 @@ func (s Schedule) Check(now time.Time) error {
 		return errors.New("a job takes an interval or a cron expression, not both")
 	case s.Zone != "" && s.Cron == "":
 		return errors.New("a time zone needs a cron expression")
-	case s.Cron == "":
+	case s.Cron == "", s.AtStart():
 		return nil
 	}
 	if _, err := s.calendar(); err != nil {

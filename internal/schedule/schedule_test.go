@@ -64,7 +64,7 @@ func TestRefusals(t *testing.T) {
 		{Cron: "61 * * * *"}:                     "61",
 		{Cron: "TZ=UTC"}:                         "not a cron expression",
 		{Cron: "@every 1h"}:                      "an interval",
-		{Cron: "@reboot"}:                        "the names are",
+		{Cron: "@always"}:                        "the names are",
 		{Cron: "0 0 L * *"}:                      "no L, W or #",
 		{Cron: "0 0 * * 5#2"}:                    "no L, W or #",
 		{Cron: "0 0 * * funday"}:                 `"funday" is not a day of the week`,

@@ -6,6 +6,7 @@ import (
 	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/schedule"
+	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -15,7 +16,12 @@ type Job struct {
 	Task
 	Schedule schedule.Schedule
 	Disabled bool
+	// After names a job, each success of which starts this one.
+	After string
+	// Ping is a monitor's URL, which hears when a run begins, succeeds and fails. All but its origin is a secret.
+	Ping string
 
+	Seen     string // the fingerprint of a command's folder when it last started a run
 	NextSlot time.Time
 	Again    bool // a slot came, or a run was asked for, while it was running
 
@@ -36,7 +42,35 @@ func (j Job) Check(now time.Time) error {
 	if err := j.Schedule.Check(now); err != nil {
 		return queue.InField("schedule", queue.Invalidf("%w", err))
 	}
+	if _, err := config.Optional(parseDestination)(j.Ping); err != nil {
+		return queue.InField("ping", queue.Invalidf("%s: %w", queue.Field("ping"), err))
+	}
 	return j.Task.Check()
+}
+
+// OptionFields is [Action.Fields] for what a job of any kind may have. Each is empty unless it is set.
+func (j *Job) OptionFields() []config.Setting {
+	return []config.Setting{
+		config.Bind("after", &j.After, parseText, config.Verbatim),
+		config.Bind("ping", &j.Ping, config.Optional(parseDestination), config.Verbatim),
+	}
+}
+
+// Trigger is the folder whose changes start the job's command. Its Dir is empty if there is none.
+func (j Job) Trigger() Folder {
+	if command, ok := j.Action.(*Command); ok {
+		return Folder{Dir: command.Folder, Ignore: command.Ignore}
+	}
+	return Folder{}
+}
+
+// Masked returns the job with its secrets hidden.
+func (j Job) Masked() Job {
+	j.Task = j.Task.Masked()
+	if u, err := queue.ParseURL(j.Ping); err == nil {
+		j.Ping = string(queue.OriginOf(u)) + "/" + secret.Mask
+	}
+	return j
 }
 
 // ScheduleFields is [Action.Fields] for the job's schedule.

@@ -59,3 +59,6 @@ func Count(n int, one, many string) string {
 func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
 }
+
+// Newlines ends each line with \n, whichever system wrote it.
+func Newlines(s string) string { return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s) }

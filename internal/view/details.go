@@ -29,7 +29,8 @@ func Masked(stored Details) Details {
 	scrub := stored.scrubber()
 	d.History = slices.Clone(d.History)
 	for i, attempt := range d.History {
-		d.History[i].Output = []byte(scrub(string(attempt.Output)))
+		d.History[i].Output = []byte(scrub(attempt.Secrets.Scrub(string(attempt.Output))))
+		d.History[i].Secrets = nil
 	}
 	d.Task = d.Task.Masked()
 	d.Request.URL, d.Request.Header = d.URL, secret.MaskHeader(d.Request.Header, d.Request.Key)

@@ -97,6 +97,8 @@ func (s Surroundings) endlessWait(it queue.Item) (queue.Reason, string) {
 		return queue.Metered, "Waiting for a network that is not metered."
 	case unmet&queue.OnPower != 0:
 		return queue.Battery, "Waiting for the computer to be plugged in."
+	case it.Reason == queue.NoPath:
+		return it.Reason, it.Detail
 	case s.Kinds.AwaitsSignIn(s.Backend, it.Lane) && it.Reason != queue.Scheduled:
 		return queue.Auth, fmt.Sprintf("Waiting for a sign-in to %s, which refused %s: give it a new token, or retry.",
 			s.Backend.Title(), s.Backend.SignedOut)

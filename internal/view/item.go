@@ -92,6 +92,7 @@ var reasonWords = map[queue.Reason]string{
 	queue.Held:          "On hold",
 	queue.Metered:       "Metered network",
 	queue.Battery:       "On battery",
+	queue.NoPath:        "Waiting for a path",
 	queue.OutOfAttempts: "Paused",
 	queue.Auth:          "Needs sign-in",
 	queue.Rejected:      "Failed",

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -15,18 +16,17 @@ type Job struct {
 	Run *Item
 
 	secretTask task.Task
+	secretPing string
 }
 
 // NewJob makes the view of a job.
 func NewJob(stored task.Job, run *Item) Job {
-	j := Job{Job: stored, Run: run, secretTask: stored.Task}
-	j.Task = stored.Masked()
-	return j
+	return Job{Job: stored.Masked(), Run: run, secretTask: stored.Task, secretPing: stored.Ping}
 }
 
-// Revealed returns the job with the secrets in its task. Only such a job may be edited and saved.
+// Revealed returns the job with its secrets. Only such a job may be edited and saved.
 func (j Job) Revealed() Job {
-	j.Task = j.secretTask.Clone()
+	j.Task, j.Ping = j.secretTask.Clone(), j.secretPing
 	return j
 }
 
@@ -43,15 +43,20 @@ func (j Job) NextRun() time.Time {
 
 // When says in a few words when the job runs.
 func (j Job) When() string {
-	switch {
-	case j.Disabled:
+	if j.Disabled {
 		return "disabled"
-	case !j.Schedule.IsZero():
-		return j.Schedule.Describe()
-	case j.Watches():
-		return "when a file changes"
 	}
-	return "when asked"
+	var times []string
+	if !j.Schedule.IsZero() {
+		times = append(times, j.Schedule.Describe())
+	}
+	if j.Watches() {
+		times = append(times, "when a file changes")
+	}
+	if j.After != "" {
+		times = append(times, "after "+j.After)
+	}
+	return cmp.Or(strings.Join(times, ", and "), "when asked")
 }
 
 // Next says in a few words when the job runs next, or what its run is waiting for.

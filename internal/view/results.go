@@ -10,6 +10,16 @@ type WaitResult struct {
 	Status  Status
 }
 
+// OutputMode is how much of an item's output to show.
+type OutputMode int
+
+// The modes.
+const (
+	LatestOutput OutputMode = iota // that of its latest try, as far as it has come
+	FollowOutput                   // that, and then what comes, until the item is finished or needs the user
+	NewOutput                      // likewise, but nothing of a try that has ended already
+)
+
 // Examination is what can be learnt of an outbox without changing it.
 type Examination struct {
 	// Err is why the database cannot be read. Of the rest, only Sender and Stuck are then known.

@@ -1,3 +1,10 @@
+ALTER TABLE jobs ADD COLUMN after_job TEXT NOT NULL DEFAULT '' COLLATE NOCASE;
+ALTER TABLE jobs ADD COLUMN ping      TEXT NOT NULL DEFAULT '';
+ALTER TABLE jobs ADD COLUMN seen      TEXT NOT NULL DEFAULT ''; -- the fingerprint of a command's folder
+
+-- The values of an env file that are in the output, so that they stay masked when the file changes.
+ALTER TABLE attempts ADD COLUMN secrets TEXT;
+
 -- A paused item gets one more try after a sleep, or when its backend recovers, unless this is set.
 ALTER TABLE items ADD COLUMN stays_paused INTEGER NOT NULL DEFAULT 0;
 UPDATE items SET stays_paused = 1 WHERE state = 'paused' AND kind <> 'request';

@@ -205,6 +205,11 @@ components:
         command: &texts { type: array, nullable: true, items: { type: string } }
         dir: *text
         env: *texts
+        env_file: *text
+        shell: *text
+        stdin: *text
+        needs_path: *text
+        retry: { type: boolean, nullable: true }
         timeout: *text
         ok_on: &codes { type: array, nullable: true, items: { type: integer } }
         fail_on: *codes

@@ -81,7 +81,7 @@ var backendUsage = map[string]string{
 // setFields sets each field whose flag was given.
 func setFields(fields []config.Setting, flags *pflag.FlagSet) error {
 	for _, field := range fields {
-		if flag := flags.Lookup(field.Key); flag.Changed {
+		if flag := flags.Lookup(field.Key); flag != nil && flag.Changed {
 			if err := field.Set(flag.Value.String()); err != nil {
 				return queue.Invalidf("--%s: %w", field.Key, err)
 			}

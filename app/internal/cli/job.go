@@ -37,11 +37,13 @@ func (c *cli) jobCommand() *cobra.Command {
 		Example: "  outbox job add backup --cron '30 2 * * *' -- restic backup ~/work\n  outbox job list",
 	},
 		c.jobAddCommand(), c.jobEditCommand(), c.jobListCommand(), c.jobShowCommand(), run,
-		onJob("enable", "Start a job's schedule again", func(ctx context.Context, name string) error { return c.outbox.Jobs.SetEnabled(ctx, name, true) }),
-		onJob("disable", "Stop a job's schedule, and cancel a run that is waiting", func(ctx context.Context, name string) error {
-			return c.outbox.Jobs.SetEnabled(ctx, name, false)
+		onJob("enable", "Start a job's schedule again", func(ctx context.Context, name string) error {
+			return c.outbox.Jobs.SetEnabled(ctx, name, true)
 		}),
-		onJob("remove", "Delete a job; the uploads that it has queued stay", func(ctx context.Context, name string) error { return c.outbox.Jobs.Remove(ctx, name) }),
+		onJob("disable", "Stop a job's schedule, and cancel a run that is waiting",
+			func(ctx context.Context, name string) error { return c.outbox.Jobs.SetEnabled(ctx, name, false) }),
+		onJob("remove", "Delete a job; the uploads that it has queued stay",
+			func(ctx context.Context, name string) error { return c.outbox.Jobs.Remove(ctx, name) }),
 	)
 }
 
@@ -52,16 +54,20 @@ func jobFlags(cmd *cobra.Command) *taskFlags {
 	set.String("every", "", "run at this `INTERVAL`")
 	set.String("cron", "", "run at the times of this cron `EXPRESSION`")
 	set.String("tz", "", "the time `ZONE` of --cron (default: this computer's)")
+	set.String("after", "", "run each time this `JOB` succeeds")
+	set.String("ping", "", "tell the monitor at this `URL` when a run begins, succeeds and fails")
 	flags := newTaskFlags(set)
+	set.BoolVar(&flags.retry, "retry", true, "try a command again when it fails; if false, it runs once a slot")
 	set.String("export", "", "send the new records of this JSON Lines, CSV, TSV or SQLite `FILE`")
 	set.String("query", "", "the `SQL` to export, which uses :cursor")
 	set.String("cursor", "", "the `COLUMN` whose last value is :cursor")
 	set.String("chunk", "", "send `N` records at a time (default 100)")
 	set.StringP("method", "X", "", "the `METHOD` of an export: PUT, POST or PATCH (default PUT)")
-	set.StringArrayVarP(&flags.headers, "header", "H", nil, "a `HEADER` of an export: 'Name: value'; 'Name:' removes it")
+	set.StringArrayVarP(&flags.headers, "header", "H", nil,
+		"a `HEADER` of an export: 'Name: value'; 'Name:' removes it")
 	set.String("format", "", "the `FORMAT` of an export: items, array, ndjson, csv or each (default items)")
 	set.String("wrap", "", "the `KEY` that holds the records in the format items (default items)")
-	set.String("folder", "", "upload each new or changed file under this `FOLDER`")
+	set.String("folder", "", "watch this `FOLDER`: upload its files with --to, or else run the command")
 	set.StringArrayVar(&flags.ignore, "ignore", nil, "leave out the files and folders that match this `GLOB`")
 	set.String("to", "", "the `URL` that an export or a folder goes to; {{chunk}} is the number of an export's chunk")
 	cmd.MarkFlagsMutuallyExclusive("every", "cron")
@@ -80,7 +86,7 @@ func (f *taskFlags) applyToJob(job *task.Job, command []string) error {
 	} else if f.set.Changed("cron") {
 		job.Schedule.Every = 0
 	}
-	if err := setFields(job.ScheduleFields(), f.set); err != nil {
+	if err := setFields(append(job.ScheduleFields(), job.OptionFields()...), f.set); err != nil {
 		return err
 	}
 	return f.apply(&job.Task, command)
@@ -92,6 +98,8 @@ func (c *cli) jobAddCommand() *cobra.Command {
 		Short: "Add a job",
 		Long:  "Add a job: a command, an export or a folder. A schedule's first run is its first slot after now.",
 		Example: `  outbox job add backup --cron '30 2 * * *' --on-power -- restic backup ~/work
+  outbox job add forget --after backup -- restic forget --keep-daily 7
+  outbox job add site --folder ~/site/src --shell 'make && make upload'
   outbox job add events --every 15m --export events.jsonl --to https://api.example.com/v1/events
   outbox job add notes --every 1h --export app.db --cursor id --to https://api.example.com/v1/notes \
     --query 'SELECT * FROM notes WHERE id > :cursor'
@@ -105,7 +113,7 @@ func (c *cli) jobAddCommand() *cobra.Command {
 		switch {
 		case cmd.Flags().Changed("export"):
 			job.Action = &task.Export{}
-		case cmd.Flags().Changed("folder"):
+		case cmd.Flags().Changed("folder") && (cmd.Flags().Changed("to") || len(args) == 1 && flags.shell == ""):
 			job.Action = &task.Folder{}
 		default:
 			if job.Action, err = newCommand(); err != nil {
@@ -122,7 +130,8 @@ func (c *cli) jobAddCommand() *cobra.Command {
 			return err
 		}
 		if !job.Watches() {
-			c.say("to see that it works, try it now: outbox job run %s --wait", queue.Command{Args: []queue.Bytes{queue.Bytes(job.Name)}})
+			quoted := queue.Command{Args: []queue.Bytes{queue.Bytes(job.Name)}}
+			c.say("to see that it works, try it now: outbox job run %s --wait", quoted)
 		}
 		return c.savedJob(ctx, "Added", job.Name)
 	})
@@ -131,10 +140,11 @@ func (c *cli) jobAddCommand() *cobra.Command {
 
 func (c *cli) jobEditCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "edit NAME [flags] [-- COMMAND…]",
-		Short:             "Change a job",
-		Long:              "Change a job. What you do not mention stays, and an empty value puts back the default.",
-		Example:           "  outbox job edit backup --every 12h --on-power=false\n  outbox job edit backup -- restic backup ~/work ~/mail",
+		Use:   "edit NAME [flags] [-- COMMAND…]",
+		Short: "Change a job",
+		Long:  "Change a job. What you do not mention stays, and an empty value puts back the default.",
+		Example: `  outbox job edit backup --every 12h --on-power=false
+  outbox job edit backup -- restic backup ~/work ~/mail`,
 		ValidArgsFunction: c.completeJobs,
 	}
 	flags := jobFlags(cmd)

@@ -13,7 +13,9 @@ import (
 )
 
 func (c *cli) jobListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the jobs, with how they are going", Example: "  outbox job list", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the jobs, with how they are going", Example: "  outbox job list", Args: cobra.NoArgs,
+	}
 	asJSON, reveal := jsonFlag(cmd), revealFlag(cmd)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, _ []string) error {
 		jobs, err := c.outbox.Jobs.List(ctx)
@@ -27,7 +29,8 @@ func (c *cli) jobListCommand() *cobra.Command {
 				job = job.Revealed()
 			}
 			listed = append(listed, wire.NewJob(job))
-			rows.row(job.Name, string(job.Kind()), job.When(), dash(timeOf(job.LastSuccess)), dash(job.Next(now)), dash(text.Shorten(job.LastResult, 80)))
+			rows.row(job.Name, string(job.Kind()), job.When(),
+				dash(timeOf(job.LastSuccess)), dash(job.Next(now)), dash(text.Shorten(job.LastResult, 80)))
 		}
 		if *asJSON {
 			return printJSON(c.out, listed)
@@ -62,13 +65,16 @@ func (c *cli) jobShowCommand() *cobra.Command {
 		facts.fact("Name", job.Name)
 		facts.fact("Schedule", job.When())
 		printTask(facts, job.Task)
+		facts.fact("Ping", job.Ping)
 		facts.fact("Last success", timeOf(job.LastSuccess))
 		facts.fact("Last result", job.LastResult)
 		facts.fact("Next run", job.Next(time.Now()))
-		if err := facts.Flush(); err != nil || len(runs) == 0 {
+		if err := facts.Flush(); err != nil {
 			return err
 		}
-		fmt.Fprintln(c.out)
+		if len(runs) > 0 {
+			fmt.Fprintln(c.out)
+		}
 		for _, run := range runs {
 			facts.row(run.ID.String(), timeOf(run.CreatedAt), string(run.State), run.Detail)
 		}

@@ -24,7 +24,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	}{
 		{"Queue work:", []*cobra.Command{c.sendCommand(), c.importCommand(), c.runCommand(), c.jobCommand()}},
 		{"See how it is going:", []*cobra.Command{
-			c.statusCommand(), c.listCommand(), c.showCommand(), c.responseCommand(),
+			c.statusCommand(), c.listCommand(), c.showCommand(), c.logsCommand(), c.responseCommand(),
 			c.waitCommand(), c.watchCommand(), c.windowCommand(),
 		}},
 		{"Step in:", []*cobra.Command{

@@ -18,19 +18,23 @@ import (
 
 // taskFlags are the flags that run and job share.
 type taskFlags struct {
-	set                  *pflag.FlagSet
-	env, ignore, headers []string
-	unmetered, onPower   bool
+	set                       *pflag.FlagSet
+	env, ignore, headers      []string
+	shell                     string
+	unmetered, onPower, retry bool
 }
 
 func newTaskFlags(set *pflag.FlagSet) *taskFlags {
 	f := &taskFlags{set: set}
+	set.StringVar(&f.shell, "shell", "", "run this `LINE` in a shell, in place of a command after --")
+	set.String("needs-path", "", "wait until this `PATH` exists")
 	set.String("needs", "", "wait until this `URL` answers: http, https, ssh://host or tcp://host:port")
 	set.String("dir", "", "run in this `FOLDER` (default: the current one)")
-	set.String("timeout", "", "end it after this `DURATION` (default 6h)")
+	set.String("timeout", "", "end it after this `DURATION`, or none (default 6h)")
 	set.String("ok-on", "", "more exit `CODES` that count as success")
 	set.String("fail-on", "", "exit `CODES` that are not worth a retry")
 	set.StringArrayVar(&f.env, "env", nil, "keep a variable: `NAME` for its present value, or NAME=VALUE")
+	set.String("env-file", "", "read variables from this `FILE` at each run")
 	set.BoolVar(&f.unmetered, "unmetered", false, "wait for a network that is not metered")
 	set.BoolVar(&f.onPower, "on-power", false, "wait until the computer is plugged in")
 	return f
@@ -61,43 +65,39 @@ func (f *taskFlags) apply(t *task.Task, args []string) error {
 	if f.set.Changed("on-power") {
 		t.Conditions.Set(queue.OnPower, f.onPower)
 	}
-	if err := f.applyLists(t.Action, args); err != nil {
+	if err := f.applyOthers(t.Action, args); err != nil {
 		return err
 	}
 	return setFields(fieldsOf(t.Action), f.set)
 }
 
-// listFlags are the flags of each kind that can be given more than once.
-var listFlags = map[queue.Kind][]string{
-	queue.KindCommand: {"env"}, queue.KindExport: {"header"}, queue.KindFolder: {"ignore"},
+// otherFlags are the flags of each kind that are none of its fields.
+var otherFlags = map[queue.Kind][]string{
+	queue.KindCommand: {"env", "shell", "retry", "ignore"}, queue.KindExport: {"header"}, queue.KindFolder: {"ignore"},
 }
 
 func fieldsOf(action task.Action) []config.Setting {
-	if e, isExport := action.(*task.Export); isExport {
-		return append(e.Fields(), e.RequestFields()...)
+	switch a := action.(type) {
+	case *task.Export:
+		return append(a.Fields(), a.RequestFields()...)
+	case *task.Command:
+		return append(a.Fields(), a.OptionFields()...)
 	}
 	return action.Fields()
 }
 
 func flagsOf(action task.Action) []string {
-	names := slices.Clone(listFlags[action.Kind()])
+	names := slices.Clone(otherFlags[action.Kind()])
 	for _, field := range fieldsOf(action) {
 		names = append(names, field.Key)
 	}
 	return names
 }
 
-func (f *taskFlags) applyLists(action task.Action, args []string) error {
+func (f *taskFlags) applyOthers(action task.Action, args []string) error {
 	switch a := action.(type) {
 	case *task.Command:
-		if len(args) > 0 {
-			a.SetArgs(args, os.LookupEnv)
-		}
-		for _, entry := range f.env {
-			if err := a.SetEnv(entry, os.LookupEnv); err != nil {
-				return err
-			}
-		}
+		return f.applyToCommand(a, args)
 	case *task.Export:
 		changes := http.Header{}
 		for _, line := range f.headers {
@@ -107,11 +107,36 @@ func (f *taskFlags) applyLists(action task.Action, args []string) error {
 		}
 		a.ChangeHeaders(changes)
 	case *task.Folder:
-		if f.set.Changed("ignore") {
-			a.Ignore = slices.DeleteFunc(f.ignore, func(glob string) bool { return glob == "" })
+		f.applyIgnore(&a.Ignore)
+	}
+	return nil
+}
+
+func (f *taskFlags) applyToCommand(c *task.Command, args []string) error {
+	switch {
+	case len(args) > 0 && f.set.Changed("shell"):
+		return queue.Invalidf("give either --shell with the whole line in quotes, or a command after --, not both")
+	case len(args) > 0:
+		c.SetArgs(args, os.LookupEnv)
+	case f.set.Changed("shell"):
+		c.SetLine(f.shell, os.LookupEnv)
+	}
+	if f.set.Changed("retry") {
+		c.Once = !f.retry
+	}
+	f.applyIgnore(&c.Ignore)
+	for _, entry := range f.env {
+		if err := c.SetEnv(entry, os.LookupEnv); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (f *taskFlags) applyIgnore(globs *[]string) {
+	if f.set.Changed("ignore") {
+		*globs = slices.DeleteFunc(f.ignore, func(glob string) bool { return glob == "" })
+	}
 }
 
 func (c *cli) runCommand() *cobra.Command {
@@ -119,10 +144,11 @@ func (c *cli) runCommand() *cobra.Command {
 		Use:   "run [flags] -- COMMAND…",
 		Short: "Queue a command, and print its id",
 		Long: `Queue a command, and print its id once it is safe on the disk. It is run with no
-shell and no terminal, in this folder and with this PATH and HOME, until it succeeds.`,
+terminal, in this folder and with this PATH and HOME, until it succeeds. There is no
+shell, unless you give --shell.`,
 		Example: `  outbox run --needs ssh://git.example.com -- git push
   outbox run --unmetered --env RESTIC_PASSWORD -- restic backup ~/work
-  outbox run --wait -- sh -c 'make && make upload'`,
+  outbox run --wait --shell 'make && make upload'`,
 	}
 	cmd.Flags().SetInterspersed(false) // what follows the program's name is the program's
 	flags := newTaskFlags(cmd.Flags())

@@ -108,7 +108,9 @@ func (c *cli) awaitResult(ctx context.Context, id queue.ID) error {
 		defer stop()
 	}
 	meter := c.startMeter()
+	stopLive := c.showLive(ctx, id, meter)
 	waited, err := c.outbox.Items.WaitSending(interruptible, []queue.ID{id}, meter.waiting)
+	seen := stopLive() && isTerminal(c.out)
 	if meter.stop(); err != nil {
 		return fmt.Errorf("queued as %s, but: %w", id, err)
 	}
@@ -116,7 +118,7 @@ func (c *cli) awaitResult(ctx context.Context, id queue.ID) error {
 	if err != nil {
 		return err
 	}
-	if tries := details.Revealed().History; waited.Over && len(tries) > 0 {
+	if tries := details.Revealed().History; waited.Over && len(tries) > 0 && !seen {
 		last := tries[len(tries)-1]
 		if err := c.printBytes(last.Output); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"net/http"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -13,6 +12,11 @@ import (
 // Task is what a job or a queued command does. The fields of other kinds are null.
 type Task struct {
 	Command   []string      `json:"command"`
+	Shell     *string       `json:"shell"` // the line that Command gives to a shell
+	Stdin     *string       `json:"stdin"`
+	EnvFile   *string       `json:"env_file"`
+	NeedsPath *string       `json:"needs_path"`
+	Retry     *bool         `json:"retry"`
 	Dir       *string       `json:"dir"`
 	Env       []string      `json:"env"`
 	Timeout   *string       `json:"timeout"`
@@ -38,7 +42,12 @@ func NewTask(t task.Task) Task {
 	switch a := t.Action.(type) {
 	case *task.Command:
 		out.Command, out.Dir, out.Env = queue.Convert[string](a.Args), new(string(a.Dir)), queue.Convert[string](a.Env)
-		out.Timeout = new(text.Duration(cmp.Or(a.Timeout, queue.DefaultCommandTimeout)))
+		if a.Shell {
+			out.Shell = new(a.Line())
+		}
+		out.Stdin, out.EnvFile = orNull(string(a.Stdin)), orNull(string(a.EnvFile))
+		out.NeedsPath, out.Folder, out.Ignore = orNull(string(a.NeedsPath)), orNull(string(a.Folder)), a.Ignore
+		out.Timeout, out.Retry = new(task.FormatTimeout(a.Timeout)), new(!a.Once)
 		out.OKOn, out.FailOn, out.Needs = a.OKOn, a.FailOn, orNull(a.Needs)
 	case *task.Export:
 		out.Export, out.Query, out.Cursor, out.To = new(string(a.From)), orNull(a.Query), orNull(a.Cursor), &a.To
@@ -63,6 +72,8 @@ type Job struct {
 	Every   *string    `json:"every"`
 	Cron    *string    `json:"cron"`
 	TZ      *string    `json:"tz"`
+	After   *string    `json:"after"`
+	Ping    *string    `json:"ping"`
 	Task
 	Method        *string      `json:"method"` // of an export, as are the headers
 	Headers       http.Header  `json:"headers"`
@@ -78,8 +89,10 @@ type Job struct {
 // NewJob converts a job.
 func NewJob(j view.Job) Job {
 	job := Job{
-		Name: j.Name, Kind: j.Kind(), Enabled: !j.Disabled, Cron: orNull(j.Schedule.Cron), TZ: orNull(j.Schedule.Zone), Task: NewTask(j.Task),
-		LastSuccessAt: stamp(j.LastSuccess), LastRunAt: stamp(j.LastRun), LastState: orNull(j.LastState), LastResult: orNull(j.LastResult),
+		Name: j.Name, Kind: j.Kind(), Enabled: !j.Disabled, Task: NewTask(j.Task),
+		Cron: orNull(j.Schedule.Cron), TZ: orNull(j.Schedule.Zone), After: orNull(j.After), Ping: orNull(j.Ping),
+		LastSuccessAt: stamp(j.LastSuccess), LastRunAt: stamp(j.LastRun),
+		LastState: orNull(j.LastState), LastResult: orNull(j.LastResult),
 		NextAt: stamp(j.NextRun()), Overdue: j.Overdue,
 	}
 	if e, isExport := j.Action.(*task.Export); isExport {

@@ -35,7 +35,8 @@ var (
 		"curl": {
 			permanent("usage error", 1, 2, 3, 4, 43, 48), permanent("access denied", 9, 67, 94),
 			permanent("trouble with a local file", 23, 26, 37), permanent("redirect loop", 47),
-			permanent("trouble with a local certificate or cipher", 58, 59, 77), permanent("too large", 63), permanent("no such resource", 78),
+			permanent("trouble with a local certificate or cipher", 58, 59, 77),
+			permanent("too large", 63), permanent("no such resource", 78),
 		},
 		"rsync": {
 			warning("some source files vanished", 24), transient("some files were not copied", 23),
@@ -59,7 +60,7 @@ func meaningOf(c queue.Command, code int) meaning {
 	if !known {
 		own = commonCodes
 	}
-	if c.Program() == "restic" && slices.Contains(c.Args, "backup") {
+	if c.Program() == "restic" && slices.Contains(c.Words(), "backup") {
 		own = slices.Concat(own, resticBackupCodes)
 	}
 	found := meaning{verdict: work.Retry{}}
@@ -100,12 +101,15 @@ func judge(c queue.Command, code int, ending string, output []byte) work.Outcome
 	return o
 }
 
-var complaint = regexp.MustCompile(`(?i)\b(error|fatal|failed|denied|refused|cannot|can't|unable|no such|not found)\b`)
+var complaint = regexp.MustCompile(
+	`(?i)\b(error|fatal|failed|denied|refused|cannot|can't|unable|no such|not found)\b`)
 
 // tellingLine quotes the last line that complains, or else the last line. Tools often end with hints and totals.
 func tellingLine(c queue.Command, output []byte) string {
 	lines := strings.FieldsFunc(c.Scrub(string(output)), func(r rune) bool { return r == '\n' || r == '\r' })
-	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "hint:") })
+	lines = slices.DeleteFunc(lines, func(line string) bool {
+		return strings.TrimSpace(line) == "" || strings.HasPrefix(line, "hint:")
+	})
 	if len(lines) == 0 {
 		return ""
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -16,7 +17,7 @@ import (
 // find looks for a command's program as a shell would, in the command's own folder and PATH.
 func find(c queue.Command) (string, error) {
 	dir, name := string(c.Dir), string(c.Args[0])
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !isFolder(dir) {
 		return "", queue.InField("dir", fmt.Errorf("the folder %s is missing", text.Line(dir)))
 	}
 	executable := func(path string) (string, error) {
@@ -27,9 +28,10 @@ func find(c queue.Command) (string, error) {
 	}
 	if filepath.Base(name) != name {
 		path, err := executable(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			return "", fmt.Errorf("the program %s was not found", text.Line(name))
-		} else if err != nil {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return "", notFound(name, "")
+		case err != nil:
 			return "", fmt.Errorf("%s is not an executable file", text.Line(name))
 		}
 		return path, nil
@@ -46,8 +48,22 @@ func find(c queue.Command) (string, error) {
 			return path, nil
 		}
 	}
-	if strings.Contains(name, " ") {
-		return "", fmt.Errorf("%q was not found: a command runs with no shell, so give its words apart, or use sh -c", queue.FirstWord(name))
+	return "", notFound(name, " in PATH")
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// shellSyntax matches what only a shell would understand as the start of a command.
+var shellSyntax = regexp.MustCompile("[\\s|&;<>$*`=]|^~|^(cd|export|source|for|while|if)$")
+
+func notFound(name, where string) error {
+	if !shellSyntax.MatchString(name) {
+		return fmt.Errorf("the program %s was not found%s", text.Line(name), where)
 	}
-	return "", fmt.Errorf("the program %s was not found in PATH", text.Line(name))
+	start, _, _ := strings.Cut(queue.FirstWord(name), "=") // the rest may be a secret
+	return queue.Errorf("the program %q was not found: a command runs with no shell, so give its words apart, or use %s",
+		start, queue.Field("shell"))
 }

@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +19,8 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/sync/internal/dirwatch"
+	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -26,56 +30,94 @@ var noPrompts = []string{"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTI
 // Handler runs commands.
 type Handler struct {
 	prober    work.Prober
-	dir       home.Dir
+	db        *records.DB
 	networkUp func() bool
 
 	left   []tree
 	tidied sync.Once
 }
 
-// New makes a handler. One that is to run commands must be made with the sender's lock held and before any has started,
-// since it takes those that it finds running for the leftovers of a killed Outbox.
-func New(dir home.Dir, prober work.Prober, networkUp func() bool) *Handler {
-	return &Handler{prober: prober, dir: dir, networkUp: networkUp, left: recordedTrees(dir)}
+// New makes a handler. One that is to run commands must be made with the sender's lock held and before any has
+// started, since it takes those that it finds running for the leftovers of a killed Outbox.
+func New(db *records.DB, prober work.Prober, networkUp func() bool) *Handler {
+	return &Handler{prober: prober, db: db, networkUp: networkUp, left: recordedTrees(db.Dir)}
 }
 
 // Traits implements [work.Handler].
 func (*Handler) Traits() queue.Traits { return queue.Traits{} }
 
 // CheckTask implements [work.TaskChecker].
-func (*Handler) CheckTask(_ context.Context, t task.Task) error {
-	_, err := find(t.Action.(*task.Command).Command)
+func (h *Handler) CheckTask(_ context.Context, t task.Task) error {
+	return Check(t.Action.(*task.Command), h.db.Dir)
+}
+
+// Check refuses a command whose program, folder or env file is missing, unless it waits for a path that is too.
+func Check(action *task.Command, own home.Dir) error {
+	if lacksPath(action) {
+		return nil
+	}
+	if action.Watches() {
+		if err := dirwatch.New(string(action.Folder), action.Ignore, own).Check(); err != nil {
+			return queue.InField("folder", err)
+		}
+	}
+	c, err := withEnvFile(action.Command)
+	if err != nil {
+		return err
+	}
+	_, err = find(c)
 	return err
 }
 
-// Watch ends what a killed Outbox left running, at the start.
-func (h *Handler) Watch(context.Context, work.Signals) { h.endLeftovers() }
+func lacksPath(action *task.Command) bool {
+	_, err := os.Stat(string(action.NeedsPath))
+	return action.NeedsPath != "" && err != nil
+}
 
 func (h *Handler) endLeftovers() {
 	h.tidied.Do(func() {
 		for _, t := range h.left {
 			endLeftover(t)
-			_ = os.Remove(recordPath(h.dir, t.Marker))
+			_ = os.Remove(recordPath(h.db.Dir, t.Marker))
 		}
 	})
 }
 
-// Attempt runs the command once, if the backend that it needs answers.
+// Prepare implements [work.Preparer]. A command is ready if the path that it needs exists, and its backend answers.
+func (h *Handler) Prepare(ctx context.Context, w work.Work) (_ work.Outcome, ready bool) {
+	action, err := task.ActionOf[*task.Command](w.Payload)
+	switch {
+	case err != nil, w.SkipProbe && !lacksPath(action): // Attempt reports the error
+		return work.Outcome{}, true
+	case lacksPath(action):
+		path := string(action.NeedsPath)
+		return work.Outcome{Verdict: work.NoPath{Path: path}, What: "Waiting for " + text.Line(path) + " to exist"}, false
+	}
+	outage, out := h.outage(ctx, w)
+	return outage, !out
+}
+
+// Attempt runs the command once.
 func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	action, err := task.ActionOf[*task.Command](w.Payload)
 	if err != nil {
 		return work.Reject("It cannot be run: "+err.Error(), "cancel it")
 	}
-	h.endLeftovers()
-	if !w.SkipProbe {
-		if outage, out := h.outage(ctx, w); out {
-			return outage
-		}
+	c, err := withEnvFile(action.Command)
+	if err != nil {
+		return work.UnlessShort(err, unrunnable(err))
 	}
-	var output tail
-	o := run(ctx, action.Command, h.dir, &output, &output)
-	o.Response = work.Response{Body: output.bytes(), Truncated: output.dropped}
+	h.endLeftovers()
+	o := h.runKeepingOutput(ctx, c, w.Item)
+	stored := action.Secrets()
+	o.Response.Secrets = slices.DeleteFunc(c.Secrets(), func(value string) bool {
+		return slices.Contains(stored, value) || !bytes.Contains(o.Response.Body, []byte(value))
+	})
 	if !work.Is[work.Retry](o) {
+		return o
+	}
+	if action.Once {
+		o.Verdict, o.Cure = work.Rejected{}, "it is not repeated before its next slot, unless you retry"
 		return o
 	}
 	if outage, out := h.outage(ctx, w); out {
@@ -86,6 +128,10 @@ func (h *Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 		o.Verdict = work.Offline{}
 	}
 	return o
+}
+
+func unrunnable(err error) work.Outcome {
+	return work.Reject("It cannot be run: "+err.Error(), "mend that, then retry")
 }
 
 func (h *Handler) outage(ctx context.Context, w work.Work) (_ work.Outcome, out bool) {
@@ -99,7 +145,7 @@ func (h *Handler) outage(ctx context.Context, w work.Work) (_ work.Outcome, out 
 	return work.Outcome{Verdict: work.Unreachable{}, What: probe.Cause}, probe.Failed()
 }
 
-// Output runs a command that must succeed, and returns what it printed. Its errors quote only its standard error.
+// Output runs a command that must succeed, and returns what it printed. Its errors quote only its stderr.
 func Output(ctx context.Context, c queue.Command, dir home.Dir) (string, error) {
 	if _, err := os.Stat(string(c.Dir)); err != nil {
 		c.Dir = queue.Bytes(dir.String()) // few such commands care where they run
@@ -115,9 +161,12 @@ func Output(ctx context.Context, c queue.Command, dir home.Dir) (string, error) 
 func run(parent context.Context, c queue.Command, dir home.Dir, stdout, stderr *tail) work.Outcome {
 	path, err := find(c)
 	if err != nil {
-		return work.Reject("It cannot be run: "+err.Error(), "mend that, then retry")
+		return unrunnable(err)
 	}
 	timeout := cmp.Or(c.Timeout, queue.DefaultCommandTimeout)
+	if timeout == queue.NoTimeout {
+		timeout = math.MaxInt64
+	}
 	ctx, cancel := context.WithTimeout(parent, timeout)
 	defer cancel()
 
@@ -125,6 +174,9 @@ func run(parent context.Context, c queue.Command, dir home.Dir, stdout, stderr *
 		Path: path, Args: queue.Convert[string](c.Args), Dir: string(c.Dir), Env: environment(c),
 		Stdout: stdout, Stderr: stderr,
 		WaitDelay: time.Second, // a daemon that it started may keep its output open
+	}
+	if c.Stdin != "" {
+		cmd.Stdin = strings.NewReader(string(c.Stdin))
 	}
 	ended, err := runTree(ctx, cmd, dir)
 	switch {
@@ -140,24 +192,9 @@ func run(parent context.Context, c queue.Command, dir home.Dir, stdout, stderr *
 	return judge(c, cmd.ProcessState.ExitCode(), cmd.ProcessState.String(), stderr.bytes())
 }
 
-// environment lays what was kept over the resident's own, so that today's SSH_AUTH_SOCK is used. The last of a name wins.
+// environment lays what was kept over the resident's own, so that today's SSH_AUTH_SOCK is used.
+// The last of a name wins.
 func environment(c queue.Command) []string {
-	return slices.Concat(os.Environ(), noPrompts, []string{"PWD=" + string(c.Dir)}, queue.Convert[string](c.Base), queue.Convert[string](c.Env))
+	kept := queue.Convert[string](slices.Concat(c.Base, c.Env))
+	return slices.Concat(os.Environ(), noPrompts, []string{"PWD=" + string(c.Dir)}, kept)
 }
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	kept    []byte
-	dropped bool
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p...)
-	t.dropped = t.dropped || len(t.kept) > queue.MaxOutput
-	if len(t.kept) > 2*queue.MaxOutput {
-		t.kept = append(t.kept[:0], t.bytes()...)
-	}
-	return len(p), nil
-}
-
-func (t *tail) bytes() []byte { return t.kept[max(0, len(t.kept)-queue.MaxOutput):] }

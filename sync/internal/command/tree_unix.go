@@ -62,7 +62,8 @@ func (t tree) members(sessions map[int]bool) (pids []int) {
 		before = maps.Clone(sessions)
 		for _, p := range all {
 			ours := p.marked || p.pid == t.Leader && p.started == t.Started || sessions[sessionOf[p.parent]]
-			if ours && p.session != sessionOf[os.Getpid()] && p.session > 1 { // the command may have started this very Outbox
+			// The command may have started this very Outbox.
+			if ours && p.session != sessionOf[os.Getpid()] && p.session > 1 {
 				sessions[p.session] = true
 			}
 		}

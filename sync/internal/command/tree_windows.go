@@ -17,7 +17,8 @@ func start(cmd *exec.Cmd, _ *tree) (end, release func(), err error) {
 		return nil, nil, err
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
-	if err = limit(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err == nil {
+	err = limit(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
@@ -40,7 +41,8 @@ func start(cmd *exec.Cmd, _ *tree) (end, release func(), err error) {
 func limit(job windows.Handle, flags uint32) error {
 	var info windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	info.BasicLimitInformation.LimitFlags = flags
-	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
+	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
 	return err
 }
 

@@ -2,6 +2,8 @@ package control
 
 import (
 	"context"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/command"
 	"github.com/outbox/outbox/sync/internal/machine"
 	"github.com/outbox/outbox/sync/internal/mutate"
 	"github.com/outbox/outbox/sync/internal/records"
@@ -21,33 +24,71 @@ type Jobs struct {
 	handlers work.Handlers
 }
 
-// Add adds a job. A schedule's first run is its first slot after now, and a folder is scanned at once.
+// Add adds a job. A schedule's first run is its first slot after now, and a folder to upload is scanned at once.
 func (c Jobs) Add(ctx context.Context, job task.Job) error {
-	job.Name = strings.TrimSpace(job.Name)
-	if err := c.check(ctx, job); err != nil {
+	if err := c.prepare(ctx, &job); err != nil {
 		return err
 	}
 	return c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
-		twin, err := tx.Job(job.Name)
+		if err := c.insert(tx, job, now); err != nil {
+			return err
+		}
+		return mutate.ChangeJob(tx, job.Name, func(job *task.Job) error { return resolveAfter(tx, job) })
+	})
+}
+
+func (c Jobs) insert(tx *store.Tx, job task.Job, now time.Time) error {
+	twin, err := tx.Job(job.Name)
+	if err != nil {
+		return err
+	}
+	if twin != nil {
+		return queue.InField("name", queue.Invalidf("there is a job named %q already", twin.Name))
+	}
+	if adder, ok := c.handlers[job.Kind()].(work.JobAdder); ok {
+		if err := adder.AddJob(tx, job); err != nil {
+			return err
+		}
+	}
+	job.Reschedule(now)
+	if job.Kind() == queue.KindFolder && !job.Disabled {
+		if _, err := mutate.MakeJobDue(tx, &job, now); err != nil {
+			return err
+		}
+	}
+	return tx.PutJob(job)
+}
+
+// resolveAfter spells the job that one runs after as that spells itself. It refuses an unknown name, and a cycle.
+func resolveAfter(tx *store.Tx, job *task.Job) error {
+	const after queue.Field = "after"
+	chain := []string{job.Name}
+	for name := job.After; name != ""; {
+		earlier, err := tx.Job(name)
 		if err != nil {
 			return err
 		}
-		if twin != nil {
-			return queue.InField("name", queue.Invalidf("there is a job named %q already", twin.Name))
+		if earlier == nil {
+			return queue.InField(after, queue.Invalidf("%s: there is no job named %q", after, name))
 		}
-		if adder, ok := c.handlers[job.Kind()].(work.JobAdder); ok {
-			if err := adder.AddJob(tx, job); err != nil {
-				return err
-			}
+		cycle := slices.Contains(chain, earlier.Name)
+		chain, name = append(chain, earlier.Name), earlier.After
+		if cycle {
+			return queue.InField(after, queue.Invalidf("%s makes a cycle: %s", after, strings.Join(chain, " after ")))
 		}
-		job.Reschedule(now)
-		if job.Watches() && !job.Disabled {
-			if _, err := mutate.MakeJobDue(tx, &job, now); err != nil {
-				return err
-			}
-		}
-		return tx.PutJob(job)
-	})
+		job.After = chain[1]
+	}
+	return nil
+}
+
+// prepare checks a job, and notes how the folder that its command watches is now.
+func (c Jobs) prepare(ctx context.Context, job *task.Job) error {
+	job.Name = strings.TrimSpace(job.Name)
+	if err := c.check(ctx, *job); err != nil {
+		return err
+	}
+	job.Seen = command.Fingerprint(*job, c.db.Dir)
+	return nil
 }
 
 func (c Jobs) check(ctx context.Context, job task.Job) error {
@@ -65,9 +106,9 @@ func (Jobs) Caveats(ctx context.Context, conditions queue.Conditions) []string {
 	return (machine.System{}.Read(ctx).Unknown & conditions).Caveats()
 }
 
-// Edit gives the job of that name another task and schedule. A run that was waiting is tried at once.
+// Edit gives the job of that name another task, schedule and options. A run that was waiting is tried at once.
 func (c Jobs) Edit(ctx context.Context, edited task.Job) error {
-	if err := c.check(ctx, edited); err != nil {
+	if err := c.prepare(ctx, &edited); err != nil {
 		return err
 	}
 	return c.change(ctx, edited.Name, func(tx *store.Tx, job *task.Job, now time.Time) (err error) {
@@ -80,7 +121,13 @@ func (c Jobs) Edit(ctx context.Context, edited task.Job) error {
 				return err
 			}
 		}
-		job.Task = edited.Task
+		if !reflect.DeepEqual(job.Trigger(), edited.Trigger()) {
+			job.Seen = edited.Seen
+		}
+		job.Task, job.After, job.Ping = edited.Task, edited.After, edited.Ping
+		if err := resolveAfter(tx, job); err != nil {
+			return err
+		}
 		if job.Schedule != edited.Schedule {
 			job.Schedule = edited.Schedule
 			job.Reschedule(now)
@@ -89,7 +136,8 @@ func (c Jobs) Edit(ctx context.Context, edited task.Job) error {
 	})
 }
 
-// reassignRun gives a job's unfinished run its new task. One that is running goes on with the old, unless restart is set.
+// reassignRun gives a job's unfinished run its new task.
+// One that is running goes on with the old, unless restart is set.
 func reassignRun(tx *store.Tx, job task.Job, restart bool, now time.Time) error {
 	old, err := tx.Run(job.Name)
 	if old == nil {
@@ -149,6 +197,13 @@ func (c Jobs) Remove(ctx context.Context, name string) error {
 		job, err := mutate.FindJob(tx.Snapshot, name)
 		if err != nil {
 			return err
+		}
+		followers, err := tx.JobsAfter(job.Name)
+		if err != nil {
+			return err
+		}
+		if len(followers) > 0 {
+			return queue.Invalidf("the job %s runs after %s: change or remove that one first", followers[0].Name, job.Name)
 		}
 		run, err := tx.Run(job.Name)
 		if run != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/outbox/outbox/sync/internal/export"
 	"github.com/outbox/outbox/sync/internal/folder"
 	"github.com/outbox/outbox/sync/internal/function"
+	"github.com/outbox/outbox/sync/internal/ping"
 	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/request"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -32,9 +33,10 @@ func (k *kinds) handlers() (work.Handlers, engine.Client) {
 	client := &request.Client{Tokens: credential.Tokens{Dir: k.db.Dir}, Dial: k.world.Dial}
 	handlers := work.Handlers{
 		queue.KindRequest: request.Handler{Client: client},
-		queue.KindCommand: command.New(k.db.Dir, client, k.world.Network.Up),
+		queue.KindCommand: command.New(k.db, client, k.world.Network.Up),
 		queue.KindExport:  export.New(k.db.Store, client),
 		queue.KindFolder:  folder.NewScanner(k.db),
+		queue.KindPing:    ping.Handler{Client: client},
 		queue.KindUpload:  folder.NewUploader(k.db, client),
 	}
 	k.mu.Lock()

@@ -60,7 +60,16 @@ func (e *Engine) callHandler(ctx context.Context, w work.Work) (outcome work.Out
 			outcome = work.Outcome{Verdict: work.Rejected{MayHaveArrived: true}, What: what}
 		}
 	}()
-	return e.Handlers[w.Item.Handler()].Attempt(ctx, w)
+	handler := e.Handlers[w.Item.Handler()]
+	if preparer, ok := handler.(work.Preparer); ok {
+		if outcome, ready := preparer.Prepare(ctx, w); !ready {
+			return outcome
+		}
+	}
+	if w.Item.IsRun() {
+		e.announceStart(ctx, w.Item)
+	}
+	return handler.Attempt(ctx, w)
 }
 
 // collectResults takes in all the attempts that have ended, so that their results share a commit.

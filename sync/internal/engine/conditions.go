@@ -2,8 +2,12 @@ package engine
 
 import (
 	"context"
+	"os"
+	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/retry"
 )
 
 // met reports whether conditions hold. The machine is not asked until some work has any.
@@ -38,4 +42,50 @@ func (p *pass) recordConditions() error {
 		return nil
 	}
 	return p.tx.SetUnmet(*p.unmet)
+}
+
+const (
+	pathPoll = 2 * time.Second // a drive that is mounted sends no file event
+	// pathPatience is how often the wait for a path checks that some item still shares it.
+	pathPatience = time.Minute
+)
+
+// awaitPath looks for a path until it exists, and then has the items that wait for one look again.
+func (e *Engine) awaitPath(ctx context.Context, path string) {
+	if _, awaited := e.awaitedPaths.LoadOrStore(path, true); awaited {
+		return
+	}
+	e.goroutines.Go(func() {
+		e.pollPath(ctx, path)
+		e.awaitedPaths.Delete(path)
+		for ctx.Err() == nil {
+			err := e.DB.Write(ctx, func(tx *store.Tx) error { return tx.EndWaits(queue.NoPath, e.Now()) })
+			if err == nil {
+				e.RecordsChanged()
+				return
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(pathPatience):
+			}
+		}
+	})
+}
+
+func (e *Engine) pollPath(ctx context.Context, path string) {
+	poll, check := time.Tick(pathPoll), time.Tick(pathPatience)
+	for wanted := true; wanted; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll:
+			_, err := os.Stat(path)
+			wanted = err != nil
+		case <-check:
+			_ = e.DB.Read(ctx, func(s store.Snapshot) (err error) {
+				wanted, err = s.AnyDelayed(queue.NoPath, e.Now().Add(retry.PathWait/2))
+				return err
+			})
+		}
+	}
 }

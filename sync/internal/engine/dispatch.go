@@ -20,7 +20,7 @@ type candidates struct {
 
 // dispatch claims the items that may start now.
 func (p *pass) dispatch() error {
-	if p.draining.Load() || p.isPausedForShortage() {
+	if p.stopping || p.isPausedForShortage() {
 		return nil
 	}
 	lanes, err := p.tx.ReadyLanes()
@@ -28,12 +28,17 @@ func (p *pass) dispatch() error {
 		return err
 	}
 	lanes = slices.DeleteFunc(lanes, func(l queue.Lane) bool {
+		if p.draining.Load() && l.Kind != queue.KindPing { // a job's last ping would else wait for the next sender
+			return true
+		}
 		return p.Handlers[l.Kind] == nil || p.settings.Held && !p.kinds[l.Kind].Local || !p.met(l.Conditions)
 	})
 	running := p.running()
 	p.perKind = map[queue.Kind]int{}
 	for _, a := range running {
-		p.perKind[a.work.Item.Kind]++
+		if !runsOnceASlot(a.work.Item) {
+			p.perKind[a.work.Item.Kind]++
+		}
 	}
 	var all []candidates
 	for len(lanes) > 0 {
@@ -147,7 +152,14 @@ func (p *pass) reserve(it queue.Item, from candidates) {
 	p.toStart = append(p.toStart, &attempt{work: w, trial: from.trial})
 	p.perKind[it.Kind]++
 	p.served = it.Origin
+	if runsOnceASlot(it) {
+		p.busy = true
+		p.wakeAt(p.now) // its place is free again in the next pass
+	}
 }
+
+// runsOnceASlot reports whether an item runs as cron would run it. It may never end, so it takes no other's place.
+func runsOnceASlot(it queue.Item) bool { return it.AtMostOnce && it.IsRun() }
 
 // claim marks the attempts' items as running, and reads what their handlers need.
 func (p *pass) claim(attempts []*attempt) error {

@@ -89,6 +89,7 @@ type Engine struct {
 	stopped        chan struct{}
 	draining       atomic.Bool
 	goroutines     sync.WaitGroup
+	awaitedPaths   sync.Map // of string
 
 	// The rest belongs to the goroutine of Run.
 	triggers   triggers
@@ -102,6 +103,7 @@ type Engine struct {
 	zoneReadAt time.Time
 	faults     int // failed passes in a row
 	shortage   shortage
+	stopping   bool
 
 	watchingMachine bool
 	unmet           *queue.Conditions // nil until the machine has answered

@@ -1,11 +1,15 @@
 package engine
 
 import (
+	"cmp"
+	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/mutate"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -80,6 +84,69 @@ func (p *pass) recordRun(run queue.Item, o work.Outcome) error {
 		}
 	}
 	return p.tx.PutJob(*job)
+}
+
+// announceResult passes on how a job's run or upload has ended, to its monitor and to the jobs that run after it.
+func (p *pass) announceResult(it queue.Item) error {
+	if it.State != queue.Done && !it.State.NeedsUser() {
+		return nil
+	}
+	job, err := p.tx.Job(it.Job)
+	if job == nil {
+		return err
+	}
+	if it.State.NeedsUser() {
+		return mutate.Ping(p.tx, *job, task.SignalFail, p.now)
+	}
+	followers, err := p.tx.JobsAfter(job.Name)
+	if len(followers) == 0 && job.Ping == "" {
+		return err
+	}
+	whole, wholeErr := p.isWhole(*job)
+	if err := cmp.Or(err, wholeErr); err != nil {
+		return err
+	}
+	if !whole {
+		return nil
+	}
+	if err := mutate.StartJobs(p.tx, followers, p.now); err != nil {
+		return err
+	}
+	return mutate.Ping(p.tx, *job, task.SignalSuccess, p.now)
+}
+
+// isWhole reports whether a success completes a job's work. A folder's is complete when no scan or upload is left.
+func (p *pass) isWhole(job task.Job) (bool, error) {
+	if job.Kind() != queue.KindFolder {
+		return true, nil
+	}
+	scan, scanErr := p.tx.Run(job.Name)
+	uploads, uploadsErr := p.tx.HasUploads(job.Name)
+	return scan == nil && !uploads, cmp.Or(scanErr, uploadsErr)
+}
+
+// announceStart tells a job's monitor that a run begins, unless this is only its next try. No error stops the run.
+func (e *Engine) announceStart(ctx context.Context, run queue.Item) {
+	var job *task.Job
+	err := e.DB.Read(ctx, func(s store.Snapshot) (err error) {
+		job, err = s.Job(run.Job)
+		return err
+	})
+	if err != nil || job == nil || job.Ping == "" || run.Attempts > 0 && !job.LastState.NeedsUser() {
+		return
+	}
+	_ = e.DB.Write(ctx, func(tx *store.Tx) error { return mutate.Ping(tx, *job, task.SignalStart, e.Now()) })
+	e.RecordsChanged()
+}
+
+// startRebootJobs gives a slot to the jobs that run at each start.
+func (p *pass) startRebootJobs() error {
+	jobs, err := p.tx.Jobs()
+	if err != nil {
+		return err
+	}
+	jobs = slices.DeleteFunc(jobs, func(job task.Job) bool { return !job.Schedule.AtStart() })
+	return mutate.StartJobs(p.tx, jobs, p.now)
 }
 
 // catchUpJobs allows for time that has passed with no engine to see it, and for a change of time zone.

@@ -48,6 +48,7 @@ func (e *Engine) shutDown(ctx context.Context, cancel func()) {
 	e.goroutines.Wait()
 	e.collectResults()
 	e.draining.Store(true)
+	e.stopping = true
 	if len(e.attempts) > 0 || e.write != nil {
 		e.pass(ctx) // if this fails, the next start treats those items as it does after a crash
 	}

@@ -162,7 +162,8 @@ func (p *pass) checkOutage(outage *queue.Outage, lanes []queue.Lane, g gate, b q
 	if p.isProbing(outage.Route) {
 		return nil, nil
 	}
-	return nil, p.planProbe(lanes[0], b)
+	sample := slices.IndexFunc(lanes, func(l queue.Lane) bool { return l.Kind != queue.KindPing })
+	return nil, p.planProbe(lanes[max(sample, 0)], b)
 }
 
 // pickTestItem picks the item to try in place of a probe: one that the user asked for, or else the one that has gone

@@ -38,6 +38,7 @@ type pass struct {
 	served       queue.Origin
 	short        shortage
 	recorded     []queue.Item
+	missingPaths []string
 	toStart      []*attempt
 	toStop       []*attempt
 	toProbe      []*probe
@@ -119,6 +120,10 @@ func (e *Engine) apply(ctx context.Context, p *pass) {
 	if p.needsMachine {
 		e.watchMachine(ctx)
 	}
+	for _, path := range p.missingPaths {
+		e.awaitPath(ctx, path)
+	}
+	e.discardOutput()
 	if e.triggers.started || p.isDue(p.prune) {
 		e.startPruning(ctx, p.settings)
 	}
@@ -157,17 +162,28 @@ func (e *Engine) logResult(ctx context.Context, it queue.Item) {
 
 // planIdle decides whether a flush may return. Beside a resident it does not wait long for a job, which goes on anyway.
 func (p *pass) planIdle() {
-	if p.busy || len(p.probes) > 0 {
+	if p.busy {
 		return
+	}
+	for _, probe := range p.probes {
+		if probe.work.Item.Kind != queue.KindPing {
+			return
+		}
 	}
 	p.idle = true
 	for _, a := range p.attempts {
 		it := &a.work.Item
-		if p.takesSlot(it.Kind) || !p.Resident {
+		grace := drainGrace
+		switch {
+		case it.Kind == queue.KindPing && p.Resident:
+			continue
+		case it.Kind == queue.KindPing:
+			grace = pingGrace
+		case p.takesSlot(it.Kind) || !p.Resident:
 			p.idle = false
 			return
 		}
-		if end := it.TriedAt.Add(drainGrace); end.After(p.now) {
+		if end := it.TriedAt.Add(grace); end.After(p.now) {
 			p.wakeAt(end)
 			p.idle = false
 		}

@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/outbox/outbox/internal/queue"
+import (
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/work"
+)
 
 // recoverAtStart mends what the last run left.
 func (p *pass) recoverAtStart() error {
@@ -16,6 +19,14 @@ func (p *pass) recoverAtStart() error {
 	if err := p.each(queue.Running, p.recordCrash); err != nil {
 		return err
 	}
+	if p.Resident {
+		if err := p.startRebootJobs(); err != nil {
+			return err
+		}
+	}
+	if err := p.tx.EndWaits(queue.NoPath, p.now); err != nil { // nobody is looking for those paths any more
+		return err
+	}
 	return p.tx.CapWaits(p.settings, p.kinds, p.now) // the clock may have been set back meanwhile
 }
 
@@ -25,7 +36,28 @@ func (p *pass) recordCrash(it queue.Item) error {
 		return err
 	}
 	rules := p.rules()
-	return p.record(it, rules.Recover(it, backend.Backend), rules.Crash(it.Kind), 0)
+	crash := rules.Crash(it.Kind)
+	if keeper, ok := p.Handlers[it.Kind].(work.OutputKeeper); ok {
+		crash.Response = keeper.LeftOutput(it)
+	}
+	return p.record(it, rules.Recover(it, backend.Backend), crash, 0)
+}
+
+// discardOutput deletes the files of output that a pass has moved to the history, and at the start any others.
+func (e *Engine) discardOutput() {
+	unrecorded := func(id queue.ID) bool { return e.attempts[id] != nil && !e.attempts[id].ended }
+	due := map[queue.Kind]bool{}
+	for _, a := range e.attempts {
+		if a.ended {
+			due[a.work.Item.Kind] = true
+		}
+	}
+	for kind, handler := range e.Handlers {
+		keeper, keeps := handler.(work.OutputKeeper)
+		if keeps && (due[kind] || e.triggers.started) {
+			keeper.DiscardOutput(unrecorded)
+		}
+	}
 }
 
 func (p *pass) each(state queue.State, visit func(queue.Item) error) error {

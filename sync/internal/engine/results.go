@@ -11,6 +11,9 @@ import (
 // drainGrace is how long a draining engine lets an attempt run before it stops it.
 const drainGrace = 5 * time.Second
 
+// pingGrace is how long a process that would otherwise end stays for a ping, which nobody else may send in time.
+const pingGrace = 2 * time.Second
+
 // recordResults records the attempts that have ended.
 func (p *pass) recordResults() error {
 	var ended []*attempt
@@ -37,6 +40,9 @@ func (p *pass) recordResult(a *attempt) error {
 	if err != nil {
 		return err
 	}
+	if _, keeps := p.Handlers[it.Kind].(work.OutputKeeper); keeps && found && it.State == queue.Cancelled {
+		return p.addToHistory(a.work.Item, a.outcome, a.duration) // for its output
+	}
 	if !found || it.State != queue.Running || it.Claim != a.work.Item.Claim {
 		return nil // it was cancelled or edited meanwhile
 	}
@@ -52,6 +58,10 @@ func (p *pass) recordResult(a *attempt) error {
 	}
 	if err := p.record(it, rules.Item(it, outcome, backend.Backend), outcome, a.duration); err != nil {
 		return err
+	}
+	if missing, waits := outcome.Verdict.(work.NoPath); waits {
+		p.missingPaths = append(p.missingPaths, missing.Path)
+		return nil
 	}
 	if it.Origin == "" {
 		return nil
@@ -84,13 +94,17 @@ func (a *attempt) fairOutcome(backend queue.Backend) work.Outcome {
 	return o
 }
 
-// record saves an item as an attempt has left it, and adds the attempt to its history.
-func (p *pass) record(before, after queue.Item, o work.Outcome, took time.Duration) error {
+func (p *pass) addToHistory(it queue.Item, o work.Outcome, took time.Duration) error {
 	var failure string
 	if !o.Succeeded() {
 		failure = o.What
 	}
-	if err := p.tx.Record(before, took, failure, o.Response); err != nil {
+	return p.tx.Record(it, took, failure, o.Response)
+}
+
+// record saves an item as an attempt has left it, and adds the attempt to its history.
+func (p *pass) record(before, after queue.Item, o work.Outcome, took time.Duration) error {
+	if err := p.addToHistory(before, o, took); err != nil {
 		return err
 	}
 	p.recorded = append(p.recorded, after)
@@ -98,12 +112,23 @@ func (p *pass) record(before, after queue.Item, o work.Outcome, took time.Durati
 		return err
 	}
 	if after.IsRun() {
-		return p.recordRun(after, o)
+		if err := p.recordRun(after, o); err != nil {
+			return err
+		}
 	}
-	return nil
+	if after.Job == "" {
+		return nil
+	}
+	return p.announceResult(after)
 }
 
 func (p *pass) save(it queue.Item) error {
+	if it.Kind == queue.KindPing {
+		it.Failure = queue.Failure{} // so that no status tells of it
+		if it.State.NeedsUser() {
+			it.Finish(queue.Cancelled, "The ping was not delivered, and is dropped.", p.now)
+		}
+	}
 	if err := p.tx.Update(it); err != nil {
 		return err
 	}
@@ -132,7 +157,7 @@ func (p *pass) findAttemptsToStop() error {
 		it := &a.work.Item
 		_, stillClaimed := slices.BinarySearch(claimed, it.ID)
 		var deadline time.Time
-		if draining && !it.AtMostOnce {
+		if draining && !it.AtMostOnce && it.Kind != queue.KindPing {
 			deadline = it.TriedAt.Add(drainGrace)
 		}
 		if !stillClaimed || p.isDue(deadline) || !p.met(it.Conditions) {

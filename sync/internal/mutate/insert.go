@@ -45,6 +45,7 @@ func InsertTask(tx *store.Tx, job string, t task.Task, options queue.Options, no
 	}
 	it := queue.Item{Job: job}
 	t.Assign(&it)
+	options.AtMostOnce = options.AtMostOnce || it.AtMostOnce
 	err = Insert(tx, &it, options, payload, now)
 	return it, err
 }

@@ -54,3 +54,19 @@ func MakeJobDue(tx *store.Tx, job *task.Job, now time.Time) (queue.Item, error) 
 	}
 	return *run, tx.CheckOutage(run.Origin, now, false)
 }
+
+// StartJobs makes due those of the jobs that are enabled, and saves them.
+func StartJobs(tx *store.Tx, jobs []task.Job, now time.Time) error {
+	for _, job := range jobs {
+		if job.Disabled {
+			continue
+		}
+		if _, err := MakeJobDue(tx, &job, now); err != nil {
+			return err
+		}
+		if err := tx.PutJob(job); err != nil {
+			return err
+		}
+	}
+	return nil
+}

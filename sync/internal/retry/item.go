@@ -10,6 +10,9 @@ import (
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
+// PathWait is the delay of an item whose path is missing. The engine ends it when the path appears.
+const PathWait = 365 * 24 * time.Hour
+
 // Rules is all that the rules need to know besides the records.
 type Rules struct {
 	Now      time.Time
@@ -32,6 +35,9 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 	it.MayHaveArrived = it.MayHaveArrived || o.MayHaveArrived()
 	if it.AtMostOnce && o.MayHaveArrived() {
 		o.Verdict, o.Cure = work.Uncertain{}, "it is sent at most once, so check whether it took effect before you retry"
+		if it.IsRun() {
+			o.Cure = "it runs once a slot, so check what it did before you retry"
+		}
 	}
 
 	detail := sentence(o.What, o.Cure)
@@ -44,6 +50,9 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 		it.Detail = sentence("Couldn't reach "+backend.Title()+" ("+o.What+")", o.Cure)
 	case work.Shortage:
 		it.DelayUntil(r.Now.Add(backoffWithin(MaxShortageWait, r.Settings.Requests, it.Claim, r.Jitter)), queue.Backoff)
+		it.Detail = detail
+	case work.NoPath:
+		it.DelayUntil(r.Now.Add(PathWait), queue.NoPath)
 		it.Detail = detail
 	case work.Intercepted, work.Interrupted, work.NoToken:
 		it.MakeDue(r.Now)
@@ -93,7 +102,7 @@ func (r Rules) backOff(it *queue.Item, o work.Outcome, backend queue.Backend, fr
 	}
 	it.Detail = sentence(o.What, o.Cure)
 	switch {
-	case it.Attempts >= cmp.Or(backend.Attempts, policy.Attempts) && !free:
+	case it.Attempts >= cmp.Or(backend.Attempts, policy.Attempts) && !free && it.Kind != queue.KindPing:
 		cure := "paused after " + text.Count(it.Attempts, "failure", "failures") + ", so retry when it is working again"
 		it.Stop(queue.Paused, queue.OutOfAttempts, sentence(o.What, cure))
 		it.NextAt = askedUntil // for Revive

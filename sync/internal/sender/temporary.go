@@ -28,7 +28,9 @@ func (s *Sender) SendWhileWaiting(ctx context.Context, awaited []view.Item, wait
 	defer timer.Stop()
 	skip := func(it queue.Item) bool {
 		needed := func(own view.Item) bool { return own.ID == it.ID || own.Group != "" && own.Group == it.Group }
-		return !long.Load() && s.DB.Kinds[it.Kind].Pool == queue.KindPool && !slices.ContainsFunc(awaited, needed)
+		unsafeToStop := it.AtMostOnce && it.IsRun() // and it may run for hours
+		return (!long.Load() || unsafeToStop) &&
+			s.DB.Kinds[it.Kind].Pool == queue.KindPool && !slices.ContainsFunc(awaited, needed)
 	}
 	return s.sendDuring(ctx, role{skip: skip}, wait)
 }

@@ -39,6 +39,8 @@ type (
 	}
 	// NoToken means that the command which prints the backend's token has failed.
 	NoToken struct{ Cause string }
+	// NoPath means that a file or folder which the work waits for does not exist.
+	NoPath struct{ Path string }
 	// Shortage means that Outbox itself ran out of descriptors, memory or disk.
 	Shortage struct{}
 	// Interrupted means that Outbox itself stopped the attempt.
@@ -70,6 +72,7 @@ func (Unreachable) mayHaveArrived() bool   { return false }
 func (Intercepted) mayHaveArrived() bool   { return true }
 func (Unauthorized) mayHaveArrived() bool  { return false }
 func (NoToken) mayHaveArrived() bool       { return false }
+func (NoPath) mayHaveArrived() bool        { return false }
 func (Shortage) mayHaveArrived() bool      { return false }
 func (v Interrupted) mayHaveArrived() bool { return v.MayHaveArrived }
 func (v Retry) mayHaveArrived() bool       { return v.MayHaveArrived }
@@ -106,7 +109,7 @@ func (o Outcome) Unreached() bool { return Is[Unreachable](o) || Is[Intercepted]
 
 // Postponed reports whether the outcome says nothing about the work itself, which simply goes again.
 func (o Outcome) Postponed() bool {
-	return o.Unreached() || Is[NoToken](o) || Is[Shortage](o) || Is[Interrupted](o)
+	return o.Unreached() || Is[NoToken](o) || Is[NoPath](o) || Is[Shortage](o) || Is[Interrupted](o)
 }
 
 // Portal is what answered in the backend's place, if anything did.

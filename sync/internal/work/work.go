@@ -13,7 +13,7 @@ import (
 )
 
 // Handler does one kind of work. The engine decides when, and records the outcome.
-// A handler that needs more also implements [Watcher], [TaskChecker], [JobAdder] or [JobEditor].
+// A handler that needs more also implements some of the other interfaces here.
 type Handler interface {
 	Traits() queue.Traits
 	// Attempt tries the work once. It returns soon after ctx ends.
@@ -30,6 +30,20 @@ func (h Handlers) Kinds() queue.Kinds {
 		kinds[kind] = handler.Traits()
 	}
 	return kinds
+}
+
+// Preparer is a [Handler] that can tell at the start of an attempt that its work must wait.
+type Preparer interface {
+	// Prepare comes before [Handler.Attempt]. Unless the work is ready, its outcome is that of the attempt.
+	Prepare(ctx context.Context, w Work) (_ Outcome, ready bool)
+}
+
+// OutputKeeper is a [Handler] that keeps an attempt's output on the disk while it runs.
+type OutputKeeper interface {
+	// LeftOutput is the output of an attempt that its process did not live to record.
+	LeftOutput(it queue.Item) Response
+	// DiscardOutput deletes the output of all items but those whose attempt is yet to be recorded.
+	DiscardOutput(unrecorded func(queue.ID) bool)
 }
 
 // Watcher is a [Handler] that has something to look after between its attempts.

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/view"
+)
+
+func (c *cli) logsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "logs [-f] ID|JOB",
+		Short: "Show a command's output, also while it runs",
+		Long: `Show the output of an item's latest try, or of a job's latest run, with secrets masked.
+With --follow, go on until it is finished or needs you.`,
+		Example: "  outbox logs backup\n  outbox logs -f a001",
+		Args:    cobra.ExactArgs(1), ValidArgsFunction: c.completeJobs,
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "show more as it comes")
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
+		it, err := c.itemOrRun(ctx, args[0], *follow)
+		if err != nil {
+			return err
+		}
+		mode := view.LatestOutput
+		if *follow {
+			mode = view.FollowOutput
+		}
+		if it.Claim == 0 {
+			c.say("%s has not started: %s", it.ID, it.Detail)
+		}
+		if !isTerminal(c.out) {
+			return c.outbox.Items.Output(ctx, it.ID, mode, c.out)
+		}
+		shown := &terminalWriter{to: c.out}
+		defer shown.endLine()
+		return c.outbox.Items.Output(ctx, it.ID, mode, shown)
+	})
+	return cmd
+}
+
+// itemOrRun finds an item, or a job's latest run. One that has not started, and is not to be followed, has no output,
+// so the run before it takes its place.
+func (c *cli) itemOrRun(ctx context.Context, name string, follow bool) (view.Item, error) {
+	id, err := c.outbox.Items.Find(ctx, name)
+	if err != nil {
+		return view.Item{}, err
+	}
+	details, err := c.outbox.Items.Show(ctx, id)
+	if err != nil {
+		return view.Item{}, err
+	}
+	if !strings.EqualFold(details.Job, name) || follow && !details.State.Finished() {
+		return details.Item, nil
+	}
+	_, runs, err := c.outbox.Jobs.Get(ctx, name)
+	if at := slices.IndexFunc(runs, func(run view.Item) bool { return run.Claim > 0 }); at >= 0 {
+		return runs[at], nil
+	}
+	return details.Item, err
+}
+
+// showLive shows a command's output on stderr, if that is a terminal, and takes the meter's place once there is some.
+// stop reports whether any was shown.
+func (c *cli) showLive(ctx context.Context, id queue.ID, m *meter) (stop func() (shown bool)) {
+	items, _ := c.outbox.Items.Get(ctx, id) // the wait reports a database that cannot be read
+	if !isTerminal(c.err) || len(items) == 0 || items[0].Kind != queue.KindCommand {
+		return func() bool { return false }
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	terminal := &terminalWriter{to: c.err, before: m.stop}
+	var following sync.WaitGroup
+	following.Go(func() { _ = c.outbox.Items.Output(ctx, id, view.NewOutput, terminal) })
+	return func() bool {
+		cancel()
+		following.Wait()
+		terminal.endLine()
+		return terminal.last != ""
+	}
+}
+
+// terminalWriter passes on a stream of text, less what a terminal would act on. Progress lines keep their \r.
+type terminalWriter struct {
+	to      io.Writer
+	before  func() // if it is set, it comes before each write
+	partial []byte // the start of a character
+	last    string // the latest write
+}
+
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
+func (w *terminalWriter) Write(p []byte) (int, error) {
+	all := slices.Concat(w.partial, p)
+	end := len(all)
+	for at := max(0, end-utf8.UTFMax+1); at < end; at++ {
+		if !utf8.FullRune(all[at:]) {
+			end = at
+		}
+	}
+	w.partial = all[end:]
+	if end == 0 {
+		return len(p), nil
+	}
+	pieces := strings.Split(colour.ReplaceAllString(string(all[:end]), ""), "\r")
+	for i, piece := range pieces {
+		pieces[i] = text.Block(piece)
+	}
+	if w.before != nil {
+		w.before()
+	}
+	w.last = strings.Join(pieces, "\r")
+	_, err := io.WriteString(w.to, w.last)
+	return len(p), err
+}
+
+func (w *terminalWriter) endLine() {
+	if w.last != "" && !strings.HasSuffix(w.last, "\n") {
+		fmt.Fprintln(w.to)
+	}
+}
