@@ -13,7 +13,7 @@ import (
 
 const (
 	jobColumns = "name, task, every_ns, cron, zone, disabled, next_slot, again, " +
-		"last_success, last_run, last_state, last_result, overdue_at, overdue, after_job, ping, seen"
+		"last_success, last_run, last_state, last_result, overdue_at, overdue, after_job, ping, seen, source"
 	selectJobs = "SELECT " + jobColumns + " FROM jobs "
 	isRunOf    = "job = ? AND job <> '' AND kind <> 'request'"
 )
@@ -25,7 +25,7 @@ func jobFields(j *task.Job) args {
 		&j.Name, asJSON(&j.Task), (*int64)(&j.Schedule.Every), (*cronText)(&j.Schedule.Cron),
 		&j.Schedule.Zone, &j.Disabled, (*millis)(&j.NextSlot), &j.Again, (*millis)(&j.LastSuccess),
 		(*millis)(&j.LastRun), (*string)(&j.LastState), &j.LastResult, (*millis)(&j.OverdueAt), &j.Overdue,
-		&j.After, &j.Ping, &j.Seen,
+		&j.After, &j.Ping, &j.Seen, &j.Source,
 	}
 }
 

@@ -34,6 +34,9 @@ func (s Schedule) String() string {
 	return s.Cron
 }
 
+// ErrNever refuses an expression that is well formed, and has no slots.
+var ErrNever = errors.New("names a date that never comes")
+
 // Check refuses a schedule that is ambiguous or would never run.
 func (s Schedule) Check(now time.Time) error {
 	switch {
@@ -48,7 +51,7 @@ func (s Schedule) Check(now time.Time) error {
 		return err
 	}
 	if s.Next(now, now).IsZero() {
-		return fmt.Errorf("the cron expression %q names a date that never comes", s.Cron)
+		return fmt.Errorf("the cron expression %q %w", s.Cron, ErrNever)
 	}
 	return nil
 }

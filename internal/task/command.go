@@ -39,8 +39,8 @@ func (c *Command) Fields() []config.Setting {
 		config.Bind("dir", &c.Dir, parsePath, config.Verbatim),
 		config.Bind("needs", &c.Needs, config.Optional(queue.ParseBackend), config.Verbatim),
 		config.Bind("timeout", &c.Timeout, config.Optional(ParseTimeout), FormatTimeout),
-		config.Bind("ok-on", &c.OKOn, text.ParseCodes, formatCodes),
-		config.Bind("fail-on", &c.FailOn, text.ParseCodes, formatCodes),
+		config.Bind("ok-on", &c.OKOn, text.ParseCodes, FormatCodes),
+		config.Bind("fail-on", &c.FailOn, text.ParseCodes, FormatCodes),
 	}
 }
 
@@ -70,7 +70,8 @@ func FormatTimeout(d time.Duration) string {
 	return text.Duration(cmp.Or(d, queue.DefaultCommandTimeout))
 }
 
-func formatCodes(codes []int) string {
+// FormatCodes writes exit codes as their fields read them.
+func FormatCodes(codes []int) string {
 	written := make([]string, len(codes))
 	for i, code := range codes {
 		written[i] = strconv.Itoa(code)

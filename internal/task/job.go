@@ -20,6 +20,8 @@ type Job struct {
 	After string
 	// Ping is a monitor's URL, which hears when a run begins, succeeds and fails. All but its origin is a secret.
 	Ping string
+	// Source identifies the crontab line that it came from, so that it is not imported again even after an edit.
+	Source string
 
 	Seen     string // the fingerprint of a command's folder when it last started a run
 	NextSlot time.Time
@@ -108,4 +110,11 @@ func (j *Job) ExpectSuccess(now time.Time) {
 	if len(slots) == 3 && !j.Disabled {
 		j.OverdueAt = now.Add(max(slots[2].Sub(now), 24*time.Hour) + OverdueGrace)
 	}
+}
+
+// Import is a set of jobs to add.
+type Import struct {
+	Jobs   []Job
+	Rename bool // their names were made up, so one that is taken gets a number
+	DryRun bool
 }

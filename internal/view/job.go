@@ -74,3 +74,9 @@ func (j Job) OverdueNote(now time.Time) string {
 	}
 	return "The job " + j.Name + " has not succeeded for " + text.About(now.Sub(j.LastSuccess))
 }
+
+// Imported is a job that an import has added, or has found to be there.
+type Imported struct {
+	Job
+	Added bool
+}

@@ -1,6 +1,7 @@
 ALTER TABLE jobs ADD COLUMN after_job TEXT NOT NULL DEFAULT '' COLLATE NOCASE;
 ALTER TABLE jobs ADD COLUMN ping      TEXT NOT NULL DEFAULT '';
 ALTER TABLE jobs ADD COLUMN seen      TEXT NOT NULL DEFAULT ''; -- the fingerprint of a command's folder
+ALTER TABLE jobs ADD COLUMN source    TEXT NOT NULL DEFAULT ''; -- a digest of the crontab line that it came from
 
 -- The values of an env file that are in the output, so that they stay masked when the file changes.
 ALTER TABLE attempts ADD COLUMN secrets TEXT;

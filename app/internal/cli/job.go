@@ -37,6 +37,7 @@ func (c *cli) jobCommand() *cobra.Command {
 		Example: "  outbox job add backup --cron '30 2 * * *' -- restic backup ~/work\n  outbox job list",
 	},
 		c.jobAddCommand(), c.jobEditCommand(), c.jobListCommand(), c.jobShowCommand(), run,
+		c.jobImportCommand(), c.jobExportCommand(),
 		onJob("enable", "Start a job's schedule again", func(ctx context.Context, name string) error {
 			return c.outbox.Jobs.SetEnabled(ctx, name, true)
 		}),
@@ -172,13 +173,17 @@ func (c *cli) savedJob(ctx context.Context, verb, name string) error {
 		return err
 	}
 	c.sayCaveats(ctx, job.Conditions)
-	if !c.outbox.Sender.State(ctx).Resident {
-		c.say("jobs run only while Outbox does: start 'outbox' or 'outbox serve'")
-	}
+	c.warnIfJobsIdle(ctx)
 	next := ""
 	if !job.NextSlot.IsZero() {
 		next = " Its next slot is " + text.Until(job.NextSlot, time.Now()) + "."
 	}
 	_, err = fmt.Fprintf(c.out, "%s %s.%s\n", verb, job.Name, next)
 	return err
+}
+
+func (c *cli) warnIfJobsIdle(ctx context.Context) {
+	if !c.outbox.Sender.State(ctx).Resident {
+		c.say("jobs run only while Outbox does: start 'outbox' or 'outbox serve'")
+	}
 }

@@ -64,8 +64,8 @@ type TaskDetails struct {
 	Task
 }
 
-// Job is a job with how it has been going.
-type Job struct {
+// Definition is what a job does, and when.
+type Definition struct {
 	Name    string     `json:"name"`
 	Kind    queue.Kind `json:"kind"`
 	Enabled bool       `json:"enabled"`
@@ -75,8 +75,13 @@ type Job struct {
 	After   *string    `json:"after"`
 	Ping    *string    `json:"ping"`
 	Task
-	Method        *string      `json:"method"` // of an export, as are the headers
-	Headers       http.Header  `json:"headers"`
+	Method  *string     `json:"method"` // of an export, as are the headers
+	Headers http.Header `json:"headers"`
+}
+
+// Job is a job with how it has been going.
+type Job struct {
+	Definition
 	LastSuccessAt *string      `json:"last_success_at"`
 	LastRunAt     *string      `json:"last_run_at"`
 	LastState     *queue.State `json:"last_state"`
@@ -86,20 +91,25 @@ type Job struct {
 	Item          *Item        `json:"item"`
 }
 
+func newDefinition(j task.Job) Definition {
+	d := Definition{
+		Name: j.Name, Kind: j.Kind(), Enabled: !j.Disabled, Task: NewTask(j.Task),
+		Cron: orNull(j.Schedule.Cron), TZ: orNull(j.Schedule.Zone), After: orNull(j.After), Ping: orNull(j.Ping),
+	}
+	if e, isExport := j.Action.(*task.Export); isExport {
+		d.Method, d.Headers = new(e.HTTPMethod()), e.Header
+	}
+	if j.Schedule.Every > 0 {
+		d.Every = new(text.Duration(j.Schedule.Every))
+	}
+	return d
+}
+
 // NewJob converts a job.
 func NewJob(j view.Job) Job {
 	job := Job{
-		Name: j.Name, Kind: j.Kind(), Enabled: !j.Disabled, Task: NewTask(j.Task),
-		Cron: orNull(j.Schedule.Cron), TZ: orNull(j.Schedule.Zone), After: orNull(j.After), Ping: orNull(j.Ping),
-		LastSuccessAt: stamp(j.LastSuccess), LastRunAt: stamp(j.LastRun),
-		LastState: orNull(j.LastState), LastResult: orNull(j.LastResult),
-		NextAt: stamp(j.NextRun()), Overdue: j.Overdue,
-	}
-	if e, isExport := j.Action.(*task.Export); isExport {
-		job.Method, job.Headers = new(e.HTTPMethod()), e.Header
-	}
-	if j.Schedule.Every > 0 {
-		job.Every = new(text.Duration(j.Schedule.Every))
+		Definition: newDefinition(j.Job), LastSuccessAt: stamp(j.LastSuccess), LastRunAt: stamp(j.LastRun),
+		LastState: orNull(j.LastState), LastResult: orNull(j.LastResult), NextAt: stamp(j.NextRun()), Overdue: j.Overdue,
 	}
 	if j.Run != nil {
 		job.Item = new(NewItem(*j.Run))

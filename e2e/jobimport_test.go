@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+func TestACrontabIsImportedOnceAndRunsAsUnderCron(t *testing.T) {
+	t.Parallel()
+	o := newOutbox(t)
+	o.hurry()
+	o.write("me/.profile", "")
+	o.env = append(o.env, "HOME="+filepath.Join(o.dir, "me"))
+	const crontab = `MAILTO=me@example.com
+GREETING = "hello there"
+@reboot (echo "$GREETING" 5\%; cat) >started%one%two
+CRON_TZ=Asia/Tokyo
+0 9 1 1 * false
+0 9 1 2 * false
+`
+	o.pipe(crontab+"0 61 * * * true", "job", "import", "-").want(t, 2, "nothing was added", "line 7")
+	o.pipe(crontab, "job", "import", "--dry-run", "-").want(t, 0, "false-2", "3 jobs would be added")
+	wantEqual(t, "the jobs so far", o.run("job", "list", "--json"), "[]")
+	o.pipe(crontab, "job", "import", "-").want(t, 0, "added 3 jobs", "MAILTO is left out", "crontab -e")
+	wantEqual(t, "the zone", o.job("false").TZ, "Asia/Tokyo")
+
+	o.serve()
+	o.awaitContent("me/started", "hello there 5%\none\ntwo\n")
+	failed := o.await(o.run("job", "run", "false"), "failed/rejected")
+	wantEqual(t, "tries", len(failed.History), 1)
+
+	o.run("job", "edit", "false", "--every", "1d")
+	o.pipe(crontab, "job", "import", "-").want(t, 0, "added 0 jobs", "there already")
+	o.pipe(crontab+"0 9 1 3 * false", "job", "import", "--retry", "-").want(t, 0, "added 1 job")
+	o.await(o.run("job", "run", "false-3"), "paused/attempts")
+}
+
+func TestExportedJobsAreImportedAsTheyWere(t *testing.T) {
+	t.Parallel()
+	o, url := newOutbox(t), "http://"+testserver.FreeAddress(t)
+	o.write("drop/events.jsonl", "{}\n")
+	o.write("env", "")
+	for _, line := range []string{
+		"z-first --cron @daily --tz Asia/Tokyo --ping URL/SECRET --env KEY=SECRET --env-file env --needs URL " +
+			"--needs-path drop --timeout none --ok-on 1,2 --fail-on 3 --on-power --retry=false -- echo --token SECRET",
+		"line --after z-first --folder drop --ignore *.o --shell true",
+		"export --every 1h --export drop/events.jsonl --to URL -X POST -H X-Key:SECRET --chunk 5 --wrap rows --unmetered",
+		"upload --folder drop --to URL --ignore *.bak",
+	} {
+		o.run(strings.Fields("job add " + strings.ReplaceAll(line, "URL", url))...)
+	}
+	o.pipe("SHELL=/bin/bash\n@reboot cat%input", "job", "import", "-").want(t, 0)
+	o.run("job", "disable", "upload")
+	whole, masked := o.run("job", "export", "--reveal"), o.run("job", "export")
+	wantNoText(t, masked, "SECRET")
+	o.pipe(masked, "job", "import", "-").want(t, 0, "added 0 jobs")
+
+	other := newOutbox(t)
+	other.pipe(whole, "job", "import", "-").want(t, 0, "added 5 jobs")
+	wantEqual(t, "the jobs after an import", other.run("job", "export", "--reveal"), whole)
+
+	other = newOutbox(t)
+	for content, words := range map[string]string{
+		`[{"name": "a", "kind": "command", "shell": "true"},` + "\n{":      "not valid JSON, at line 2",
+		`{"name": "a", "kind": "command", "shel": "true"}`:                 `unknown field "shel"`,
+		`{"name": "a", "kind": "command", "command": "true"}`:              "command cannot be a JSON string",
+		`{"name": "a", "kind": "command", "shell": "true", "after": "a"}`:  "cycle",
+		`{"name": "a", "kind": "folder", "env_file": "x"}`:                 "env_file does not go with",
+		`{"name": "a", "kind": "command", "command": ["no-such-program"]}`: "the job a: the program",
+		strings.Repeat("#", 4<<20+1):                                       "limit of 4 MiB",
+	} {
+		other.pipe(content, "job", "import", "-").want(t, 2, words)
+	}
+	other.pipe(masked, "job", "import", "-").want(t, 0, "added 5 jobs", "z-first is disabled", "export is disabled")
+	wantEqual(t, "enabling one that lacks its secrets", other.job("z-first").Enabled, false)
+	wantEqual(t, "enabling one that has none", other.job("line").Enabled, true)
+}

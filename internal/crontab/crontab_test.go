@@ -1,0 +1,104 @@
+package crontab
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/task"
+)
+
+func parse(content string) (Table, error) {
+	account := Account{Home: "/home/me", Path: "/opt/bin", IsUser: func(word string) bool { return word == "www-data" }}
+	return Parse(content, account, time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), 100)
+}
+
+func only(t *testing.T, content string) (task.Job, *task.Command) {
+	t.Helper()
+	table, err := parse(content)
+	if err != nil || len(table.Jobs) != 1 {
+		t.Fatalf("%q gives %d jobs (%v), want one", content, len(table.Jobs), err)
+	}
+	return table.Jobs[0], table.Jobs[0].Action.(*task.Command)
+}
+
+func TestLines(t *testing.T) {
+	for _, c := range []struct{ content, when, name, line, input string }{
+		{"# note\r\n\r\n \t5  0\t* * *   $HOME/bin/daily.job >> out # x\r\n", "5 0 * * *", "daily",
+			"$HOME/bin/daily.job >> out # x", ""},
+		{`0 22 * * 1-5 mail -s late joe%Joe,%%100\% sure?`, "0 22 * * 1-5", "mail", "mail -s late joe", "Joe,\n\n100% sure?\n"},
+		{`@daily tar cf a-$(date +\%F).tar \. %`, "@daily", "tar-cf", `tar cf a-$(date +%F).tar \. `, ""},
+		{"@reboot sleep 9; cd /srv && A=1 nice -n 5 restic backup .", "@reboot", "restic-backup",
+			"sleep 9; cd /srv && A=1 nice -n 5 restic backup .", ""},
+		{"-*/5 * * * * flock -n /tmp/a.lock python3 '/srv/été.py'", "*/5 * * * *", "été",
+			"flock -n /tmp/a.lock python3 '/srv/été.py'", ""},
+		{"CRON_TZ=Asia/Tokyo\n0 9 * * * :", "0 9 * * * in Asia/Tokyo", "cron", ":", ""},
+		{"CRON_TZ=Asia/Tokyo\nCRON_TZ=\nTZ=UTC\n0 9 * * * x", "0 9 * * *", "x", "x", ""},
+	} {
+		job, command := only(t, c.content)
+		got := fmt.Sprintf("%q", []string{job.Schedule.String(), job.Name, command.Line(), string(command.Stdin)})
+		if want := fmt.Sprintf("%q", []string{c.when, c.name, c.line, c.input}); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestVariables(t *testing.T) {
+	_, c := only(t, "@daily x\nA=too late")
+	got := fmt.Sprintln(c.Args, c.Dir, c.Base, c.Env, c.Once, c.Timeout == queue.NoTimeout)
+	want := "[/bin/sh -c x] /home/me [PATH=/usr/bin:/bin:/opt/bin HOME=/home/me SHELL=/bin/sh] [] true true\n"
+	if got != want {
+		t.Errorf("by default it is %swant %s", got, want)
+	}
+	_, c = only(t, `SHELL=/bin/bash
+HOME = /srv
+PATH=$PATH:~/bin
+A = two  words # and more
+B=" padded "
+C=''
+'D E'="not matched'
+MAILTO=me
+@daily x`)
+	got = fmt.Sprintf("%q %q %q %q", c.Args, c.Dir, c.Base, c.Env)
+	want = `["/bin/bash" "-c" "x"] "/srv" ["PATH=$PATH:~/bin" "HOME=/srv" "SHELL=/bin/bash"] ` +
+		`["A=two  words # and more" "B= padded " "C=" "D E=\"not matched'"]`
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestWhatIsLeftOutOrRefusedIsNamed(t *testing.T) {
+	for content, want := range map[string]string{
+		"\nMAILTO=me":                      "line 2: MAILTO is left out",
+		"0 0 30 2 * x":                     "line 1: the job is left out",
+		"@daily www-data php cron.php":     "www-data is taken for a program",
+		"17 * * * * root run-parts /etc/x": "refused: line 1: it names a user",
+		"@daily x\n* * * * *":              "refused: line 2: it is neither",
+		"* * * * echo hello":               `refused: line 1: "* * * * echo" is not a cron expression`,
+		"CRON_TZ=Mars\n@daily x":           "Mars",
+		"@daily %input":                    "refused: line 1: there is no command",
+		strings.Repeat("@daily x\n", 101):  "refused: it has more than the limit",
+	} {
+		table, err := parse(content)
+		got := strings.Join(table.Notes, "\n")
+		if err != nil {
+			got = "refused: " + err.Error()
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%.40q gives %q, want %q", content, got, want)
+		}
+	}
+}
+
+func TestASourceIsOfOneLineAlone(t *testing.T) {
+	first, _ := parse("DB=a\n@daily dump\nDB=b\n@daily dump")
+	second, _ := parse("PATH=/bin\n@hourly dump\n@daily  dump")
+	if first.Jobs[0].Source == first.Jobs[1].Source || first.Jobs[0].Source == second.Jobs[0].Source {
+		t.Error("two jobs have one source")
+	}
+	if first.Jobs[0].Source != second.Jobs[1].Source {
+		t.Error("a line's source depends on other lines")
+	}
+}
