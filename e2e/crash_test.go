@@ -1,14 +1,19 @@
 package e2e
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,6 +43,7 @@ type ledger struct {
 	effects  map[int]int    // how often each note has taken effect
 	lastNote int
 	repeats  int
+	children int
 }
 
 // queueCall is one call to queue some notes, all or none.
@@ -79,6 +85,10 @@ func (l *ledger) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	note, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/"))
+	w.Header().Set("Note", fmt.Sprint(note))
+	if parent := r.URL.Query().Get("parent"); parent != "" {
+		l.checkParent(note, parent)
+	}
 	if body, _ := io.ReadAll(r.Body); string(body) != noteBody(note) {
 		l.t.Errorf("note %d came as %.40q, of %d bytes", note, body, len(body))
 	}
@@ -100,6 +110,16 @@ func (l *ledger) apply(key string, note int) {
 	}
 }
 
+// checkParent checks a note that used the answer to the one before it.
+func (l *ledger) checkParent(note int, parent string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.children++
+	if parent != fmt.Sprint(note-1) || l.effects[note-1] == 0 {
+		l.t.Errorf("note %d came with the parent %s, or before it", note, parent)
+	}
+}
+
 func (l *ledger) newCall(size int) *queueCall {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -114,11 +134,39 @@ func (l *ledger) newCall(size int) *queueCall {
 
 func (l *ledger) urlOf(note int) string { return fmt.Sprint(l.url, "/", note) }
 
+// records makes every second note of a call depend on the one before it.
 func (l *ledger) records(call *queueCall) (records []string) {
-	for _, note := range call.notes {
-		records = append(records, fmt.Sprintf(`{"method": "POST", "url": %q, "body": %q}`, l.urlOf(note), noteBody(note)))
+	for i, note := range call.notes {
+		url, use := l.urlOf(note), "null"
+		if i%2 == 1 {
+			url, use = url+"?parent={{p}}", fmt.Sprintf(`{"p": {"item": "@%d", "header": "Note"}}`, note-1)
+		}
+		records = append(records,
+			fmt.Sprintf(`{"method": "POST", "url": %q, "body": %q, "ref": "%d", "use": %s}`, url, noteBody(note), note, use))
 	}
 	return records
+}
+
+// followEvents reads the API's events until the connection ends, and returns the cursor to go on from.
+func (a access) followEvents(ctx context.Context, cursor string, done map[string]int) string {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, a.URL+"/v1/events", nil)
+	request.Header = http.Header{"Authorization": {"Bearer " + a.Token}, "Last-Event-Id": {cursor}}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return cursor
+	}
+	defer response.Body.Close()
+	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+		var event struct {
+			Cursor json.Number
+			Item   item
+		}
+		if json.Unmarshal(bytes.TrimPrefix(lines.Bytes(), []byte("data: ")), &event) == nil {
+			cursor = event.Cursor.String()
+			done[event.Item.ID]++
+		}
+	}
+	return cursor
 }
 
 // queueByCommand runs send or import, and kills one in four. It reports whether it did.
@@ -200,6 +248,12 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 			}
 		})
 	}
+	cursor, events := "0", map[string]int{}
+	load.Go(func() {
+		for ; ctx.Err() == nil; l.pause(20 * time.Millisecond) {
+			cursor = api.followEvents(ctx, cursor, events)
+		}
+	})
 	for range *kills {
 		before, resident := accepted.Load(), o.start("serve")
 		if l.roll(5) > 0 { // the others die while they start and recover
@@ -218,6 +272,16 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	o.run("wait")
 	acknowledged, cut := l.audit(), o.query("SELECT count(*) FROM attempts WHERE error LIKE 'Outbox ended%'")
 	wantEqual(t, "the count of done items", o.status().Counts["done"], len(l.effects))
+	for left := len(l.effects) - len(events); left > 0; left -= 1000 {
+		for line := range strings.Lines(o.run("watch", "--since", cursor, "--limit", fmt.Sprint(min(left, 1000)))) {
+			fields := strings.Fields(line)
+			cursor = fields[0]
+			events[fields[1]]++
+		}
+	}
+	wantEqual(t, "the items with an event", len(events), len(l.effects))
+	wantEqual(t, "the most events for one", slices.Max(slices.Collect(maps.Values(events))), 1)
+	wantEqual(t, "no child having come", l.children == 0, false)
 	wantEqual(t, "no kill having come in mid-send", cut == "0", false)
 	eventually(t, "the stored bodies to go", func() bool { return len(o.bodyFiles()) == 0 })
 	o.wantSoundDatabase()

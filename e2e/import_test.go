@@ -145,16 +145,7 @@ func (o *outbox) recordHAR(server *testserver.Server, page string) string {
 	if err != nil {
 		o.t.Fatal(err)
 	}
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*", "--user-data-dir=" + filepath.Join(o.dir, "profile"),
-		"--auto-open-devtools-for-tabs", "--load-extension=" + recorder, server.URL,
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox")
-	}
-	browser := o.startProgram("", "chromium", args...)
+	browser := o.startChromium("--auto-open-devtools-for-tabs", "--load-extension="+recorder, server.URL)
 	defer browser.signal(os.Interrupt) // a kill would leave its children writing to the profile
 	eventually(o.t, "Chromium to give its HAR", func() bool { return len(recorded) > 0 })
 	return <-recorded
@@ -187,4 +178,17 @@ func TestChromiumHARReplays(t *testing.T) {
 	if got, want := writes(server.Requests()[len(original):]), writes(original); !slices.Equal(got, want) {
 		t.Errorf("the replay is\n%q\nand the browser sent\n%q", got, want)
 	}
+}
+
+// startChromium starts a browser with a new profile, which can reach only loopback.
+func (o *outbox) startChromium(more ...string) *process {
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*", "--user-data-dir=" + o.t.TempDir(),
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox")
+	}
+	return o.startProgram("", "chromium", append(args, more...)...)
 }

@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
-# Puts the servers that `make test-servers` runs into bin/servers.
+# Puts the servers and clients that `make test-servers` runs into bin/servers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 servers=$PWD/bin/servers
 mkdir -p "$servers"
 
-json_server=0.17.4
-if ! grep -qs "\"version\": \"$json_server\"" "$servers/node_modules/json-server/package.json"; then
-  command -v npm >/dev/null || scripts/need.sh npm
-  npm install --prefix "$servers" --ignore-scripts --no-audit --no-fund --silent "json-server@$json_server"
-fi
+packages=(json-server@0.17.4 axios@1.23.0 @octokit/rest@22.0.1 stripe@23.4.0)
+for package in "${packages[@]}"; do
+  if ! grep -qs "\"version\": \"${package##*@}\"" "$servers/node_modules/${package%@*}/package.json"; then
+    command -v npm >/dev/null || scripts/need.sh npm
+    npm install --prefix "$servers" --ignore-scripts --no-audit --no-fund --silent "${packages[@]}"
+  fi
+done
 
 # The server's package is only unpacked, since installing it would start a system service.
 scripts/need.sh clickhouse-common tzdata

@@ -6,7 +6,8 @@ import (
 
 const (
 	backendColumns = "origin, name, probe, concurrency, rate, key_header, relay_key, credential, " +
-		"accepted, hold_until, failures, failing_items, trips, trial_at, attempts, token_failures, token_cause, token_retry_at"
+		"accepted, hold_until, failures, failing_items, trips, trial_at, attempts, " +
+		"token_failures, token_cause, token_retry_at, relay_wait_ns, relay_ordered, relay_port, relay_pages"
 	// A sign-out is over as soon as its item is no longer paused, however that came about.
 	selectBackends = "SELECT " + backendColumns +
 		", coalesce((SELECT id FROM items WHERE id = signed_out AND state = 'paused' AND reason = 'auth'), 0) FROM backends "
@@ -21,6 +22,7 @@ func backendFields(b *queue.Backend) args {
 		&b.Accepted, (*millis)(&b.HoldUntil),
 		&b.Breaker.Failures, asJSON(&b.Breaker.Items), &b.Breaker.Trips, (*millis)(&b.Breaker.TrialAt),
 		&b.Attempts, &b.TokenFailure.Count, &b.TokenFailure.Cause, (*millis)(&b.TokenFailure.RetryAt),
+		(*int64)(&b.Relay.Wait), &b.Relay.Ordered, &b.Relay.Port, &b.Relay.Pages,
 		(*int64)(&b.SignedOut),
 	}
 }
@@ -51,6 +53,11 @@ func (s Snapshot) Intake(origin queue.Origin) (in Intake, err error) {
 // ConfiguredBackends lists the backends that the user has set up.
 func (s Snapshot) ConfiguredBackends() ([]queue.Backend, error) {
 	return collect(rows(s.session, backendFields, selectBackends+"WHERE "+isConfigured), 0)
+}
+
+// RelayPorts lists the backends whose relays have ports of their own.
+func (s Snapshot) RelayPorts() ([]queue.Backend, error) {
+	return collect(rows(s.session, backendFields, selectBackends+"WHERE relay_port <> 0"), 0)
 }
 
 // PutBackend saves a backend.

@@ -7,14 +7,16 @@ import (
 )
 
 // An item may be in two groups: the one that the user named, and that of the
-// writes to its URL. It is behind while either has an older unfinished item.
+// writes to its URL. It is behind while either has an older unfinished item,
+// or it has a parent that is not done.
 const (
 	inGroup    = "INDEXED BY items_group WHERE grp <> '' AND finished_at IS NULL AND grp = "
 	inResource = "INDEXED BY items_resource WHERE resource <> '' AND finished_at IS NULL AND resource = "
 
 	markBehind = `UPDATE items AS it SET behind =
 		EXISTS (SELECT 1 FROM items ` + inGroup + `it.grp AND id < it.id) OR
-		EXISTS (SELECT 1 FROM items ` + inResource + `it.resource AND id < it.id)
+		EXISTS (SELECT 1 FROM items ` + inResource + `it.resource AND id < it.id) OR
+		EXISTS (SELECT 1 FROM parents WHERE child = it.id AND NOT met)
 		WHERE id = ?`
 )
 
@@ -61,16 +63,18 @@ func (s Snapshot) Older(it queue.Item) ([]queue.Item, error) {
 }
 
 // CancelCorrected cancels the failed PUTs to a resource that a newer PUT or DELETE has made pointless.
-// A folder's uploads are spared: two files of one name are not versions of each other.
+// It leaves those that others wait for, and a folder's uploads: two files of one name are not versions of each other.
 func (tx *Tx) CancelCorrected(resource string, now time.Time) error {
 	if resource == "" {
 		return nil
 	}
 	type correction struct{ failed, newer queue.ID }
 	corrections, err := collect(rows(tx.session, func(c *correction) args { return args{&c.failed, &c.newer} }, `
-		SELECT id, (SELECT id FROM items `+inResource+`it.resource AND id > it.id AND method IN ('PUT', 'DELETE') ORDER BY id LIMIT 1) AS newer
+		SELECT id, (SELECT id FROM items `+inResource+`it.resource AND id > it.id
+			AND method IN ('PUT', 'DELETE') ORDER BY id LIMIT 1) AS newer
 		FROM items AS it INDEXED BY items_failed_put
-		WHERE resource = ? AND state = 'failed' AND method = 'PUT' AND job = '' AND newer IS NOT NULL`, resource), 0)
+		WHERE resource = ? AND state = 'failed' AND method = 'PUT' AND job = '' AND newer IS NOT NULL
+			AND NOT EXISTS (SELECT 1 FROM parents WHERE parent = it.id)`, resource), 0)
 	for _, c := range corrections {
 		it, err := tx.Item(c.failed)
 		if err != nil {

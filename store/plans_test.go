@@ -12,7 +12,7 @@ import (
 )
 
 // slow matches the steps of a query plan whose cost grows with the queue.
-var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)`)
+var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts|parents|e)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)`)
 
 func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 	check(open(t, newDir(t)).Write(t.Context(), func(tx *Tx) error {
@@ -39,6 +39,9 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 		it.Finish(queue.Done, "", now)
 		check(tx.Update(*it))
 		check(tx.freeBodies())
+		must(tx.ChildrenOfFinished())
+		must(tx.Events(0, 1))
+		check(tx.CheckCursor(0))
 		must(tx.Timetable())
 		must(tx.RevivableAt(it.Origin, 1))
 		must(tx.Counts())

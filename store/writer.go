@@ -25,8 +25,9 @@ type Snapshot struct {
 // Tx reads and changes the outbox. It is valid only inside the function that it was passed to.
 type Tx struct {
 	Snapshot
-	finished idList   // items whose bodies are no longer needed
-	freed    []string // body files to delete once the commit has made them unwanted
+	finished     idList   // items whose bodies are no longer needed
+	childrenSeen int      // of how many of those the children have been listed
+	freed        []string // body files to delete once the commit has made them unwanted
 }
 
 type write struct {

@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/outbox/outbox/sync/internal/function"
@@ -40,14 +41,23 @@ func (j *Job) Save(checkpoint []byte) error {
 // context ends, which spends no attempt.
 func (o *Outbox) Handle(name string, fn func(context.Context, *Job) error) error {
 	return o.control.Handle(name, func(ctx context.Context, w work.Work) error {
-		return fn(ctx, &Job{ID: w.Item.ID.String(), Input: w.Payload.Spec, Attempts: w.Item.Attempts, Checkpoint: w.Checkpoint, save: w.Save})
+		return fn(ctx, &Job{
+			ID: w.Item.ID.String(), Input: w.Payload.Spec, Attempts: w.Item.Attempts, Checkpoint: w.Checkpoint, save: w.Save,
+		})
 	})
 }
 
 // Submit queues a job with an input of up to 16 MiB, and returns its id once it is safe on the disk.
 // It waits for as long as no running process has a function of that name.
 func (o *Outbox) Submit(ctx context.Context, name string, input []byte, options Options) (id string, err error) {
-	queued, err := o.control.Items.Submit(ctx, name, input, options.stored())
+	d, err := options.draft()
+	if err != nil {
+		return "", err
+	}
+	if len(d.Uses) > 0 {
+		return "", errors.New("only a request takes Use: give a job After, and let it call Response")
+	}
+	queued, err := o.control.Items.Submit(ctx, name, input, d.Options)
 	if err != nil {
 		return "", err
 	}

@@ -37,21 +37,66 @@ type Options struct {
 	AtMostOnce bool      // never try it again once it may have taken effect
 	NotBefore  time.Time // when to start trying
 	Expires    time.Time // when to stop
+
+	After []string       // the ids of the items that must be done first
+	Use   map[string]Use // where the value of each {{name}} in a request comes from; it waits for those items too
 }
 
-func (o Options) stored() queue.Options {
-	return queue.Options{
+// Use names a value in the answer to another request. Set one of JSON and Header.
+type Use struct {
+	Item   string // that request's id
+	JSON   string // a JSON Pointer into the body, such as "/id"
+	Header string // a header's name
+}
+
+func (o Options) draft() (d queue.Draft, err error) {
+	d.Options = queue.Options{
 		Label: o.Label, Group: o.Group, Replace: o.Replace, AtMostOnce: o.AtMostOnce,
 		NotBefore: o.NotBefore, Expires: o.Expires,
 	}
+	if len(o.Use) > 0 {
+		d.Uses = map[string]queue.Use{}
+	}
+	for name, use := range o.Use {
+		if d.Uses[name], err = queue.NewUse(use.Item, use.JSON, use.Header); err != nil {
+			return d, err
+		}
+	}
+	d.After, err = queue.ParseParents(o.After...)
+	return d, err
 }
+
+// takeRequest fills a draft from a request, whose body the caller must close.
+func takeRequest(d *queue.Draft, r *http.Request) {
+	d.Method, d.URL, d.Header = cmp.Or(r.Method, http.MethodGet), r.URL.String(), http.Header{}
+	maps.Copy(d.Header, r.Header)
+	if r.Host != "" && r.Host != r.URL.Host {
+		d.Header.Set("Host", r.Host)
+	}
+	if r.Body != nil {
+		d.Body, d.BodySize = r.Body, r.ContentLength
+	}
+}
+
+// ErrNotFound is what a call wraps for an id that names no item, or one whose history is no longer kept.
+var ErrNotFound = queue.ErrNoItem
 
 // ErrStopped is what [Outbox.Wait] wraps for an item that will not be done
 // without help: it is paused, failed or cancelled, or behind one that is.
 var ErrStopped = errors.New("stopped")
 
 // Open opens the outbox in a folder, and makes both if they are missing.
-func Open(dir string) (*Outbox, error) {
+func Open(dir string) (*Outbox, error) { return OpenWith(dir, Config{}) }
+
+// Config is how a program wants its outbox. The zero value is what [Open] uses.
+type Config struct {
+	// Logger hears of each failed try, and of what no call can return, such as a disk that is full.
+	// With none, those are seen only in [Outbox.Status] and [Outbox.Get]. No secret is logged.
+	Logger *slog.Logger
+}
+
+// OpenWith is [Open] with a configuration.
+func OpenWith(dir string, config Config) (*Outbox, error) {
 	if dir == "" {
 		return nil, errors.New("an outbox needs a folder")
 	}
@@ -59,7 +104,7 @@ func Open(dir string) (*Outbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := control.Open(folder, slog.New(slog.DiscardHandler))
+	opened, err := control.Open(folder, cmp.Or(config.Logger, slog.New(slog.DiscardHandler)))
 	if err != nil {
 		return nil, err
 	}
@@ -76,16 +121,14 @@ func (o *Outbox) Run(ctx context.Context) error { return o.control.Sender.ServeI
 // Send queues a request, and returns its id once it is safe on the disk. It reads and closes the body.
 // A POST or PATCH gets an Idempotency-Key unless it has one; one that is queued again with its key gets its first id.
 func (o *Outbox) Send(ctx context.Context, r *http.Request, options Options) (id string, err error) {
-	d := queue.Draft{Options: options.stored()}
-	d.Method, d.URL, d.Header = cmp.Or(r.Method, http.MethodGet), r.URL.String(), http.Header{}
-	maps.Copy(d.Header, r.Header)
-	if r.Host != "" && r.Host != r.URL.Host {
-		d.Header.Set("Host", r.Host)
-	}
 	if r.Body != nil {
 		defer r.Body.Close()
-		d.Body, d.BodySize = r.Body, r.ContentLength
 	}
+	d, err := options.draft()
+	if err != nil {
+		return "", err
+	}
+	takeRequest(&d, r)
 	ids, err := o.control.Items.Enqueue(ctx, d)
 	if err != nil {
 		return "", err

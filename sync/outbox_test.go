@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -158,4 +161,38 @@ func TestAnotherModuleBuildsWithNoCgoAndNoToolkit(t *testing.T) {
 	if imports := goTool("list", "-deps", "."); strings.Contains(imports, "fyne.io") || !strings.Contains(imports, "modernc.org/sqlite") {
 		t.Errorf("it imports:\n%s", imports)
 	}
+}
+
+func TestATransportGetsTheAnswerThatAnotherSenderKept(t *testing.T) {
+	server, dir := notes(), t.TempDir()
+	defer server.Close()
+	sender, caller := openAt(t, dir), openAt(t, dir)
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	running.Go(func() { _ = sender.Run(ctx) })
+
+	for path, want := range map[string]string{"/notes": "200 done", "/old": "410 cancelled"} {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPut, server.URL+path, nil)
+		check(err)
+		response, err := caller.Transport(time.Minute).RoundTrip(request)
+		check(err)
+		body, err := io.ReadAll(response.Body)
+		check(errors.Join(err, response.Body.Close()))
+		item, err := caller.Get(ctx, response.Header.Get("Outbox-Item"))
+		if got := fmt.Sprint(response.StatusCode, " ", item.State); got != want || !strings.Contains(string(body), path) {
+			t.Errorf("%s: got %s with %s (%v), want %s", path, got, body, err, want)
+		}
+	}
+}
+
+func openAt(t *testing.T, dir string) *outbox.Outbox {
+	t.Helper()
+	box, err := outbox.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = box.Close() })
+	return box
 }

@@ -74,13 +74,3 @@ func TestThousandsOfWaitsShareAFewDescriptors(t *testing.T) {
 		})
 	}
 }
-
-func openAt(t *testing.T, dir string) *outbox.Outbox {
-	t.Helper()
-	box, err := outbox.Open(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = box.Close() })
-	return box
-}

@@ -36,6 +36,14 @@ func (a API) RelayURL(backend queue.Backend) string {
 	return a.URL() + RelayPath + backend.RelayKey
 }
 
+// OnPort is the address of a relay with a port of its own. It is off if the API is, or if there is no such port.
+func (a API) OnPort(port int) API {
+	if a.Off() || port == 0 {
+		return API{}
+	}
+	return API{netip.AddrPortFrom(a.Address.Addr(), uint16(port))}
+}
+
 func (a API) String() string {
 	switch {
 	case a.Off():

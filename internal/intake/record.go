@@ -36,11 +36,22 @@ type Record struct {
 	NotBefore      string         `json:"not_before,omitzero"`
 	Expires        string         `json:"expires,omitzero"`
 
+	Ref   string            `json:"ref,omitzero"`
+	After oneOrMany[string] `json:"after,omitzero"`
+	Use   map[string]Use    `json:"use,omitempty"`
+
 	MaxTime  float64 `json:"max_time,omitzero"` // seconds
 	Insecure bool    `json:"insecure,omitzero"`
 	CACert   string  `json:"cacert,omitzero"` // PEM text, as are the next two
 	Cert     string  `json:"cert,omitzero"`
 	Key      string  `json:"key,omitzero"`
+}
+
+// Use says where the value of a {{name}} comes from.
+type Use struct {
+	Item   string `json:"item"`
+	JSON   string `json:"json,omitzero"`
+	Header string `json:"header,omitzero"`
 }
 
 // oneOrMany is a list that needs no brackets around a single value.
@@ -92,7 +103,7 @@ func (r Record) draft(now time.Time) (d queue.Draft, err error) {
 		}
 		d.Header[canonical] = values
 	}
-	if err := r.addBody(&d); err != nil {
+	if err := cmp.Or(r.addBody(&d), r.addParents(&d)); err != nil {
 		return d, err
 	}
 	d.Method = cmp.Or(r.Method, http.MethodGet)
@@ -140,6 +151,22 @@ func (r Record) addBody(d *queue.Draft) error {
 	return nil
 }
 
+func (r Record) addParents(d *queue.Draft) (err error) {
+	d.Ref = strings.TrimPrefix(r.Ref, "@")
+	if d.After, err = queue.ParseParents(r.After...); err != nil {
+		return queue.Invalidf(`"after": %w`, err)
+	}
+	if len(r.Use) > 0 {
+		d.Uses = map[string]queue.Use{}
+	}
+	for name, use := range r.Use {
+		if d.Uses[name], err = queue.NewUse(use.Item, use.JSON, use.Header); err != nil {
+			return queue.Invalidf(`"use": %w`, err)
+		}
+	}
+	return nil
+}
+
 func pem(content string) []byte {
 	if content == "" {
 		return nil
@@ -166,6 +193,16 @@ func (e Entry) Record() (Record, error) {
 		OKOn: e.OKOn, Expect: e.Expect, NotBefore: stamp(e.NotBefore), Expires: stamp(e.Expires),
 		MaxTime: e.Timeout.Seconds(), Insecure: e.TLS.Insecure,
 		CACert: string(e.TLS.CACert), Cert: string(e.TLS.Cert), Key: string(e.TLS.Key),
+		Ref: e.Ref, Use: map[string]Use{},
+	}
+	for _, parent := range e.After {
+		r.After = append(r.After, parent.String())
+	}
+	for name, use := range e.Uses {
+		r.Use[name] = Use{Item: use.Parent.String(), Header: use.Where}
+		if use.InJSON() {
+			r.Use[name] = Use{Item: use.Parent.String(), JSON: use.Where}
+		}
 	}
 	for name, values := range e.Header {
 		r.Headers[name] = values

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -43,8 +44,26 @@ type BackendSettings struct {
 	KeyHeader   string
 	Attempts    int // in place of those of each kind's policy
 
+	Relay    Relay
 	RelayKey string // the secret in its relay URL; every backend that the user has set up has one
 }
+
+// Relay is how a backend's relay treats its callers.
+type Relay struct {
+	Wait    time.Duration // how long they wait for the server's own answer; zero for not at all
+	Ordered bool          // their writes are all in one group
+	Port    int           // of its own, on loopback; zero for none
+	Pages   string        // the origins of the web pages that may call it, with spaces between
+}
+
+// ItemHeader names the item in a relay's answer to a write.
+const ItemHeader = "Outbox-Item"
+
+// MaxWait is the longest that a caller may ask to wait.
+const MaxWait = 10 * time.Minute
+
+// Allows reports whether the web page with an origin may use the relay.
+func (r Relay) Allows(origin string) bool { return slices.Contains(strings.Fields(r.Pages), origin) }
 
 // TokenFailure counts the failed runs in a row of a backend's token command. The zero value is none.
 type TokenFailure struct {

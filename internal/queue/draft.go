@@ -14,6 +14,7 @@ type Options struct {
 	Replace            bool // cancel the older items of its group
 	AtMostOnce         bool
 	NotBefore, Expires time.Time
+	After              []Parent // it waits until these are done
 }
 
 // Check refuses options that contradict each other or the clock.
@@ -30,6 +31,8 @@ func (o Options) checkLimits(now time.Time) error {
 		return tooLong("label")
 	case len(o.Group) > maxName:
 		return tooLong("group")
+	case len(o.After) > maxParents:
+		return Invalidf("%s names more items than the limit of %d", Field("after"), maxParents)
 	case !o.Expires.IsZero() && !o.Expires.After(now):
 		return Invalidf("%s is in the past: %s", Field("expires"), text.Clock(o.Expires, now))
 	case !o.Expires.IsZero() && !o.Expires.After(o.NotBefore):
@@ -47,7 +50,8 @@ type Draft struct {
 	Body     io.Reader // nil for none
 	BodySize int64     // how long Body is known to be at least, for a quick refusal
 
-	Place Place // where it stands among many, for errors
+	Ref   string // what later drafts that are queued with it call it
+	Place Place  // where it stands among many, for errors
 }
 
 // Place is where something stands in its input: "line 3". It is empty for what comes alone.

@@ -67,7 +67,7 @@ type Item struct {
 	CreatedAt, TriedAt, NextAt, ExpiresAt, FinishedAt time.Time
 
 	Delayed bool // it may not start before NextAt
-	Behind  bool // an older item of its group is unfinished
+	Behind  bool // an older item of its group is unfinished, or a parent is not done
 	Urgent  bool // the user asked for it now
 
 	MayHaveArrived bool   // some try ended with no word on whether it took effect
@@ -132,6 +132,11 @@ func (it *Item) Cancel(now time.Time) {
 		detail = "Cancelled, but it may have arrived already."
 	}
 	it.Finish(Cancelled, detail, now)
+}
+
+// HandOver ends an item whose refusal its caller has been given, and must deal with.
+func (it *Item) HandOver(refusal string, now time.Time) {
+	it.Finish(Cancelled, refusal+"; that answer was handed to the program that sent it.", now)
 }
 
 // Expire fails an item whose time ran out before it was delivered.

@@ -72,9 +72,13 @@ const (
 // Kinds holds the traits of each kind. One that is not listed has the zero traits.
 type Kinds map[Kind]Traits
 
+// NeverSigned is the [Lane.OwnAuth] of requests that get no credential, whatever headers they have.
+const NeverSigned = "(none)"
+
 // Signs reports whether a credential is added to the work of a lane. A request's own header of the same name wins.
 func (k Kinds) Signs(c Credential, l Lane) bool {
-	return c.IsSet() && k[l.Kind].Signed && !slices.Contains(strings.Fields(l.OwnAuth), c.Scheme.Header())
+	return c.IsSet() && k[l.Kind].Signed && l.OwnAuth != NeverSigned &&
+		!slices.Contains(strings.Fields(l.OwnAuth), c.Scheme.Header())
 }
 
 // AwaitsSignIn reports whether the work of a lane waits for the user to mend its backend's credential.

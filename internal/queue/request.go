@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -20,10 +21,16 @@ type Request struct {
 	Header http.Header
 	TLS    TLS
 
-	Key     string        // the idempotency key, sent with every try
-	OKOn    []int         // statuses that count as delivered besides 2xx
-	Expect  string        // text that a 2xx must hold to count
-	Timeout time.Duration // the longest stall; zero for the default
+	Key      string        // the idempotency key, sent with every try
+	OKOn     []int         // statuses that count as delivered besides 2xx
+	Expect   string        // text that a 2xx must hold to count
+	Timeout  time.Duration // the longest stall; zero for the default
+	Unsigned bool          // it never gets its backend's credential
+
+	// A request with uses is stored with its {{names}}, and filled in whenever it is sent or shown.
+	Uses         map[string]Use
+	Spots        []Spot // where the names are in its body
+	ReplaceLater bool   // once its URL is known, it cancels the older writes to that
 }
 
 // TLS holds a request's TLS options, with the PEM files' contents as they were when it was queued.
@@ -75,7 +82,9 @@ func (r Request) AddKey(backend Backend) {
 }
 
 // Secrets finds the secrets in the request's URL and headers.
-func (r Request) Secrets() secret.Set { return secret.InRequest(r.URL, r.Header) }
+func (r Request) Secrets() secret.Set {
+	return append(secret.InRequest(r.URL, r.Header), r.UsedSecrets()...)
+}
 
 // Resource names the group that the request forms with other writes to its URL, if it is such a write.
 func (r Request) Resource() string {
@@ -100,14 +109,25 @@ type requestSpec struct {
 	OKOn      []int               `json:"ok_on,omitempty"`
 	Expect    []byte              `json:"expect,omitempty"`
 	TimeoutMS int64               `json:"timeout_ms,omitempty"`
+	Unsigned  bool                `json:"unsigned,omitempty"`
+
+	URL          string         `json:"url,omitempty"` // with its names, if it has uses
+	Uses         map[string]Use `json:"uses,omitempty"`
+	Spots        []Spot         `json:"spots,omitempty"`
+	ReplaceLater bool           `json:"replace_later,omitempty"`
 }
 
 // Spec is the request as a [Payload] stores it.
 func (r Request) Spec() ([]byte, error) {
-	return json.Marshal(requestSpec{
+	spec := requestSpec{
 		Header: convertValues[[]byte](r.Header), TLS: r.TLS, Key: []byte(r.Key),
-		OKOn: r.OKOn, Expect: []byte(r.Expect), TimeoutMS: r.Timeout.Milliseconds(),
-	})
+		OKOn: r.OKOn, Expect: []byte(r.Expect), TimeoutMS: r.Timeout.Milliseconds(), Unsigned: r.Unsigned,
+		Uses: r.Uses, Spots: r.Spots, ReplaceLater: r.ReplaceLater,
+	}
+	if len(r.Uses) > 0 {
+		spec.URL = r.URL
+	}
+	return json.Marshal(spec)
 }
 
 // RequestOf reads a stored request back.
@@ -117,8 +137,10 @@ func RequestOf(it Item, p Payload) (Request, error) {
 		return Request{}, fmt.Errorf("the stored request is damaged: %w", err)
 	}
 	return Request{
-		Method: it.Method, URL: it.URL, Header: convertValues[string](spec.Header), TLS: spec.TLS, Key: string(spec.Key),
+		Method: it.Method, URL: cmp.Or(spec.URL, it.URL), Header: convertValues[string](spec.Header),
+		TLS: spec.TLS, Key: string(spec.Key), Unsigned: spec.Unsigned,
 		OKOn: spec.OKOn, Expect: string(spec.Expect), Timeout: time.Duration(spec.TimeoutMS) * time.Millisecond,
+		Uses: spec.Uses, Spots: spec.Spots, ReplaceLater: spec.ReplaceLater,
 	}, nil
 }
 

@@ -65,6 +65,7 @@ const (
 	BackendDown Reason = "backend_down"
 	NoToken     Reason = "token"
 	Order       Reason = "order"
+	After       Reason = "after"
 	Held        Reason = "held"
 	Metered     Reason = "metered"
 	Battery     Reason = "battery"
@@ -78,4 +79,5 @@ const (
 	Rejected      Reason = "rejected"
 	Uncertain     Reason = "uncertain"
 	Expired       Reason = "expired"
+	BadParent     Reason = "parent" // it was cancelled, or its answer lacks a value
 )

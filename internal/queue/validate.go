@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"encoding/base64"
 	"net/http"
 	"slices"
@@ -45,7 +46,7 @@ func (d *Draft) Normalize(now time.Time) (Origin, error) {
 	if _, err := d.TLS.Config(); err != nil {
 		return "", err
 	}
-	return origin, d.checkOptions(now)
+	return origin, cmp.Or(d.checkUses(), d.checkOptions(now))
 }
 
 // BasicAuth is the Authorization value for "user:password".
@@ -113,6 +114,8 @@ func (d *Draft) checkOptions(now time.Time) error {
 	switch {
 	case len(d.Key) > maxName:
 		return tooLong("idempotency key")
+	case len(d.Ref) > maxName:
+		return tooLong("ref")
 	case len(d.Expect) > maxName:
 		return tooLong("expected text")
 	case d.BodySize > MaxBody:

@@ -19,6 +19,7 @@ type Surroundings struct {
 	Backend  queue.Backend
 	Outage   *queue.Outage
 	Ahead    *queue.Item // the oldest unfinished item of its group, if that is another
+	Parent   *queue.Item // one that it waits for
 }
 
 // Explain makes the view of an item. Its reason, next time and detail are worked out on reading,
@@ -89,6 +90,10 @@ func (s Surroundings) endlessWait(it queue.Item) (queue.Reason, string) {
 	switch {
 	case s.Held && !s.Kinds[it.Kind].Local:
 		return queue.Held, "Sending is on hold until you release it."
+	case s.Parent != nil && s.Parent.State.NeedsUser():
+		return queue.After, fmt.Sprintf("Waiting for %s, which needs attention: mend or retry that one.", s.Parent.ID)
+	case s.Parent != nil:
+		return queue.After, fmt.Sprintf("Waiting until %s is done.", s.Parent.ID)
 	case s.Ahead != nil && s.Ahead.State.NeedsUser():
 		return queue.Order, fmt.Sprintf("Waiting behind %s, which needs attention: retry or cancel that one.", s.Ahead.ID)
 	case s.Ahead != nil:

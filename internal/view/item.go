@@ -89,6 +89,8 @@ var reasonWords = map[queue.Reason]string{
 	queue.BackendDown:   "Backend down",
 	queue.NoToken:       "No token",
 	queue.Order:         "In line",
+	queue.After:         "Waiting for another",
+	queue.BadParent:     "Failed",
 	queue.Held:          "On hold",
 	queue.Metered:       "Metered network",
 	queue.Battery:       "On battery",

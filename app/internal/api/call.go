@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -36,15 +37,33 @@ func (h *handler) answer(serve func(*call) error) http.HandlerFunc {
 }
 
 // awaitBody bounds a stall and not the whole, so that a large, slow body can arrive.
-func (c *call) awaitBody() { _ = c.conn.SetReadDeadline(time.Now().Add(c.patience)) }
+func (c *call) awaitBody() { _ = c.conn.SetReadDeadline(time.Now().Add(c.stall)) }
+
+// stopAwaitingBody is needed before a long wait, since net/http takes a read that times out for a caller that has gone.
+func (c *call) stopAwaitingBody() { _ = c.conn.SetReadDeadline(time.Time{}) }
+
+// whileCallerStays returns a context for a long wait, which ends if the caller goes or the server closes.
+func (c *call) whileCallerStays() (context.Context, context.CancelFunc) {
+	if c.r.ContentLength == 0 {
+		c.stopAwaitingBody()
+	}
+	ctx, cancel := context.WithCancel(c.r.Context())
+	stop := context.AfterFunc(c.closing, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
 
 func (c *call) Read(p []byte) (int, error) {
 	c.awaitBody()
 	n, err := c.r.Body.Read(p)
 	switch {
+	case errors.Is(err, io.EOF):
+		c.stopAwaitingBody()
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = problem{http.StatusRequestTimeout, "no more of the body came for " + text.About(c.patience)}
-	case err != nil && !errors.Is(err, io.EOF):
+		err = problem{http.StatusRequestTimeout, "no more of the body came for " + text.About(c.stall)}
+	case err != nil:
 		err = problem{http.StatusBadRequest, "the body broke off before its end"}
 	}
 	return n, err
@@ -56,8 +75,18 @@ func (c *call) start(status int, contentType string) {
 }
 
 func (c *call) write(content []byte) {
-	_ = c.conn.SetWriteDeadline(time.Now().Add(c.patience))
+	_ = c.conn.SetWriteDeadline(time.Now().Add(c.stall))
 	_, _ = c.w.Write(content) // there is nobody to tell that a client has gone
+}
+
+// Write sends a part of the answer at once.
+func (c *call) Write(p []byte) (int, error) {
+	_ = c.conn.SetWriteDeadline(time.Now().Add(c.stall))
+	n, err := c.w.Write(p)
+	if len(p) == 0 {
+		err = nil // a status that allows no body refuses even this
+	}
+	return n, cmp.Or(err, c.conn.Flush())
 }
 
 func writeJSON[T any](c *call, value T, after string) {
@@ -82,13 +111,18 @@ func problemOf(err error) problem {
 	if p, ok := errors.AsType[problem](err); ok {
 		return p
 	}
+	_, tooLarge := errors.AsType[intake.TooLargeError](err)
+	_, invalid := errors.AsType[queue.InputError](err)
 	status := http.StatusInternalServerError
-	if _, ok := errors.AsType[intake.TooLargeError](err); ok || errors.Is(err, queue.ErrBodyTooLarge) {
+	switch {
+	case tooLarge, errors.Is(err, queue.ErrBodyTooLarge):
 		status = http.StatusRequestEntityTooLarge
-	} else if _, ok := errors.AsType[queue.InputError](err); ok {
+	case invalid:
 		status = http.StatusBadRequest
-	} else if errors.Is(err, queue.ErrNoItem) {
+	case errors.Is(err, queue.ErrNoItem), errors.Is(err, queue.ErrNoAnswer):
 		status = http.StatusNotFound
+	case errors.Is(err, queue.ErrLostEvents):
+		status = http.StatusGone
 	}
 	return problem{status, queue.Spell(err, asJSONKey)}
 }

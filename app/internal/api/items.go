@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/internal/view"
@@ -38,7 +38,7 @@ func (c *call) getItems() error {
 	if err != nil {
 		return queue.Invalidf("the query is malformed: %w", err)
 	}
-	filter, err := c.filter(query)
+	filter, err := c.filter(query, queue.Filter{States: queue.UnfinishedStates, Limit: defaultPage})
 	if err != nil {
 		return err
 	}
@@ -61,8 +61,8 @@ func (c *call) getItems() error {
 	return nil
 }
 
-func (c *call) filter(query url.Values) (filter queue.Filter, err error) {
-	filter = queue.Filter{States: queue.UnfinishedStates, Limit: defaultPage}
+// filter changes a filter as a query says.
+func (c *call) filter(query url.Values, filter queue.Filter) (_ queue.Filter, err error) {
 	for name, values := range query {
 		switch value := strings.Join(values, ","); name {
 		case "state":
@@ -80,11 +80,12 @@ func (c *call) filter(query url.Values) (filter queue.Filter, err error) {
 				err = queue.Invalidf("after takes an item's id")
 			}
 		case "limit":
-			if filter.Limit, err = strconv.Atoi(value); err != nil || filter.Limit < 1 || filter.Limit > maxPage {
+			if filter.Limit, err = config.CountUpTo(maxPage)(value); err != nil {
 				err = queue.Invalidf("limit takes a whole number from 1 to %d", maxPage)
 			}
 		default:
-			err = queue.Invalidf("%q is not a parameter: use state, backend, job, group, cause, limit or after", text.Shorten(name, 40))
+			err = queue.Invalidf("%q is not a parameter: use state, backend, job, group, cause, limit or after",
+				text.Shorten(name, 40))
 		}
 		if err != nil {
 			return filter, err
@@ -102,8 +103,40 @@ func (c *call) item() (view.Details, error) {
 	return c.outbox.Items.Show(c.ctx, id)
 }
 
-func (c *call) getItem() error {
+// awaitItem is [call.item], after as long a wait for the item to stop as the query asks for.
+func (c *call) awaitItem() (view.Details, error) {
 	details, err := c.item()
+	if err != nil || !c.r.URL.Query().Has("wait") {
+		return details, err
+	}
+	wait, err := config.ParseWait(c.r.URL.Query().Get("wait"))
+	if err != nil {
+		return details, queue.Invalidf("wait: %w", err)
+	}
+	staying, stop := c.whileCallerStays()
+	defer stop()
+	staying, stop = context.WithTimeout(staying, wait)
+	defer stop()
+	if _, err := c.outbox.Items.Wait(staying, []queue.ID{details.ID}, func(view.WaitResult) {}); err != nil {
+		return details, err
+	}
+	return c.item()
+}
+
+func (c *call) getResponse() error {
+	details, err := c.awaitItem()
+	if err != nil {
+		return err
+	}
+	answer, err := c.outbox.Items.Answer(c.ctx, details.ID)
+	if err == nil {
+		reply(c, http.StatusOK, wire.NewAnswer(answer))
+	}
+	return err
+}
+
+func (c *call) getItem() error {
+	details, err := c.awaitItem()
 	switch {
 	case err != nil:
 		return err

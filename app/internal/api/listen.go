@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	defaultPatience = 30 * time.Second // with a client that neither sends nor reads
-	maxConnections  = 1024
-	closingTime     = 5 * time.Second // for the calls under way
+	maxStall       = 30 * time.Second // of a client that neither sends nor reads
+	maxConnections = 1024
+	closingTime    = 5 * time.Second // for the calls under way
 )
 
 // listening is a server on one address.
@@ -25,6 +25,7 @@ type listening struct {
 	server    *http.Server
 	ended     chan struct{}
 	published bool
+	backend   queue.Origin // whose relay port it is, if it is one
 }
 
 func listen(ctx context.Context, api config.API, h *handler, log *slog.Logger) (*listening, error) {
@@ -32,7 +33,7 @@ func listen(ctx context.Context, api config.API, h *handler, log *slog.Logger) (
 	if err != nil {
 		return nil, err
 	}
-	l := &listening{api: api, ended: make(chan struct{}), server: &http.Server{
+	l := &listening{api: api, backend: h.backend, ended: make(chan struct{}), server: &http.Server{
 		Handler:                      h,
 		ReadHeaderTimeout:            10 * time.Second,
 		IdleTimeout:                  time.Minute,
@@ -40,6 +41,9 @@ func listen(ctx context.Context, api config.API, h *handler, log *slog.Logger) (
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}}
+	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	h.closing = closing
+	l.server.RegisterOnShutdown(cancel)
 	go func() {
 		defer close(l.ended)
 		_ = l.server.Serve(netutil.LimitListener(listener, maxConnections)) // it ends only when closed

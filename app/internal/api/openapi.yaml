@@ -34,13 +34,13 @@ paths:
       operationId: listItems
       summary: List items, oldest first
       parameters:
-        - { name: state, in: query, schema: { type: string }, description: "States with commas between, or all. By default, the unfinished ones." }
-        - { name: backend, in: query, schema: { type: string }, description: A backend's name or URL }
-        - { name: job, in: query, schema: { type: string } }
-        - { name: group, in: query, schema: { type: string } }
-        - { name: cause, in: query, schema: { type: string }, description: The id of a cause in the status }
+        - &state { name: state, in: query, schema: { type: string }, description: "States with commas between, or all. By default, the unfinished ones." }
+        - &backend { name: backend, in: query, schema: { type: string }, description: A backend's name or URL }
+        - &job { name: job, in: query, schema: { type: string } }
+        - &group { name: group, in: query, schema: { type: string } }
+        - &cause { name: cause, in: query, schema: { type: string }, description: The id of a cause in the status }
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
-        - { name: after, in: query, schema: { type: string }, description: Only items newer than this id }
+        - &after { name: after, in: query, schema: { type: string }, description: Only items newer than this id }
       responses:
         "200":
           description: One page
@@ -55,11 +55,48 @@ paths:
     get:
       operationId: showItem
       summary: Show an item with its attempts
+      parameters: &wait
+        - name: wait
+          in: query
+          schema: { type: string }
+          description: First wait up to this long, such as 30s and at most 10m, until the item is finished or needs the user
       responses:
         "200":
           description: The item
           content:
             application/json: { schema: { $ref: "#/components/schemas/Details" } }
+        default: *problem
+  /v1/items/{id}/response:
+    parameters: *id
+    get:
+      operationId: showResponse
+      summary: Show the server's last answer to an item. With none, the status is 404.
+      parameters: *wait
+      responses:
+        "200":
+          description: The answer
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Answer" } }
+        default: *problem
+  /v1/events:
+    get:
+      operationId: watch
+      summary: Follow items as they become done, failed, paused or cancelled. A cursor that is too old gets 410.
+      parameters:
+        - { name: since, in: query, schema: { type: integer }, description: "The cursor to start after: 0 for the oldest event, and by default now" }
+        - { name: Last-Event-ID, in: header, schema: { type: integer }, description: In place of since }
+        - { name: state, in: query, schema: { type: string }, description: Types of event with commas between }
+        - *backend
+        - *job
+        - *group
+        - *cause
+        - *after
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000 }, description: End after so many events }
+      responses:
+        "200":
+          description: Server-sent events, each with its cursor as the id and this as the data
+          content:
+            text/event-stream: { schema: { $ref: "#/components/schemas/Event" } }
         default: *problem
   /v1/items/{id}/retry:
     parameters: *id
@@ -102,16 +139,42 @@ paths:
             application/yaml: { schema: { type: object } }
         default: *problem
   /relay/{key}/{path}:
-    description: Queues this very request for the backend that the key stands for. The path may hold slashes, and have a query.
+    description: >
+      Stands for the backend that has this key. The path may hold slashes, and have a query.
+      A backend's relay port takes the same requests with no prefix.
     parameters:
       - { name: key, in: path, required: true, schema: { type: string } }
       - { name: path, in: path, required: true, schema: { type: string } }
+    get: &read
+      summary: Pass this read through, if the backend has a relay wait
+      security: []
+      responses:
+        "405": *problem
+        "503": *problem
+        default: { description: The server's own answer }
+    head: *read
     post: &relay
       summary: Queue this request
       security: []
+      parameters:
+        - { name: Outbox-Group, in: header, schema: { type: string } }
+        - { name: Outbox-Label, in: header, schema: { type: string } }
+        - { name: Outbox-After, in: header, schema: { type: string }, description: Ids with commas between }
+        - { name: Outbox-Expires, in: header, schema: { type: string }, description: "A duration, or a date and time" }
+        - { name: Prefer, in: header, schema: { type: string }, description: "With a relay wait: wait=SECONDS or respond-async" }
       responses:
-        "202": { $ref: "#/components/responses/Item" }
-        default: *problem
+        "202":
+          description: On the disk, and not yet answered by the server
+          headers: &item
+            Outbox-Item: { schema: { type: string }, description: The item's id }
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/Item" } }
+        default:
+          description: With an Outbox-Item header, the server's own answer. Without, a refusal, and nothing was queued.
+          headers: *item
+          content:
+            application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
+            "*/*": {}
     put: *relay
     patch: *relay
     delete: *relay
@@ -160,6 +223,23 @@ components:
         expect: { type: string }
         not_before: { type: string, description: "A duration, or a date and time" }
         expires: { type: string, description: "A duration, or a date and time" }
+        ref: { type: string, description: "What later requests of the same array call this one, as @ref" }
+        after:
+          description: The ids or @refs of items that must be done first
+          oneOf:
+            - { type: string }
+            - { type: array, items: { type: string } }
+        use:
+          type: object
+          description: "Where the value of each {{name}} comes from: a JSON Pointer into an item's answer, or a header of it"
+          additionalProperties:
+            type: object
+            required: [item]
+            additionalProperties: false
+            properties:
+              item: { type: string }
+              json: { type: string }
+              header: { type: string }
         max_time: { type: number, description: Seconds without progress before a try is given up }
         insecure: { type: boolean }
         cacert: { type: string, description: PEM text }
@@ -197,6 +277,8 @@ components:
           properties:
             headers: { type: object, nullable: true, additionalProperties: { type: array, items: { type: string } } }
             body_size: { type: integer }
+            after: &ids { type: array, nullable: true, items: { type: string } }
+            needed_by: *ids
             history: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
     Task:
       type: object
@@ -234,6 +316,22 @@ components:
         error: *text
         output: *text
         truncated: { type: boolean }
+    Answer:
+      type: object
+      required: [status, headers, truncated]
+      properties:
+        status: { type: integer }
+        headers: { type: object, additionalProperties: { type: array, items: { type: string } } }
+        body: { type: string, description: If it is UTF-8 }
+        body_base64: { type: string, format: byte, description: If it is not }
+        truncated: { type: boolean }
+    Event:
+      type: object
+      required: [cursor, type, item]
+      properties:
+        cursor: { type: integer, format: int64 }
+        type: { type: string, enum: [done, failed, paused, cancelled] }
+        item: { $ref: "#/components/schemas/Item" }
     Status:
       type: object
       required: [summary, waiting, attention, engine, counts]

@@ -77,7 +77,7 @@ func TestDescriptionHasEveryRouteAndField(t *testing.T) {
 	for _, r := range routes {
 		served = append(served, r.method+" "+r.path)
 	}
-	for _, method := range relayMethods {
+	for _, method := range slices.Concat(relayReads, relayWrites) {
 		served = append(served, method+" /relay/{key}/{path}")
 	}
 	for path, item := range f.description().Paths.Map() {
@@ -88,7 +88,10 @@ func TestDescriptionHasEveryRouteAndField(t *testing.T) {
 	wantSame(t, "routes", served, described)
 
 	for name, of := range map[string]reflect.Type{
-		"Request": reflect.TypeFor[intake.Record](), "Item": reflect.TypeFor[wire.Item](), "Details": reflect.TypeFor[wire.TaskDetails](),
+		"Request": reflect.TypeFor[intake.Record](), "Item": reflect.TypeFor[wire.Item](),
+		"Details": reflect.TypeFor[wire.TaskDetails](),
+		"Answer":  reflect.TypeFor[wire.Answer](), "Event": reflect.TypeFor[wire.Event](),
+		"Cause":   reflect.TypeFor[wire.Cause](),
 		"Attempt": reflect.TypeFor[wire.Attempt](), "Status": reflect.TypeFor[wire.Status](),
 	} {
 		var fields []string

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync"
 )
@@ -18,17 +20,18 @@ type Service struct {
 	Outbox *sync.Control
 	Dir    home.Dir
 	Log    *slog.Logger
-	Say    func(message string) // tells the user of trouble
+	Say    func(message string) // tells the user of a problem
 
 	token   string
-	current *listening // nil while there is no API
-	trouble string     // what was last said, so that it is said once
+	current *listening                // nil while there is no API
+	ports   map[config.API]*listening // the relays that have their own
+	warning string                    // what was last said, so that it is said once
 }
 
 // Start returns once the API is listening, or has said why it is not. Delivery goes on either way.
 func (s *Service) Start(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	s.token = keptToken(s.Dir)
+	s.token, s.ports = keptToken(s.Dir), map[config.API]*listening{}
 	s.follow(ctx)
 	var watching gosync.WaitGroup
 	watching.Go(func() {
@@ -40,6 +43,7 @@ func (s *Service) Start(ctx context.Context) (stop func()) {
 		cancel()
 		watching.Wait()
 		s.close()
+		s.closePorts(nil)
 	}
 }
 
@@ -48,16 +52,17 @@ func (s *Service) follow(ctx context.Context) {
 	err := s.apply(ctx)
 	switch {
 	case ctx.Err() != nil:
-	case err == nil && s.trouble != "":
+	case err == nil && s.warning != "":
 		s.Outbox.Sender.Warn("")
-		if s.trouble = ""; s.current != nil {
+		s.warning = ""
+		if s.current != nil {
 			s.Say("the local API is listening on " + s.current.api.String())
 		}
-	case err != nil && err.Error() != s.trouble:
-		s.trouble = err.Error()
-		s.Log.Warn("the local API has trouble", "error", err)
-		s.Say(s.trouble)
-		s.Outbox.Sender.Warn(text.Capitalize(s.trouble))
+	case err != nil && err.Error() != s.warning:
+		s.warning = err.Error()
+		s.Log.Warn("the local API has a problem", "error", err)
+		s.Say(s.warning)
+		s.Outbox.Sender.Warn(text.Capitalize(s.warning))
 	}
 }
 
@@ -66,9 +71,14 @@ func (s *Service) apply(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell where the local API should listen: %w", err)
 	}
+	return cmp.Or(s.applyAPI(ctx, api), s.applyPorts(ctx, api))
+}
+
+func (s *Service) applyAPI(ctx context.Context, api config.API) error {
 	if s.current == nil || s.current.api != api {
 		s.close()
-		if err := s.open(ctx, api); s.current == nil {
+		err := s.open(ctx, api)
+		if s.current == nil {
 			withdraw(s.Dir) // or programs would give the token to whoever has the port
 			return err
 		}
@@ -86,7 +96,7 @@ func (s *Service) open(ctx context.Context, api config.API) (err error) {
 	if api.Off() {
 		return nil
 	}
-	if s.current, err = listen(ctx, api, newHandler(s.Outbox, s.token, defaultPatience), s.Log); err != nil {
+	if s.current, err = listen(ctx, api, newHandler(s.Outbox, s.token, maxStall), s.Log); err != nil {
 		return fmt.Errorf("the local API and the relay are off, though delivery goes on: %w. "+
 			"Free the port, or take another with 'outbox config reset %s'", err, config.APIKey)
 	}
@@ -97,5 +107,40 @@ func (s *Service) close() {
 	if s.current != nil {
 		s.current.close()
 		s.current = nil
+	}
+}
+
+// applyPorts opens and closes the backends' own relay ports.
+func (s *Service) applyPorts(ctx context.Context, api config.API) (failure error) {
+	backends, err := s.Outbox.Backends.WithRelayPorts(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot tell which relay ports to open: %w", err)
+	}
+	wanted := map[config.API]queue.Origin{}
+	for _, backend := range backends {
+		wanted[api.OnPort(backend.Relay.Port)] = backend.Origin
+	}
+	s.closePorts(wanted)
+	for _, backend := range backends {
+		address := api.OnPort(backend.Relay.Port)
+		if address.Off() || s.ports[address] != nil {
+			continue
+		}
+		port, err := listen(ctx, address, &handler{outbox: s.Outbox, stall: maxStall, backend: backend.Origin}, s.Log)
+		if err != nil {
+			failure = fmt.Errorf("the relay port of %s is off: %w. Free the port, or take another", backend.Title(), err)
+			continue
+		}
+		s.ports[address] = port
+	}
+	return failure
+}
+
+func (s *Service) closePorts(except map[config.API]queue.Origin) {
+	for address, port := range s.ports {
+		if except[address] != port.backend {
+			port.close()
+			delete(s.ports, address)
+		}
 	}
 }

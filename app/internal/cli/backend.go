@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,7 @@ func (c *cli) backendSetCommand() *cobra.Command {
 	for _, field := range config.OfBackend(new(queue.BackendSettings)) {
 		cmd.Flags().String(field.Key, "", backendUsage[field.Key])
 	}
+	addRelayFlags(cmd.Flags())
 	signIn := newSignInFlags(cmd)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
 		origin, err := c.outbox.Backends.Find(ctx, args[0])
@@ -60,7 +62,9 @@ func (c *cli) backendSetCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = c.outbox.Backends.Set(ctx, origin, func(settings *queue.BackendSettings) error { return setFields(config.OfBackend(settings), cmd.Flags()) })
+		err = c.outbox.Backends.Set(ctx, origin, func(settings *queue.BackendSettings) error {
+			return setFields(append(config.OfBackend(settings), config.OfRelay(&settings.Relay)...), cmd.Flags())
+		})
 		if err != nil || change == (queue.SignIn{}) {
 			return err
 		}
@@ -78,13 +82,26 @@ var backendUsage = map[string]string{
 	"idempotency-header": "the `NAME` of the header for idempotency keys (default Idempotency-Key)",
 }
 
+func addRelayFlags(set *pflag.FlagSet) {
+	set.String("relay-wait", "", "let the relay's callers wait this `DURATION` for the server's own answer, and read too")
+	set.Bool("relay-ordered", false, "send all relayed writes in order, one at a time")
+	set.String("relay-port", "", "open a loopback `PORT` for the relay, which every user of this computer can reach")
+	set.StringSlice("allow-origin", nil, "let the web pages at these `ORIGINS`, and no others, use the relay")
+}
+
 // setFields sets each field whose flag was given.
 func setFields(fields []config.Setting, flags *pflag.FlagSet) error {
 	for _, field := range fields {
-		if flag := flags.Lookup(field.Key); flag != nil && flag.Changed {
-			if err := field.Set(flag.Value.String()); err != nil {
-				return queue.Invalidf("--%s: %w", field.Key, err)
-			}
+		flag := flags.Lookup(field.Key)
+		if flag == nil || !flag.Changed {
+			continue
+		}
+		value := flag.Value.String()
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			value = strings.Join(list.GetSlice(), ",")
+		}
+		if err := field.Set(value); err != nil {
+			return queue.Invalidf("--%s: %w", field.Key, err)
 		}
 	}
 	return nil
@@ -121,7 +138,8 @@ func (c *cli) backendListCommand() *cobra.Command {
 			}
 			listed = append(listed, wire.NewBackend(b, api, now))
 			rows.row(dash(b.Name), string(b.Origin), strconv.Itoa(b.Counts.Waiting()), strconv.Itoa(b.Counts.Attention()),
-				strconv.Itoa(b.Slots()), config.FormatRate(b.Rate), dash(b.Credential.Source()), b.Health(now), api.RelayURL(b.Backend))
+				strconv.Itoa(b.Slots()), config.FormatRate(b.Rate), dash(b.Credential.Source()),
+				b.Health(now), api.RelayURL(b.Backend))
 		}
 		if *asJSON {
 			return printJSON(c.out, listed)

@@ -156,6 +156,7 @@ shell, unless you give --shell.`,
 	cmd.Flags().StringVar(&options.Label, "label", "", "`TEXT` to show in place of the command")
 	cmd.Flags().StringVar(&options.Group, "group", "", "run the items of this `GROUP` in order, one at a time")
 	cmd.Flags().BoolVar(&options.Replace, "replace", false, "cancel the group's older items")
+	afterFlag(cmd.Flags(), &options.After)
 	wait := cmd.Flags().Bool("wait", false, "wait, and print the end of its output in place of the id")
 	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) (err error) {
 		var t task.Task

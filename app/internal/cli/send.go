@@ -80,10 +80,15 @@ are accepted. So are those such as -o, with a note that they were left out.`,
 		Example: `  outbox send --json '{"title":"x"}' https://api.example.com/v1/notes
   outbox send -T report.pdf -u me:secret https://dav.example.com/reports/
   outbox send --group sensor-7 --replace -d level=3 https://api.example.com/level
+  outbox send --use id=a001:/id -X DELETE 'https://api.example.com/v1/notes/{{id}}'
   outbox send --wait https://api.example.com/v1/notes/1`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := newRequestFlags(cmd.Flags())
+	var after []queue.Parent
+	uses := map[string]queue.Use{}
+	afterFlag(cmd.Flags(), &after)
+	useFlag(cmd.Flags(), uses)
 	cmd.RunE = c.withOutbox(func(ctx context.Context, urls []string) error {
 		command, err := flags.curl.Command(urls, c.in, flags.key)
 		if err != nil {
@@ -96,6 +101,7 @@ are accepted. So are those such as -o, with a note that they were left out.`,
 		if err := flags.apply(&draft, time.Now()); err != nil {
 			return err
 		}
+		draft.After, draft.Uses = after, uses
 		storing := c.startMeter()
 		draft.Body = storing.reading(draft.Body, draft.BodySize)
 		ids, err := c.outbox.Items.Enqueue(ctx, draft)

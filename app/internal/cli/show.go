@@ -68,6 +68,9 @@ func (c *cli) showCommand() *cobra.Command {
 
 func (c *cli) printCurl(d view.Details) error {
 	bodyFile := d.ID.String() + ".body"
+	if len(d.Patches) > 0 { // the stored file lacks the values
+		d.Body.File = ""
+	}
 	command, needsFile := curl.Format(d.Request, d.Body, bodyFile)
 	if needsFile {
 		c.say("its body cannot be an argument: save it first with 'outbox show %s --body > %s'", d.ID, bodyFile)
@@ -93,7 +96,7 @@ func (c *cli) printBody(d view.Details) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(c.out, file)
+	_, err = io.Copy(c.out, d.Patches.Apply(file))
 	return err
 }
 
@@ -116,6 +119,8 @@ func printDetails(to io.Writer, d view.Details) error {
 	}
 	fact("Job", d.Job)
 	fact("Group", d.Group)
+	fact("After", joinIDs(d.Parents))
+	fact("Needed by", joinIDs(d.Children))
 	printTask(facts, d.Task)
 	fact("Created", timeOf(d.CreatedAt))
 	fact("Next try", timeOf(d.NextAt))
@@ -144,3 +149,5 @@ func printDetails(to io.Writer, d view.Details) error {
 	}
 	return nil
 }
+
+func joinIDs(ids []queue.ID) string { return strings.Trim(fmt.Sprint(ids), "[]") }

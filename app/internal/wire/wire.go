@@ -4,6 +4,7 @@ package wire
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/config"
@@ -95,6 +96,8 @@ type Details struct {
 	Headers  http.Header `json:"headers"`
 	BodySize int64       `json:"body_size"`
 	History  []Attempt   `json:"history"`
+	After    []queue.ID  `json:"after"`
+	NeededBy []queue.ID  `json:"needed_by"`
 }
 
 // Attempt is one try.
@@ -113,7 +116,7 @@ func NewDetails(d view.Details) Details {
 	for i, a := range d.History {
 		history[i] = Attempt{stamp(a.StartedAt), a.Duration.Milliseconds(), orNull(a.Status), orNull(a.Error), orNull(string(a.Output)), a.Truncated}
 	}
-	return Details{NewItem(d.Item), d.Request.Header, d.Body.Size, history}
+	return Details{NewItem(d.Item), d.Request.Header, d.Body.Size, history, d.Parents, d.Children}
 }
 
 // Backend is a backend with its settings and backlog.
@@ -133,6 +136,10 @@ type Backend struct {
 	Detail            *string       `json:"detail"`
 	NextAt            *string       `json:"next_at"`
 	RelayURL          *string       `json:"relay_url"`
+	RelayWait         *string       `json:"relay_wait"`
+	RelayOrdered      bool          `json:"relay_ordered"`
+	RelayPort         *int          `json:"relay_port"`
+	AllowOrigin       []string      `json:"allow_origin"`
 }
 
 // Attempts is a number, "unlimited", or null where the settings decide.
@@ -149,11 +156,17 @@ func (a Attempts) MarshalJSON() ([]byte, error) {
 // NewBackend converts a backend. Its relay URL is a secret, which the zero API leaves out.
 func NewBackend(b view.Backend, api config.API, now time.Time) Backend {
 	wait, _ := b.Wait(now)
+	var relayWait *string
+	if b.Relay.Wait > 0 {
+		relayWait = new(b.Relay.Wait.String())
+	}
 	return Backend{
 		URL: b.Origin, Name: orNull(b.Name), Probe: orNull(b.Probe), Concurrency: b.Slots(), Rate: orNull(b.Rate),
 		IdempotencyHeader: b.IdempotencyHeader(), Waiting: b.Counts.Waiting(), Attention: b.Counts.Attention(),
 		Attempts: Attempts(b.Attempts), Auth: b.Credential.Scheme.String(), TokenSource: orNull(b.Credential.Source()),
-		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until), RelayURL: orNull(api.RelayURL(b.Backend)),
+		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until),
+		RelayURL: orNull(api.RelayURL(b.Backend)), RelayWait: relayWait, RelayOrdered: b.Relay.Ordered,
+		RelayPort: orNull(b.Relay.Port), AllowOrigin: strings.Fields(b.Relay.Pages),
 	}
 }
 

@@ -60,8 +60,12 @@ func (c Backends) Set(ctx context.Context, origin queue.Origin, change func(*que
 			return err
 		}
 		for _, other := range others {
-			if backend.Name != "" && strings.EqualFold(other.Name, backend.Name) && other.Origin != origin {
+			switch {
+			case other.Origin == origin:
+			case backend.Name != "" && strings.EqualFold(other.Name, backend.Name):
 				return queue.Invalidf("the name %q belongs to %s", other.Name, other.Origin)
+			case backend.Relay.Port != 0 && other.Relay.Port == backend.Relay.Port:
+				return queue.Invalidf("the port %d belongs to the relay of %s", other.Relay.Port, other.Origin)
 			}
 		}
 		if err := tx.PutBackend(backend); err != nil {
@@ -93,16 +97,23 @@ func (c Backends) Remove(ctx context.Context, origin queue.Origin) error {
 	return err
 }
 
-// RelayOrigin finds the backend that a relay key stands for. It is empty if there is none.
-func (c Backends) RelayOrigin(ctx context.Context, key string) (origin queue.Origin, err error) {
-	err = c.db.Store.Read(ctx, func(s store.Snapshot) error {
-		backends, err := s.ConfiguredBackends()
-		for _, backend := range backends {
-			if subtle.ConstantTimeCompare([]byte(key), []byte(backend.RelayKey)) == 1 {
-				origin = backend.Origin
-			}
+// ByRelayKey finds the backend that a relay key stands for, or nil.
+func (c Backends) ByRelayKey(ctx context.Context, key string) (found *queue.Backend, err error) {
+	backends, err := records.Read(ctx, c.db, (*records.Reader).ConfiguredBackends)
+	for _, backend := range backends {
+		if subtle.ConstantTimeCompare([]byte(key), []byte(backend.RelayKey)) == 1 {
+			found = &backend
 		}
-		return err
-	})
-	return origin, err
+	}
+	return found, err
+}
+
+// WithRelayPorts lists the backends whose relays have ports of their own.
+func (c Backends) WithRelayPorts(ctx context.Context) ([]queue.Backend, error) {
+	return records.Read(ctx, c.db, (*records.Reader).RelayPorts)
+}
+
+// Get reads an origin's settings and record.
+func (c Backends) Get(ctx context.Context, origin queue.Origin) (queue.Backend, error) {
+	return records.Read(ctx, c.db, func(r *records.Reader) (queue.Backend, error) { return r.Backend(origin) })
 }

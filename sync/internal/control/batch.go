@@ -6,7 +6,9 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -33,16 +35,10 @@ func (b *batch) add(ctx context.Context, draft queue.Draft, now time.Time) error
 	if b.count == queue.MaxUnfinished {
 		return queue.Invalidf("there are more requests than the limit of 5,000,000 unfinished items")
 	}
-	origin, err := draft.Normalize(now)
+	request, err := mutate.NewRequest(ctx, b.spool, draft, now)
 	if err != nil {
 		return err
 	}
-	body, err := b.spool.Add(ctx, draft.Body)
-	if err != nil {
-		return err
-	}
-	draft.Body = nil
-	request := mutate.Request{Draft: draft, Origin: origin, Stored: body}
 	b.count++
 	if b.count <= maxHeld {
 		b.held = append(b.held, request)
@@ -85,6 +81,37 @@ func (b *batch) each(visit func(mutate.Request) error) error {
 		}
 	}
 	return nil
+}
+
+// insert queues the drafts, and returns their ids.
+func (b *batch) insert(tx *store.Tx, now time.Time) ([]queue.ID, error) {
+	ids, refs := make([]queue.ID, 0, b.count), map[string]queue.ID{}
+	resolve := func(p queue.Parent) queue.Parent {
+		if id, known := refs[p.Ref]; known {
+			return queue.Parent{ID: id}
+		}
+		return p
+	}
+	err := b.each(func(r mutate.Request) error {
+		if _, taken := refs[r.Ref]; taken {
+			return r.Place.Blame(queue.Invalidf("an earlier request has the ref %q too", r.Ref))
+		}
+		r.After, r.Uses = slices.Clone(r.After), maps.Clone(r.Uses)
+		for i, parent := range r.After {
+			r.After[i] = resolve(parent)
+		}
+		for name, use := range r.Uses {
+			use.Parent = resolve(use.Parent)
+			r.Uses[name] = use
+		}
+		id, err := mutate.InsertRequest(tx, r, now)
+		ids = append(ids, id)
+		if r.Ref != "" {
+			refs[r.Ref] = id
+		}
+		return r.Place.Blame(err)
+	})
+	return ids, err
 }
 
 func (b *batch) close() {

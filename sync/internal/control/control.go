@@ -16,6 +16,7 @@ import (
 	"github.com/outbox/outbox/sync/internal/machine"
 	"github.com/outbox/outbox/sync/internal/network"
 	"github.com/outbox/outbox/sync/internal/records"
+	"github.com/outbox/outbox/sync/internal/relay"
 	"github.com/outbox/outbox/sync/internal/sender"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -27,6 +28,7 @@ type Control struct {
 	Backends Backends
 	Settings Settings
 	Sender   *sender.Sender
+	Relay    *relay.Relay
 
 	db    *records.DB
 	kinds *kinds
@@ -45,17 +47,22 @@ func open(dir home.Dir, log *slog.Logger, world engine.World) (*Control, error) 
 	}
 	db := records.New(dir, opened, world.Now)
 	known := &kinds{db: db, world: world, functions: work.Handlers{}}
+	known.callers.DB = opened
 	handlers, _ := known.handlers()
 	db.Kinds = handlers.Kinds()
 	sending := &sender.Sender{DB: db, World: world, Log: log, Handlers: known.handlers}
 	return &Control{
 		Items: Items{db, handlers, sending}, Jobs: Jobs{db, handlers}, Backends: Backends{db}, Settings: Settings{db},
+		Relay:  &relay.Relay{DB: db, Callers: &known.callers, Client: known.client.Load},
 		Sender: sending, db: db, kinds: known,
 	}, nil
 }
 
 // Close closes the outbox. Call it after every other call has returned.
-func (c *Control) Close() error { return c.db.Close() }
+func (c *Control) Close() error {
+	c.kinds.client.Load().DropConnections()
+	return c.db.Close()
+}
 
 // Status sums up the outbox. Its cost does not grow with the number of items.
 func (c *Control) Status(ctx context.Context) (view.Status, error) { return c.db.Status(ctx) }

@@ -36,13 +36,10 @@ func (c Items) EnqueueAll(ctx context.Context, drafts iter.Seq2[queue.Draft, err
 			return nil, draft.Place.Blame(err)
 		}
 	}
-	ids := make([]queue.ID, 0, batch.count)
-	err := c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
-		return batch.each(func(r mutate.Request) error {
-			id, err := mutate.InsertRequest(tx, r, now)
-			ids = append(ids, id)
-			return r.Place.Blame(err)
-		})
+	var ids []queue.ID
+	err := c.db.Change(ctx, func(tx *store.Tx, now time.Time) (err error) {
+		ids, err = batch.insert(tx, now)
+		return err
 	})
 	if err != nil {
 		return nil, err

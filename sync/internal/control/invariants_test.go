@@ -21,63 +21,63 @@ import (
 
 const plantedSecret = "planted-secret"
 
-type mood string
+type behaviour string
 
 const (
-	well      mood = "well"
-	failing   mood = "failing"
-	busy      mood = "asking for patience"
-	losing    mood = "losing its answers"
-	flaky     mood = "flaky"
-	refusing  mood = "refusing"
-	signedOut mood = "answering 401"
-	captive   mood = "behind a portal"
+	healthy   behaviour = "healthy"
+	failing   behaviour = "failing"
+	busy      behaviour = "asking to wait"
+	losing    behaviour = "losing its answers"
+	flaky     behaviour = "flaky"
+	refusing  behaviour = "refusing"
+	signedOut behaviour = "answering 401"
+	captive   behaviour = "behind a portal"
 )
 
-// moodyBackend keeps its own account of what took effect.
-type moodyBackend struct {
-	mu       sync.Mutex
-	random   *rand.Rand
-	mood     mood
-	accepted map[string]int // by body
-	failures map[string]int // the answers that may cost an attempt, by body
-	records  int            // it has all the exported records up to this one
+// fakeBackend keeps its own account of what took effect.
+type fakeBackend struct {
+	mu        sync.Mutex
+	random    *rand.Rand
+	behaviour behaviour
+	accepted  map[string]int // by body
+	failures  map[string]int // the answers that may cost an attempt, by body
+	records   int            // it has all the exported records up to this one
 }
 
-func (b *moodyBackend) setMood(to mood) {
+func (b *fakeBackend) setBehaviour(to behaviour) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.mood = to
+	b.behaviour = to
 }
 
-func (b *moodyBackend) currentMood() mood {
+func (b *fakeBackend) currentBehaviour() behaviour {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.mood
+	return b.behaviour
 }
 
-func (b *moodyBackend) exported() int {
+func (b *fakeBackend) exported() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.records
 }
 
-func (b *moodyBackend) account() (accepted, failures map[string]int) {
+func (b *fakeBackend) account() (accepted, failures map[string]int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return maps.Clone(b.accepted), maps.Clone(b.failures)
 }
 
-func (b *moodyBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (b *fakeBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	body, _ := io.ReadAll(r.Body)
 	body = bytes.TrimSpace(body)
-	now := b.mood
+	now := b.behaviour
 	if now == flaky {
-		now = []mood{well, well, failing, busy, losing, refusing}[b.random.IntN(6)]
+		now = []behaviour{healthy, healthy, failing, busy, losing, refusing}[b.random.IntN(6)]
 	}
-	if now == well || now == losing {
+	if now == healthy || now == losing {
 		b.accepted[string(body)]++
 		var chunk struct{ Items []int }
 		_ = json.Unmarshal(body, &chunk)
@@ -87,11 +87,11 @@ func (b *moodyBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			}
 		}
 	}
-	if now != well && now != signedOut && now != captive {
+	if now != healthy && now != signedOut && now != captive {
 		b.failures[string(body)]++
 	}
-	map[mood]http.HandlerFunc{
-		well: testserver.Status(200), losing: testserver.Reset, captive: portal,
+	map[behaviour]http.HandlerFunc{
+		healthy: testserver.Status(200, "Name", string(body)), losing: testserver.Reset, captive: portal,
 		failing: testserver.Status(500), busy: testserver.Status(503, "Retry-After", "90"),
 		refusing:  testserver.Reply(400, r.RequestURI+" "+r.Header.Get("X-Api-Key")),
 		signedOut: testserver.Reply(401, r.Header.Get("X-Api-Key")),
@@ -101,7 +101,7 @@ func (b *moodyBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // leaveAClaim leaves the records as a crash does just after an item was claimed.
 func (s *simulation) leaveAClaim() {
 	check(s.db.Store.Write(s.ctx, func(tx *store.Tx) error {
-		for _, p := range s.promises {
+		for _, p := range s.requests {
 			if it, err := tx.Item(p.id); err == nil && it.State == queue.Pending && !it.Behind && !it.Delayed {
 				p.crashes++
 				return tx.Claim(s.db.Now(), &it)
@@ -125,7 +125,7 @@ func (s *simulation) checkInvariants() {
 		accepted[nameOf(request)]++
 	}
 
-	for _, p := range s.promises {
+	for _, p := range s.requests {
 		d, err := s.Items.Show(s.ctx, p.id)
 		if errors.Is(err, queue.ErrNoItem) {
 			// It finished within this step, if it was not seen to.
@@ -145,21 +145,27 @@ func (s *simulation) checkInvariants() {
 		}
 	}
 	s.checkOrder()
+	s.checkParents(arrivals)
+	s.checkEvents()
 
 	listed := queue.Counts{}
 	for _, it := range must(s.Items.List(s.ctx, queue.Filter{})) {
-		if listed[it.State]++; it.State == queue.Running && it.Kind == queue.KindRequest {
+		listed[it.State]++
+		if it.State == queue.Running && it.Kind == queue.KindRequest {
 			s.t.Errorf("%s is running, and the engine is at rest", it.ID)
 		}
+	}
+	if status := s.status(); len(status.Causes) < 100 && status.Unlisted(status.Causes) != 0 {
+		s.t.Errorf("the causes are %v and the counts %v", status.Causes, status.Counts)
 	}
 	if counts := s.counts(); !maps.Equal(counts, listed) {
 		s.t.Errorf("the counts are %v and the items %v", counts, listed)
 	}
 }
 
-func (s *simulation) checkItem(p *promise, d view.Details, accepted, failures int) {
+func (s *simulation) checkItem(p *tracked, d view.Details, accepted, failures int) {
 	s.t.Helper()
-	mayMove := d.State == queue.Pending && !s.isHeld && d.Reason != queue.Order
+	mayMove := d.State == queue.Pending && !s.isHeld && d.Reason != queue.Order && d.Reason != queue.After
 	switch {
 	case d.State == queue.Done && accepted == 0:
 		s.t.Errorf("%s is done, and no server accepted it", p.id)
@@ -182,7 +188,7 @@ func (s *simulation) checkItem(p *promise, d view.Details, accepted, failures in
 
 func nameOf(r testserver.Request) string { return strings.TrimSpace(r.Body) }
 
-func (p *promise) line() string {
+func (p *tracked) group() string {
 	if p.draft.Method != http.MethodPost {
 		return p.draft.URL
 	}
@@ -190,9 +196,9 @@ func (p *promise) line() string {
 }
 
 // replaceable reports whether a newer item had the right to cancel p.
-func (s *simulation) replaceable(p *promise) bool {
-	for _, newer := range s.promises {
-		if newer.id > p.id && newer.line() == p.line() && (newer.draft.Replace || newer.draft.Method == http.MethodPut && p.draft.Method == http.MethodPut) {
+func (s *simulation) replaceable(p *tracked) bool {
+	for _, newer := range s.requests {
+		if newer.id > p.id && newer.group() == p.group() && (newer.draft.Replace || newer.draft.Method == http.MethodPut && p.draft.Method == http.MethodPut) {
 			return true
 		}
 	}
@@ -202,16 +208,16 @@ func (s *simulation) replaceable(p *promise) bool {
 // checkOrder finds any request that arrived after a newer one of its group.
 func (s *simulation) checkOrder() {
 	s.t.Helper()
-	byName, newest := map[string]*promise{}, map[string]queue.ID{}
-	for _, p := range s.promises {
+	byName, newest := map[string]*tracked{}, map[string]queue.ID{}
+	for _, p := range s.requests {
 		byName[p.name] = p
 	}
 	for _, request := range s.server.Requests() {
-		if p := byName[nameOf(request)]; p != nil && p.line() != "" {
-			if p.id < newest[p.line()] {
-				s.t.Errorf("%s arrived after %s", p.id, newest[p.line()])
+		if p := byName[nameOf(request)]; p != nil && p.group() != "" {
+			if p.id < newest[p.group()] {
+				s.t.Errorf("%s arrived after %s", p.id, newest[p.group()])
 			}
-			newest[p.line()] = p.id
+			newest[p.group()] = p.id
 		}
 	}
 }

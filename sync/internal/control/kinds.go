@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
@@ -21,8 +22,10 @@ import (
 
 // kinds is the registry of handlers.
 type kinds struct {
-	db    *records.DB
-	world engine.World
+	db      *records.DB
+	world   engine.World
+	callers request.Callers
+	client  atomic.Pointer[request.Client] // the latest, whose rates and tokens relayed reads share
 
 	mu        sync.Mutex
 	functions work.Handlers // the program's own
@@ -31,8 +34,9 @@ type kinds struct {
 // handlers makes a fresh handler for each kind. A new kind of work is one more line here.
 func (k *kinds) handlers() (work.Handlers, engine.Client) {
 	client := &request.Client{Tokens: credential.Tokens{Dir: k.db.Dir}, Dial: k.world.Dial}
+	k.client.Store(client)
 	handlers := work.Handlers{
-		queue.KindRequest: request.Handler{Client: client},
+		queue.KindRequest: request.Handler{Client: client, Callers: &k.callers},
 		queue.KindCommand: command.New(k.db, client, k.world.Network.Up),
 		queue.KindExport:  export.New(k.db.Store, client),
 		queue.KindFolder:  folder.NewScanner(k.db),

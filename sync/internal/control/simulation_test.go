@@ -25,7 +25,7 @@ var (
 )
 
 // TestSimulatedWeeks puts the real engine through random weeks, and checks the invariants after every step.
-// The seed fixes the steps and the servers' moods, though not the order in which concurrent attempts end.
+// The seed fixes the steps and the servers' behaviour, though not the order in which concurrent attempts end.
 func TestSimulatedWeeks(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
@@ -37,36 +37,39 @@ func TestSimulatedWeeks(t *testing.T) {
 					}
 				}()
 				for range 60 {
-					if s.step(); w.t.Failed() {
+					s.step()
+					if w.t.Failed() {
 						return
 					}
 				}
-				s.heal()
+				s.recover()
 			})
 		})
 	}
 }
 
-// simulation is a user and a world that do random things, and a ledger of what was promised.
+// simulation is a user and a world that do random things, and a record of what Outbox acknowledged.
 type simulation struct {
 	*world
 	random *rand.Rand
 	steps  []string
 
-	backend    *moodyBackend
-	promises   []*promise
-	furthest   time.Time // the latest that the clock has shown
-	isDown     bool
-	isHeld     bool
-	source     string
-	records    int
-	commands   script
-	token      script // prints the token of the backend that needs one, or fails
-	tokenFails bool
+	backend      *fakeBackend
+	requests     []*tracked
+	furthest     time.Time // the latest that the clock has shown
+	isDown       bool
+	isHeld       bool
+	source       string
+	records      int
+	commands     script
+	token        script // prints the token of the backend that needs one, or fails
+	tokenFails   bool
+	cursor       queue.Cursor
+	eventsReadAt time.Time
 }
 
-// promise is a request that was acknowledged.
-type promise struct {
+// tracked is a request that was acknowledged.
+type tracked struct {
 	id        queue.ID
 	draft     queue.Draft
 	name      string // its body
@@ -74,11 +77,13 @@ type promise struct {
 	userActed int // how often it was retried by hand
 	lastState queue.State
 	crashes   int
+	parent    *tracked
+	lastEvent queue.State
 }
 
 func newSimulation(w *world, seed uint64) *simulation {
 	s := &simulation{world: w, random: rand.New(rand.NewPCG(seed, 0)), source: filepath.Join(w.t.TempDir(), "records")}
-	s.backend = &moodyBackend{random: rand.New(rand.NewPCG(seed, 1)), accepted: map[string]int{}, failures: map[string]int{}, mood: well}
+	s.backend = &fakeBackend{random: rand.New(rand.NewPCG(seed, 1)), accepted: map[string]int{}, failures: map[string]int{}, behaviour: healthy}
 	answer(w.server, s.backend.ServeHTTP)
 	check(os.WriteFile(s.source, nil, 0o600))
 	check(w.Jobs.Add(w.ctx, task.Job{
@@ -100,8 +105,8 @@ func (s *simulation) note(format string, args ...any) {
 
 func (s *simulation) step() {
 	pickOne(s,
-		s.queue, s.queue, s.queue, s.queue, s.wait, s.wait, s.wait, s.changeMood, s.changeMood,
-		s.plug, s.sleepOrSetClock, s.restartOrCrash, s.changeSetting, s.intervene, s.intervene, s.feedJobs,
+		s.queue, s.queue, s.queue, s.queue, s.wait, s.wait, s.wait, s.changeBehaviour, s.changeBehaviour,
+		s.toggleServer, s.sleepOrSetClock, s.restartOrCrash, s.changeSetting, s.actAsUser, s.actAsUser, s.runAJob,
 		s.queueOverASlowLink, s.queueWithNoDescriptors, s.breakTokenCommand,
 	)()
 	s.pass(0)
@@ -113,9 +118,10 @@ func (s *simulation) queue() { s.queuePadded(0) }
 // queuePadded queues requests whose bodies are their names, and so many spaces.
 func (s *simulation) queuePadded(spaces int) {
 	for range pickOne(s, 1, 1, 2, 9) {
-		p := &promise{name: "item-" + strconv.Itoa(len(s.promises))}
+		p := &tracked{name: "item-" + strconv.Itoa(len(s.requests))}
 		p.draft = draft(http.MethodPost, s.server.URL+"/notes?token="+plantedSecret)
-		p.draft.Header, p.draft.Body = http.Header{"X-Api-Key": {plantedSecret}}, strings.NewReader(p.name+strings.Repeat(" ", spaces))
+		p.draft.Header = http.Header{"X-Api-Key": {plantedSecret}}
+		p.draft.Body = strings.NewReader(p.name + strings.Repeat(" ", spaces))
 		switch s.random.IntN(10) {
 		case 0, 1:
 			p.draft.Group, p.draft.Replace = pickOne(s, "a", "b"), s.random.IntN(4) == 0
@@ -131,10 +137,12 @@ func (s *simulation) queuePadded(spaces int) {
 			p.draft.URL = s.other.URL + "/healthy"
 		case 7:
 			p.draft.URL = s.signed.URL + "/signed"
+		case 8:
+			s.giveAParent(p)
 		}
 		p.id = must(s.Items.Enqueue(s.ctx, p.draft))[0]
-		s.promises = append(s.promises, p)
-		s.note("queue %s as %s: %s %+v", p.name, p.id, p.draft.Method, []any{p.draft.Group, p.draft.Replace, p.draft.AtMostOnce})
+		s.requests = append(s.requests, p)
+		s.note("queue %s as %s: %s %+v", p.name, p.id, p.draft.Method, p.draft.Options)
 	}
 }
 
@@ -169,26 +177,28 @@ func (s *simulation) breakTokenCommand() {
 
 func (s *simulation) wait() {
 	d := pickOne(s, time.Second, 10*time.Second, 2*time.Minute, 20*time.Minute)
-	if !s.isDown && !s.tokenFails && s.backend.currentMood() == well {
+	if !s.isDown && !s.tokenFails && s.backend.currentBehaviour() == healthy {
 		d = pickOne(s, d, 6*time.Hour, 72*time.Hour)
 	}
 	s.note("wait %v", d)
 	s.pass(d)
 }
 
-func (s *simulation) changeMood() {
-	mood := pickOne(s, well, well, well, failing, busy, losing, flaky, refusing, signedOut, captive)
-	s.note("the backend is %s", mood)
-	s.backend.setMood(mood)
+func (s *simulation) changeBehaviour() {
+	behaviour := pickOne(s, healthy, healthy, healthy, failing, busy, losing, flaky, refusing, signedOut, captive)
+	s.note("the backend is %s", behaviour)
+	s.backend.setBehaviour(behaviour)
 }
 
-func (s *simulation) plug() {
-	if s.isDown = !s.isDown; s.isDown {
+func (s *simulation) toggleServer() {
+	s.isDown = !s.isDown
+	if s.isDown {
 		s.down()
 	} else {
 		s.up()
 	}
-	if s.note("down: %t", s.isDown); s.random.IntN(2) == 0 {
+	s.note("down: %t", s.isDown)
+	if s.random.IntN(2) == 0 {
 		s.changeNetwork()
 	}
 }
@@ -225,9 +235,9 @@ func (s *simulation) changeSetting() {
 	s.set(setting[0], setting[1])
 }
 
-func (s *simulation) intervene() {
-	var open []*promise
-	for _, p := range s.promises {
+func (s *simulation) actAsUser() {
+	var open []*tracked
+	for _, p := range s.requests {
 		if !p.lastState.Finished() {
 			open = append(open, p)
 		}
@@ -246,13 +256,13 @@ func (s *simulation) intervene() {
 	}
 }
 
-func (s *simulation) retryByHand(p *promise) {
+func (s *simulation) retryByHand(p *tracked) {
 	s.note("retry %s", p.id)
 	p.userActed++
 	s.retry(p.id)
 }
 
-func (s *simulation) feedJobs() {
+func (s *simulation) runAJob() {
 	file := must(os.OpenFile(s.source, os.O_APPEND|os.O_WRONLY, 0))
 	for range s.random.IntN(6) {
 		s.records++
@@ -265,10 +275,10 @@ func (s *simulation) feedJobs() {
 	must(s.Jobs.Run(s.ctx, job))
 }
 
-// heal mends the world. With no help, everything must end delivered or in front of the user; with Retry, delivered.
-func (s *simulation) heal() {
-	s.note("the world is well")
-	s.backend.setMood(well)
+// recover mends the world. With no help, everything must end delivered or in front of the user; with Retry, delivered.
+func (s *simulation) recover() {
+	s.note("the world is healthy")
+	s.backend.setBehaviour(healthy)
 	s.commands.exitWith("0")
 	s.token.exitWith("0")
 	s.up()
@@ -277,18 +287,25 @@ func (s *simulation) heal() {
 	s.pass(96 * time.Hour)
 	s.checkInvariants()
 	for _, it := range must(s.Items.List(s.ctx, queue.Filter{States: queue.WaitingStates})) {
-		if waited := must(records.Read(s.ctx, s.db, func(r *records.Reader) (view.WaitResult, error) { return checkItems(r, []queue.ID{it.ID}) })); !waited.Stopped {
+		look := func(r *records.Reader) (view.WaitResult, error) { return checkItems(r, []queue.ID{it.ID}) }
+		if !must(records.Read(s.ctx, s.db, look)).Stopped {
 			s.t.Errorf("%s is stuck: %s/%s: %s", it.ID, it.State, it.Reason, it.Detail)
 		}
 	}
 
-	for range len(s.promises) {
-		for _, p := range s.promises {
-			if p.lastState.NeedsUser() {
+	for range len(s.requests) {
+		for _, p := range s.requests {
+			switch {
+			case !p.lastState.NeedsUser():
+			case must(s.Items.Show(s.ctx, p.id)).Reason == queue.BadParent:
+				p.cancelled = true
+				s.cancel(p.id)
+			default:
 				s.retryByHand(p)
 			}
 		}
-		if s.checkInvariants(); s.counts().Unfinished() == 0 {
+		s.checkInvariants()
+		if s.counts().Unfinished() == 0 {
 			break
 		}
 	}

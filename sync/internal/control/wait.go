@@ -89,14 +89,14 @@ func checkItems(r *records.Reader, ids []queue.ID) (view.WaitResult, error) {
 	return result, nil
 }
 
-// isStuck reports whether an item will not move until the user acts, on it or on what it waits behind.
+// isStuck reports whether an item will not move until the user acts, on it or on what it waits for.
 func isStuck(r *records.Reader, it queue.Item) (bool, error) {
 	for it.State == queue.Pending && it.Behind {
-		ahead, err := r.Ahead(it)
-		if ahead == nil {
+		blocker, err := r.Blocker(it)
+		if blocker == nil {
 			return false, err
 		}
-		it = *ahead
+		it = *blocker
 	}
 	backend, err := r.Backend(it.Origin)
 	return it.State.NeedsUser() || it.State == queue.Pending && r.Kinds.AwaitsSignIn(backend, it.Lane), err

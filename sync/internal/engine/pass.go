@@ -9,6 +9,7 @@ import (
 	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/mutate"
 	"github.com/outbox/outbox/sync/internal/retry"
 )
 
@@ -93,7 +94,7 @@ func (p *pass) run(tx *store.Tx) (err error) {
 	for _, step := range []func() error{
 		p.recoverAtStart, p.followClock, p.followNetwork, p.readOutages,
 		p.recordResults, p.recordProbes, p.recordConditions, p.forgetOldShortage, p.reviveAfterSleep, p.reviveAfterRecovery,
-		p.findAttemptsToStop, p.doWhatIsDue, p.rereadOutages, p.endSignOuts,
+		p.findAttemptsToStop, p.doWhatIsDue, p.checkChildren, p.rereadOutages, p.endSignOuts,
 		p.dispatch,
 		p.saveBackends, p.planNext,
 	} {
@@ -189,6 +190,8 @@ func (p *pass) planIdle() {
 		}
 	}
 }
+
+func (p *pass) checkChildren() error { return mutate.CheckChildren(p.tx, p.now) }
 
 func (p *pass) rules() retry.Rules {
 	return retry.Rules{Now: p.now, Settings: p.settings, Kinds: p.kinds, Jitter: retry.Jitter(p.Random())}

@@ -39,12 +39,15 @@ func (e Edit) Apply(tx *store.Tx, id queue.ID, now time.Time) error {
 	if r.Origin, err = r.Normalize(now); err != nil {
 		return err
 	}
+	if err := r.dropUnusedNames(tx, id); err != nil {
+		return err
+	}
 	if err := old.guardCredentials(r, e.Given); err != nil {
 		return err
 	}
 
 	it := old.item
-	it.Portal, it.MayHaveArrived = "", (it.MayHaveArrived || it.State == queue.Running) && r.URL == it.URL
+	it.Portal, it.MayHaveArrived = "", (it.MayHaveArrived || it.State == queue.Running) && r.URL == old.request.URL
 	if it.Key, err = old.rekey(tx, &r); err != nil {
 		return err
 	}
@@ -59,6 +62,9 @@ func (e Edit) Apply(tx *store.Tx, id queue.ID, now time.Time) error {
 		it.Attempts, it.ExpiresAt, it.Failure = was.Attempts, was.ExpiresAt, was.Failure
 	}
 	if err := tx.Rewrite(old.item, it, payload); err != nil {
+		return err
+	}
+	if err := checkParents(tx, id, now); err != nil {
 		return err
 	}
 	if err := retryBackend(tx, it.Origin, now); err != nil {
@@ -104,7 +110,7 @@ func loadRequest(tx *store.Tx, id queue.ID) (storedRequest, error) {
 func (old storedRequest) editable(now time.Time) Request {
 	it, r := old.item, Request{Stored: old.body}
 	r.Request, r.Options = old.request, queue.Options{Label: it.Label, Group: it.Group, AtMostOnce: it.AtMostOnce}
-	r.Key, r.Header = "", r.Header.Clone()
+	r.Key, r.Header, r.Uses = "", r.Header.Clone(), maps.Clone(r.Uses)
 	if it.Reason == queue.Scheduled {
 		r.NotBefore = it.NextAt
 	}
@@ -127,7 +133,7 @@ func (old storedRequest) rekey(tx *store.Tx, r *Request) (string, error) {
 		return "", err
 	case holder != nil && holder.ID != old.item.ID:
 		return "", keyTaken(*holder)
-	case chosen == "" && r.sameAs(old.item, old.body):
+	case chosen == "" && r.sameAs(old.request, old.body):
 		r.Key = old.request.Key
 		maps.Copy(r.Header, old.keyHeaders)
 		return old.item.Key, nil

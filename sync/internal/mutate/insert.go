@@ -29,12 +29,21 @@ func insert(
 	if err := tx.Insert(it, payload); err != nil {
 		return err
 	}
+	if err := addParents(tx, it.ID, options.After); err != nil {
+		return err
+	}
 	if backend.Out {
 		if err := tx.CheckOutage(it.Origin, now, false); err != nil {
 			return err
 		}
 	}
-	return cancelSuperseded(tx, *it, options.Replace, now)
+	if err := cancelSuperseded(tx, *it, options.Replace, now); err != nil {
+		return err
+	}
+	if len(options.After) == 0 {
+		return nil
+	}
+	return checkParents(tx, it.ID, now)
 }
 
 // InsertTask adds an item that does a task: as a run of the named job or, with no name, once.

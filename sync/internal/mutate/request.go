@@ -3,12 +3,18 @@ package mutate
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/internal/template"
 	"github.com/outbox/outbox/store"
 )
 
@@ -21,6 +27,23 @@ type Request struct {
 	// These are set if a job queues it.
 	Job        string
 	Conditions queue.Conditions
+}
+
+// NewRequest checks a draft, and stores its body.
+func NewRequest(ctx context.Context, spool *store.Spool, draft queue.Draft, now time.Time) (r Request, err error) {
+	if r.Origin, err = draft.Normalize(now); err != nil {
+		return r, err
+	}
+	if r.Stored, err = spool.Add(ctx, draft.Body); err != nil {
+		return r, err
+	}
+	r.Draft, r.Body = draft, nil
+	unused, err := r.findNames()
+	if len(unused) > 0 {
+		err = queue.Invalidf("%s declares %q, but {{%[2]s}} is not in the URL, a header, a JSON body or a form's field",
+			queue.Field("use"), unused[0])
+	}
+	return r, err
 }
 
 // InsertRequest adds a request. If an item has its idempotency key already, that item's id is returned.
@@ -36,7 +59,16 @@ func InsertRequest(tx *store.Tx, r Request, now time.Time) (queue.ID, error) {
 	if twin != nil {
 		return twin.ID, repeat(tx, *twin, r, now)
 	}
-	r.Key = cmp.Or(key, r.newKey())
+	for name, use := range r.Uses {
+		if strings.Contains(key, "{{"+name+"}}") {
+			return 0, queue.Invalidf("an idempotency key cannot hold a name such as {{%s}}", name)
+		}
+		if err := checkUse(tx, name, use, r.Origin); err != nil {
+			return 0, err
+		}
+	}
+	r.Key, r.After = cmp.Or(key, r.newKey()), r.parents()
+	r.ReplaceLater = r.Replace && r.Group == "" && len(r.Uses) > 0
 	it := queue.Item{Lane: queue.Lane{Conditions: r.Conditions}, Job: r.Job, Key: key}
 	payload, err := r.assign(&it)
 	if err != nil {
@@ -68,15 +100,39 @@ func (r Request) newKey() string {
 	return ""
 }
 
-// sameAs reports whether a server would take r for the stored request.
-func (r Request) sameAs(it queue.Item, body queue.Body) bool {
-	return r.Method == it.Method && r.URL == it.URL && bytes.Equal(r.Stored.Sum, body.Sum)
+// sameAs reports whether a server would take r for a stored request.
+func (r Request) sameAs(stored queue.Request, body queue.Body) bool {
+	sameSource := func(a, b queue.Use) bool { return a.Parent == b.Parent && a.Where == b.Where }
+	return r.Method == stored.Method && r.URL == stored.URL && bytes.Equal(r.Stored.Sum, body.Sum) &&
+		maps.EqualFunc(r.Uses, stored.Uses, sameSource)
+}
+
+// sameCaller reports whether r may have the answer to a stored request. One that anybody on this computer can make
+// must have the same credentials.
+func (r Request) sameCaller(stored queue.Request) bool {
+	credentials := func(header http.Header) http.Header {
+		header = header.Clone()
+		maps.DeleteFunc(header, func(name string, _ []string) bool { return !secret.IsCredential(name) })
+		return header
+	}
+	return r.Unsigned == stored.Unsigned &&
+		(!r.Unsigned || maps.EqualFunc(credentials(r.Header), credentials(stored.Header), slices.Equal))
 }
 
 // assign writes the request into its item, and returns its payload.
 func (r Request) assign(it *queue.Item) (queue.Payload, error) {
 	it.Kind, it.Origin, it.TLS, it.OwnAuth = queue.KindRequest, r.Origin, r.TLS.Fingerprint(), queue.OwnAuth(r.Header)
-	it.Method, it.URL, it.Resource = r.Method, r.URL, r.Resource()
+	if r.Unsigned {
+		it.OwnAuth = queue.NeverSigned
+	}
+	filled, err := template.Fill(r.Request)
+	if err != nil {
+		return queue.Payload{}, queue.Invalidf("%w", err)
+	}
+	it.Method, it.URL, it.Resource = r.Method, filled.ShownURL, ""
+	if filled.URLKnown { // until then, two that look alike may be for different things
+		it.Resource = filled.Resource()
+	}
 	spec, err := r.Spec()
 	return queue.Payload{Spec: spec, Body: r.Stored}, err
 }
@@ -84,10 +140,14 @@ func (r Request) assign(it *queue.Item) (queue.Payload, error) {
 // repeat handles a request whose key an earlier item holds.
 func repeat(tx *store.Tx, first queue.Item, r Request, now time.Time) error {
 	payload, err := tx.Payload(first.ID)
+	if err != nil {
+		return err
+	}
+	stored, err := queue.RequestOf(first, payload)
 	switch {
 	case err != nil:
 		return err
-	case !r.sameAs(first, payload.Body):
+	case !r.sameAs(stored, payload.Body), !r.sameCaller(stored):
 		return keyTaken(first)
 	case first.State.NeedsUser():
 		return Retry(tx, first, now)

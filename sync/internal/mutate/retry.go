@@ -14,6 +14,11 @@ func Retry(tx *store.Tx, it queue.Item, now time.Time) error {
 	if err := tx.Update(it); err != nil {
 		return err
 	}
+	if it.Behind { // what a parent could not give it, it still lacks
+		if err := checkParents(tx, it.ID, now); err != nil {
+			return err
+		}
+	}
 	return retryBackend(tx, it.Origin, now)
 }
 

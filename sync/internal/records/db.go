@@ -11,6 +11,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/link"
+	"github.com/outbox/outbox/sync/internal/mutate"
 )
 
 // DB is the records of one open outbox. It is safe for concurrent use.
@@ -53,7 +54,13 @@ func (db *DB) Attach(engine Engine) (detach func()) {
 
 // Change commits fn, and tells the sender and all who watch.
 func (db *DB) Change(ctx context.Context, fn func(tx *store.Tx, now time.Time) error) error {
-	change := func(tx *store.Tx) error { return fn(tx, db.Now()) }
+	change := func(tx *store.Tx) error {
+		now := db.Now()
+		if err := fn(tx, now); err != nil {
+			return err
+		}
+		return mutate.CheckChildren(tx, now)
+	}
 	own := db.engine.Load()
 	if own == nil {
 		done := db.announcer.Announce(ctx)

@@ -73,9 +73,22 @@ func (r *Reader) Explain(it queue.Item) (view.Item, error) {
 		return view.Item{}, err
 	}
 	if it.Behind && it.State == queue.Pending {
-		around.Ahead, err = r.Ahead(it)
+		var aheadErr error
+		around.Ahead, aheadErr = r.Ahead(it)
+		around.Parent, err = r.AwaitedParent(it.ID)
+		err = cmp.Or(err, aheadErr)
 	}
 	return around.Explain(it, r.Now), err
+}
+
+// Blocker finds an item that another waits behind or for, or nil. It prefers one that needs the user.
+func (r *Reader) Blocker(it queue.Item) (*queue.Item, error) {
+	ahead, aheadErr := r.Ahead(it)
+	parent, parentErr := r.AwaitedParent(it.ID)
+	if ahead == nil || parent != nil && !ahead.State.NeedsUser() {
+		ahead = parent
+	}
+	return ahead, cmp.Or(aheadErr, parentErr)
 }
 
 // ExplainAll is [Reader.Explain] for the results of a query.
@@ -110,10 +123,11 @@ func (r *Reader) Details(id queue.ID) (view.Details, error) {
 	shown, explainErr := r.Explain(it)
 	history, historyErr := r.History(id)
 	payload, payloadErr := r.Payload(id)
-	if err := cmp.Or(explainErr, historyErr, payloadErr); err != nil {
+	parents, children, relativesErr := r.Relatives(id)
+	if err := cmp.Or(explainErr, historyErr, payloadErr, relativesErr); err != nil {
 		return view.Details{}, err
 	}
-	d := view.Details{Item: shown, History: history, Body: payload.Body}
+	d := view.Details{Item: shown, History: history, Body: payload.Body, Parents: parents, Children: children}
 	if it.Kind == queue.KindRequest {
 		d.Request, err = queue.RequestOf(it, payload)
 		d.Request.AddKey(r.backends[it.Origin])

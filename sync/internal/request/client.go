@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"net/http"
 	"sync"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -36,6 +37,13 @@ type Call struct {
 
 	// Read, if it is set, is given the whole body of a 2xx. The call counts as broken off if it fails.
 	Read func(io.Reader) error
+	// Copy, if it is set, is given each answer as it came, with its whole body.
+	Copy func(http.Header, io.Reader)
+}
+
+// takes reports whether a backend's credential is added to the call.
+func (call Call) takes(c queue.Credential) bool {
+	return c.IsSet() && !call.Unsigned && call.Header[c.Scheme.Header()] == nil
 }
 
 // Pacer is what spaces out the client's requests.
@@ -44,8 +52,7 @@ func (c *Client) Pacer() *pace.Pacer { return &c.pacer }
 // Send sends a call to the work's backend, with that backend's credential unless it has its own.
 // The outcome has the response, if one came, and the verdict on it or on the lack of one.
 func (c *Client) Send(ctx context.Context, w work.Work, call Call) work.Outcome {
-	signIn := w.Backend.Credential
-	if !signIn.IsSet() || call.Header[signIn.Scheme.Header()] != nil {
+	if !call.takes(w.Backend.Credential) {
 		return c.send(ctx, w, call, unsigned{})
 	}
 	return c.sendSignedIn(ctx, w, call)

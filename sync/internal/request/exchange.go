@@ -102,6 +102,7 @@ func (c *Client) roundTrip(parent context.Context, out outgoing, target *url.URL
 // trip is what net/http's goroutines find out about one round trip.
 type trip struct {
 	watchdog *watchdog
+	harmless bool // it may be sent again without anyone being told
 	proxy    atomic.Pointer[url.URL]
 	bodyErr  atomic.Pointer[error] // why the request's own body could not be read
 }

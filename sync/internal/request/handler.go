@@ -4,11 +4,15 @@ import (
 	"context"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/template"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
 // Handler is the handler for the requests that users queue.
-type Handler struct{ Client *Client }
+type Handler struct {
+	Client  *Client
+	Callers *Callers // may be nil
+}
 
 // Traits implements [work.Handler].
 func (Handler) Traits() queue.Traits {
@@ -24,12 +28,23 @@ func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	if err != nil {
 		return Unsendable(err)
 	}
+	if caller := h.Callers.find(w.Item.ID); caller != nil {
+		return h.sendFor(ctx, w, call, caller)
+	}
 	return h.Client.Send(ctx, w, call)
 }
 
 // Load reads the call that a request item stands for.
 func Load(w work.Work) (Call, error) {
 	req, err := queue.RequestOf(w.Item, w.Payload)
+	if err != nil {
+		return Call{}, err
+	}
 	req.AddKey(w.Backend)
-	return Call{Request: req, Body: Stored(w.Payload.Body)}, err
+	filled, err := template.Fill(req)
+	call := Call{Request: filled.Request, Body: Stored(w.Payload.Body)}
+	if len(filled.Patches) > 0 {
+		call.Body = patched{w.Payload.Body, filled.Patches}
+	}
+	return call, err
 }

@@ -50,7 +50,7 @@ func sum(content []byte) []byte {
 
 func newHandler(t *testing.T) Handler {
 	t.Helper()
-	h := Handler{new(Client)}
+	h := Handler{Client: new(Client)}
 	t.Cleanup(h.Client.DropConnections)
 	return h
 }

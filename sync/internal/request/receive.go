@@ -1,6 +1,7 @@
 package request
 
 import (
+	"bytes"
 	"compress/gzip"
 	"compress/zlib"
 	"io"
@@ -35,6 +36,13 @@ func (e *exchange) receive(response *http.Response, call Call, d *watchdog) erro
 	if e.needsBody {
 		return call.Read(&meter{Reader: response.Body, report: func(int64, error) { d.received() }})
 	}
+	var raw io.Reader = response.Body
+	if call.Copy != nil {
+		var start bytes.Buffer
+		rest := &meter{Reader: raw, report: func(int64, error) { d.received() }}
+		defer call.Copy(response.Header, io.MultiReader(&start, rest))
+		raw = io.TeeReader(raw, &start)
+	}
 	if response.Body == http.NoBody || response.ContentLength == 0 || call.Method == http.MethodHead {
 		return nil
 	}
@@ -43,7 +51,7 @@ func (e *exchange) receive(response *http.Response, call Call, d *watchdog) erro
 	if call.Expect != "" {
 		limit = maxSearched
 	}
-	var body io.Reader = &meter{Reader: response.Body, report: func(read int64, _ error) {
+	var body io.Reader = &meter{Reader: raw, report: func(read int64, _ error) {
 		if read-counted >= minReceived && read <= limit || call.Expect != "" && time.Since(start) < 9*d.stall {
 			counted = read
 			d.received()

@@ -80,7 +80,7 @@ var errConnectionLost = errors.New("connection closed")
 func proxyUnlessReplay(r *http.Request) (*url.URL, error) {
 	t := r.Context().Value(tripKey{}).(*trip)
 	if conn := t.watchdog.connection(); conn != nil {
-		if !isHTTP2(conn) {
+		if !isHTTP2(conn) && !t.harmless {
 			return nil, errConnectionLost
 		}
 		t.watchdog.connect(nil)

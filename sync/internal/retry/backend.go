@@ -22,7 +22,7 @@ func (r Rules) Backend(b queue.Backend, it queue.Item, o work.Outcome, trial boo
 	case work.Done:
 		b.Accepted++
 		b.Breaker = queue.Breaker{}
-	case work.Unauthorized, work.Rejected, work.Uncertain:
+	case work.Unauthorized, work.Rejected, work.Uncertain, work.HandedOver:
 		if o.Response.Status != 0 { // an answer, and not a fault on this side
 			b.Breaker = queue.Breaker{}
 		}

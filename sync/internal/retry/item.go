@@ -45,6 +45,8 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 	case work.Done:
 		it.Attempts = 0
 		it.Finish(queue.Done, detail, r.Now)
+	case work.HandedOver:
+		it.HandOver(o.What, r.Now)
 	case work.Unreachable:
 		it.MakeDue(r.Now)
 		it.Detail = sentence("Couldn't reach "+backend.Title()+" ("+o.What+")", o.Cure)

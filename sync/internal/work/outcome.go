@@ -37,6 +37,8 @@ type (
 	Unauthorized struct {
 		Shared bool // what was refused is the backend's credential, and not the item's own
 	}
+	// HandedOver means that the backend refused the work, and that whoever queued it has been given that answer.
+	HandedOver struct{}
 	// NoToken means that the command which prints the backend's token has failed.
 	NoToken struct{ Cause string }
 	// NoPath means that a file or folder which the work waits for does not exist.
@@ -71,6 +73,7 @@ func (Done) mayHaveArrived() bool          { return false }
 func (Unreachable) mayHaveArrived() bool   { return false }
 func (Intercepted) mayHaveArrived() bool   { return true }
 func (Unauthorized) mayHaveArrived() bool  { return false }
+func (HandedOver) mayHaveArrived() bool    { return false }
 func (NoToken) mayHaveArrived() bool       { return false }
 func (NoPath) mayHaveArrived() bool        { return false }
 func (Shortage) mayHaveArrived() bool      { return false }

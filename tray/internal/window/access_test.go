@@ -63,7 +63,8 @@ func TestRelayURLIsCopiedAndShownOnlyWhenAsked(t *testing.T) {
 	u.open(desktop.Place{Page: desktop.Backends})
 	u.tap("Copy")
 	copied := fyne.CurrentApp().Clipboard().Content()
-	wantEqual(t, "the relay's backend", must(u.outbox.Backends.RelayOrigin(u.ctx, path.Base(copied))), queue.Origin(u.server.URL))
+	backend := must(u.outbox.Backends.ByRelayKey(u.ctx, path.Base(copied)))
+	wantEqual(t, "the relay's backend", backend.Origin, queue.Origin(u.server.URL))
 	u.seesNo(path.Base(copied))
 	u.tap("Show")
 	u.sees(copied)
@@ -71,7 +72,7 @@ func TestRelayURLIsCopiedAndShownOnlyWhenAsked(t *testing.T) {
 	u.tap("Forget…")
 	u.tap("Forget it")
 	u.seesNo(copied)
-	wantEqual(t, "the old relay's backend", must(u.outbox.Backends.RelayOrigin(u.ctx, path.Base(copied))), "")
+	wantEqual(t, "the old relay's backend", must(u.outbox.Backends.ByRelayKey(u.ctx, path.Base(copied))), nil)
 
 	if err := u.outbox.Settings.Set(u.ctx, map[string]string{config.APIKey: "off"}); err != nil {
 		t.Fatal(err)

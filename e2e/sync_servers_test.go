@@ -1,0 +1,75 @@
+//go:build servers
+
+package e2e
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/outbox/outbox/internal/testserver"
+)
+
+// startJSONServer serves empty collections, also under the paths that GitHub's and Stripe's clients use.
+func (o *outbox) startJSONServer(address string) {
+	o.t.Helper()
+	host, port, _ := net.SplitHostPort(address)
+	o.startInstalled(address, "node_modules/.bin/json-server", "--quiet", "--host", host, "--port", port,
+		"--routes", o.write("routes.json", `{"/v1/*": "/$1", "/repos/o/r/*": "/$1"}`),
+		o.write("db.json", `{"notes": [], "attachments": [], "issues": [], "customers": []}`))
+}
+
+func (o *outbox) wantStored(address, path, want string) {
+	o.t.Helper()
+	wantEqual(o.t, path, strings.Join(strings.Fields(o.curl("http://"+address+path)), ""), want)
+}
+
+func TestServersTheNotesExampleWorksOffline(t *testing.T) {
+	t.Parallel()
+	o, address := newOutbox(t), testserver.FreeAddress(t)
+	notes := filepath.Join(o.dir, "notes")
+	built, err := exec.CommandContext(t.Context(), "go", "build", "-o", notes, "../examples/notes").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, built)
+	}
+	o.env = append(o.env, "NOTES_HOME="+o.home, "NOTES_API=http://"+address)
+	o.hurry()
+	o.startProgram("", notes, "add", "milk", o.write("list.txt", "2 l")).wait().want(t, 0)
+	syncing := o.startProgram("", notes, "sync")
+	o.await("a001", "pending/unreachable")
+	o.await("a003", "pending/after")
+
+	o.startJSONServer(address)
+	eventually(t, "three outcomes", func() bool { return strings.Count(syncing.stdout.String(), "\n") == 3 })
+	syncing.signal(os.Interrupt).want(t, 0, "create milk: done", "update milk: done", "attach to milk: done")
+	o.wantStored(address, "/notes", `[{"title":"milk","id":1,"done":true}]`)
+	o.wantStored(address, "/attachments", `[{"base64":"MiBs","name":"list.txt","noteId":1,"id":1}]`)
+}
+
+func TestServersUnchangedClientsWorkThroughALiveRelay(t *testing.T) {
+	t.Parallel()
+	o, address := newOutbox(t), testserver.FreeAddress(t)
+	script, err := filepath.Abs("testdata/clients.cjs")
+	o.must(err)
+	o.env = append(o.env, "NODE_PATH="+filepath.Join(script, "../../../bin/servers/node_modules"))
+	o.hurry()
+	relay, port := o.liveRelay("http://" + address)
+	clients := func() string { return o.startProgram("", "node", script, relay, port).wait().want(t, 0).stdout }
+
+	wantText(t, clients(), "axios write undefined", "axios read error 503")
+	wantEqual(t, "writes that wait", o.status().Waiting, 4)
+	o.startJSONServer(address)
+	o.try("wait").want(t, 1)
+	o.run("cancel", "--state", "failed") // the write to a note that is not there
+
+	wantEqual(t, "what the clients saw", clients(), "axios write x\naxios read x\naxios refused error 404\n"+
+		"octokit write bug\nstripe write Ada\nstripe read Ada\n")
+	o.run("wait")
+	wantEqual(t, "the summary", o.status().Summary, "All changes synced")
+	o.wantStored(address, "/notes", `[{"title":"x","id":1},{"title":"x","id":2}]`)
+	o.wantStored(address, "/issues", `[{"title":"bug","id":1},{"title":"bug","id":2}]`)
+	o.wantStored(address, "/customers", `[{"name":"Ada","id":1},{"name":"Ada","id":2}]`)
+}

@@ -1,0 +1,206 @@
+// Package relay takes requests that a program meant for a server. It queues the writes, passes the reads through,
+// and gives the program the server's own answer whenever that comes in time.
+package relay
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/mutate"
+	"github.com/outbox/outbox/sync/internal/records"
+	"github.com/outbox/outbox/sync/internal/request"
+)
+
+// Relay serves the local API's relays, and the library's transport.
+type Relay struct {
+	DB      *records.DB
+	Callers *request.Callers
+	Client  func() *request.Client
+}
+
+// Read passes a GET or HEAD through. An error that is no [queue.InputError] says why the backend gave no answer.
+func (r *Relay) Read(ctx context.Context, backend queue.Backend, d queue.Draft) (*http.Response, error) {
+	if _, err := takeOptions(&d, backend, r.DB.Now()); err != nil {
+		return nil, err
+	}
+	if _, err := d.Normalize(r.DB.Now()); err != nil {
+		return nil, err
+	}
+	response, err := r.Client().Stream(ctx, backend, d.Request)
+	if err == nil {
+		dropHopHeaders(response.Header)
+	}
+	return response, err
+}
+
+// Deliver gives a caller its answer, whose body it must close. It fails if the caller has not got all of it.
+type Deliver = func(*http.Response) error
+
+// Write queues a request, whether or not ctx ends meanwhile. If the server's final answer comes within the backend's
+// wait, and before ctx ends, it calls deliver and reports that. An error means that nothing was queued.
+func (r *Relay) Write(
+	ctx context.Context, backend queue.Backend, d queue.Draft, deliver Deliver,
+) (id queue.ID, answered bool, _ error) {
+	wait, err := takeOptions(&d, backend, r.DB.Now())
+	if err != nil {
+		return 0, false, err
+	}
+	lasting := context.WithoutCancel(ctx)
+	spool := r.DB.Store.Spool()
+	defer spool.Close()
+	stored, err := mutate.NewRequest(lasting, spool, d, r.DB.Now())
+	if err != nil {
+		return 0, false, err
+	}
+
+	waiting, stop := context.WithTimeout(ctx, wait)
+	defer stop()
+	var caller *request.Caller
+	err = r.DB.Change(lasting, func(tx *store.Tx, now time.Time) (err error) {
+		id, err = mutate.InsertRequest(tx, stored, now)
+		if err == nil && wait > 0 { // before the commit, which may claim the item too
+			caller = r.Callers.Join(waiting, id, stop)
+		}
+		return err
+	})
+	if caller == nil {
+		return id, false, err
+	}
+	if err == nil {
+		r.await(waiting, id, r.DB.Now().Add(wait))
+	}
+	if offer := r.Callers.Leave(caller); offer != nil {
+		return id, deliverOffer(id, offer, deliver), nil
+	}
+	if err != nil {
+		return 0, false, err
+	}
+	return id, r.deliverKept(lasting, id, deliver), nil
+}
+
+// await returns when an item has stopped, or is known not to be tried by a deadline.
+func (r *Relay) await(ctx context.Context, id queue.ID, deadline time.Time) {
+	over := func(reader *records.Reader) (bool, error) {
+		it, err := reader.View(id)
+		if err != nil || it.State != queue.Pending {
+			return it.State != queue.Running, err
+		}
+		return isLate(reader, it, deadline)
+	}
+	for range r.DB.Changes(ctx) {
+		done, err := records.Read(ctx, r.DB, over)
+		if done || err != nil {
+			return
+		}
+	}
+}
+
+// isLate reports whether a pending item, or one that it waits for, waits for something other than its turn.
+func isLate(reader *records.Reader, it view.Item, deadline time.Time) (bool, error) {
+	switch it.Reason {
+	case queue.Due, queue.Backoff, queue.RetryAfter, queue.Scheduled, "":
+		return it.NextAt.After(deadline), nil
+	case queue.Order, queue.After:
+		stored, err := reader.Item(it.ID)
+		if err != nil {
+			return false, err
+		}
+		blocker, err := reader.Blocker(stored)
+		if blocker == nil {
+			return false, err
+		}
+		if it, err = reader.Explain(*blocker); err != nil {
+			return false, err
+		}
+		return isLate(reader, it, deadline)
+	default:
+		return true, nil
+	}
+}
+
+func deliverOffer(id queue.ID, offer *request.Offer, deliver Deliver) (answered bool) {
+	taken := false
+	defer func() { offer.End(taken) }()
+	body, err := store.OpenBody(offer.Body)
+	if err != nil {
+		offer.Discard()
+		return false
+	}
+	err = deliver(response(id, offer.Status, offer.Header, offer.Body.Size, request.AfterClose(body, offer.Discard)))
+	taken = err == nil
+	return true
+}
+
+// deliverKept is for an answer that this caller was not there for: another process sent the request,
+// or an earlier call with the same idempotency key did.
+func (r *Relay) deliverKept(ctx context.Context, id queue.ID, deliver Deliver) (answered bool) {
+	var it queue.Item
+	kept, err := records.Read(ctx, r.DB, func(reader *records.Reader) (a queue.Answer, err error) {
+		if it, err = reader.Item(id); err != nil {
+			return a, err
+		}
+		a, claim, answerErr := reader.Answer(id)
+		backend, err := reader.Backend(it.Origin)
+		ownCredential := it.Reason == queue.Auth && !reader.Kinds.Signs(backend.Credential, it.Lane)
+		final := it.State == queue.Done || it.Reason == queue.Rejected || it.Reason == queue.Uncertain || ownCredential
+		if !final || claim != it.Claim || a.Truncated {
+			return a, queue.ErrNoAnswer
+		}
+		return a, cmp.Or(answerErr, err)
+	})
+	if err != nil {
+		return false
+	}
+	body := io.NopCloser(bytes.NewReader(kept.Body))
+	err = deliver(response(id, kept.Status, kept.Header, int64(len(kept.Body)), body))
+	if err == nil && (it.Reason == queue.Rejected || it.Reason == queue.Auth) {
+		_ = r.handOver(ctx, it) // or else it stays failed, which is true too
+	}
+	return true
+}
+
+func (r *Relay) handOver(ctx context.Context, refused queue.Item) error {
+	return r.DB.Change(ctx, func(tx *store.Tx, now time.Time) error {
+		it, err := tx.Item(refused.ID)
+		if err != nil || it.Claim != refused.Claim || !it.State.NeedsUser() {
+			return err
+		}
+		it.HandOver(it.Failure.Message, now)
+		return tx.Update(it)
+	})
+}
+
+func response(id queue.ID, status int, header http.Header, size int64, body io.ReadCloser) *http.Response {
+	if header == nil {
+		header = http.Header{}
+	}
+	dropHopHeaders(header)
+	header.Set(queue.ItemHeader, id.String())
+	return NewResponse(status, header, size, body)
+}
+
+// NewResponse makes a response whose body has a known size.
+func NewResponse(status int, header http.Header, size int64, body io.ReadCloser) *http.Response {
+	if status != http.StatusNoContent {
+		header.Set("Content-Length", strconv.FormatInt(size, 10))
+	}
+	return &http.Response{
+		Status: strconv.Itoa(status) + " " + http.StatusText(status), StatusCode: status,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: header, ContentLength: size, Body: body,
+	}
+}
+
+func dropHopHeaders(header http.Header) {
+	queue.DropHopHeaders(header)
+	for _, name := range []string{"Connection", "Keep-Alive", "Transfer-Encoding", "Upgrade", "Trailer", "Alt-Svc"} {
+		header.Del(name)
+	}
+}
