@@ -3,12 +3,16 @@
 package e2e
 
 import (
+	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/godbus/dbus/v5"
 
 	"github.com/outbox/outbox/internal/testserver"
 )
@@ -58,19 +62,28 @@ func (d *desktop) repeatUntil(what string, holds func() bool, xdotool ...string)
 	})
 }
 
+// clickText waits until the window shows a text, and clicks on it.
+func (d *desktop) clickText(text string) {
+	d.t.Helper()
+	script, err := filepath.Abs("../scripts/click.sh")
+	d.must(err)
+	eventually(d.t, "the window to show "+text, func() bool { return d.startProgram("", script, text).wait().code == 0 })
+}
+
 func TestTypingALowerCapBringsTheNextTryCloser(t *testing.T) {
 	d, server := newDesktop(t), testserver.New(t)
-	d.run("config", "set", "requests.base", "36500d")
+	d.run("config", "set", "requests.base", "30000d")
 	d.run("config", "set", "requests.cap", "36500d")
 	server.Answer(testserver.Status(500))
 	d.reside()
 	d.click("Settings")
-	window := d.awaitWindow()
+	d.awaitWindow()
 	id := d.send(server.URL)
 	before := d.await(id, "pending/backoff").NextAt
 
-	d.repeatUntil("the cap to be saved", func() bool { return d.run("config", "get", "requests.cap") == "9m" },
-		"mousemove", "--window", window, "190", "192", "sleep", "0.3", "click", "1", "sleep", "0.3", "key", "ctrl+a", "9", "m", "Return")
+	d.clickText("36500d")
+	d.tool("xdotool", "key", "ctrl+a", "9", "m", "Return")
+	eventually(t, "the cap to be saved", func() bool { return d.run("config", "get", "requests.cap") == "9m" })
 	if after := d.show(id).NextAt; !after.Before(before) || time.Until(after) > 9*time.Minute {
 		t.Errorf("the next try was at %v, and is at %v", before, after)
 	}
@@ -81,8 +94,12 @@ func TestATokenTypedInTheWindowGoesToTheKeyring(t *testing.T) {
 	d.startKeyring()
 	d.send(server.URL)
 	d.start("window", "backends")
-	d.repeatUntil("the token to be kept", func() bool { return strings.Contains(d.run("backend", "list", "--json"), `"keyring"`) },
-		"mousemove", "--window", d.awaitWindow(), "640", "408", "sleep", "0.3", "click", "1", "sleep", "0.5", "key", "ctrl+a", "z", "q", "7", "x", "j", "9", "Return")
+	d.awaitWindow()
+	d.clickText("Sign in")
+	d.tool("xdotool", "type", "zq7xj9\r")
+	eventually(t, "the token to be kept", func() bool {
+		return strings.Contains(d.run("backend", "list", "--json"), `"keyring"`)
+	})
 	d.run("flush")
 	wantEqual(t, "the credential", server.Requests()[0].Header.Get("Authorization"), "Bearer zq7xj9")
 	wantEqual(t, "the token being in the data folder", strings.Contains(d.everything(), "zq7xj9"), false)
@@ -102,6 +119,81 @@ func TestNewRequestByKeyboardAlone(t *testing.T) {
 	wantEqual(t, "what it said", window.wait().want(t, 0).stderr, "")
 }
 
+func TestTriageByKeyboardAlone(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	server.Answer(testserver.Status(400))
+	var ids []string
+	for range 4 {
+		ids = append(ids, d.send(server.URL))
+	}
+	d.try("flush")
+	d.start("window", "--item", ids[0])
+	d.awaitWindow()
+	d.clickText("POST") // the first row, once it has been read
+	d.tool("xdotool", "key", "Down", "shift+Down", "Delete")
+	d.clickText("Cancel 2 items") // the question's title
+	d.tool("xdotool", "key", "Return")
+	d.await(ids[1], "cancelled")
+	d.await(ids[2], "cancelled")
+	wantEqual(t, "what is left", len(d.list("--state", "failed")), 2)
+}
+
+func TestAtScaleTwoTheWindowFitsTheScreenAndItsSizeIsRemembered(t *testing.T) {
+	d := newDesktop(t)
+	d.env = append(d.env, "FYNE_SCALE=2")
+	first := d.start("window", "settings")
+	window := d.awaitWindow()
+	d.clickText("30m")
+	d.tool("xdotool", "key", "ctrl+a", "9", "m", "ctrl+w")
+	d.clickText("Go back")
+	d.clickText("Save")
+	eventually(t, "the cap to be saved", func() bool { return d.run("config", "get", "requests.cap") == "9m" })
+	size := func(window string) string {
+		_, size, _ := strings.Cut(d.tool("xdotool", "getwindowgeometry", window), "Geometry: ")
+		return size
+	}
+	d.tool("xdotool", "windowsize", "--sync", window, "1270", "700")
+	last := size(window)
+	d.repeatUntil("the window to close", func() bool { return len(d.windows()) == 0 }, "sleep", "1", "key", "ctrl+w")
+	first.wait()
+	d.start("window")
+	wantEqual(t, "the next size", size(d.awaitWindow()), last)
+}
+
+// portal stands in for the desktop's file chooser, and picks one path.
+type portal struct {
+	bus  *dbus.Conn
+	path string
+}
+
+func (p portal) OpenFile(_, _ string, options map[string]dbus.Variant) (dbus.ObjectPath, *dbus.Error) {
+	const handle = "/org/freedesktop/portal/desktop/request/1"
+	picked := url.URL{Scheme: "file", Path: p.path}
+	results := map[string]dbus.Variant{"uris": dbus.MakeVariant([]string{picked.String()})}
+	if options["directory"].Value() != true {
+		return "", &dbus.ErrMsgInvalidArg
+	}
+	if err := p.bus.Emit(handle, "org.freedesktop.portal.Request.Response", uint32(0), results); err != nil {
+		return "", dbus.MakeFailedError(err)
+	}
+	return handle, nil
+}
+
+func TestAFolderIsPickedWithTheDesktopsOwnDialog(t *testing.T) {
+	d, server := newDesktop(t), testserver.New(t)
+	folder := filepath.Dir(d.write("c++ 100%/a.txt", ""))
+	d.must(d.bus.Export(portal{d.bus, folder}, "/org/freedesktop/portal/desktop", "org.freedesktop.portal.FileChooser"))
+	_, err := d.bus.RequestName("org.freedesktop.portal.Desktop", 0)
+	d.must(err)
+	d.start("window")
+	d.awaitWindow()
+	d.clickText("drop folder")
+	d.tool("xdotool", "type", "drop\t\t\r") // past the folder's field to Browse
+	d.tool("xdotool", "key", "Tab", "Tab", "Tab", "type", server.URL)
+	d.repeatUntil("the job", func() bool { return strings.Contains(d.run("job", "list"), "drop") }, "key", "Return")
+	wantText(t, d.run("job", "show", "drop"), folder)
+}
+
 func TestWindowTriesWaitingWorkAndCanStartAResident(t *testing.T) {
 	d, server := newDesktop(t), testserver.New(t)
 	d.run("config", "set", "requests.floor", "1h")
@@ -109,12 +201,11 @@ func TestWindowTriesWaitingWorkAndCanStartAResident(t *testing.T) {
 	id := d.send(server.URL)
 	d.try("flush").want(t, 75)
 	window := d.start("window")
-	frame := d.awaitWindow()
+	d.awaitWindow()
 	d.await(id, "pending/due")
 
 	t.Cleanup(func() { d.run("quit") })
-	d.repeatUntil("Start Outbox to work", func() bool { return d.status().Engine },
-		"mousemove", "--window", frame, "925", "40", "sleep", "0.3", "click", "1")
+	d.clickText("Start Outbox")
 	d.await(id, "done")
 	window.stop()
 	d.await(d.send(server.URL), "done")
@@ -142,7 +233,8 @@ func TestFirstAndSecondLaunch(t *testing.T) {
 
 	later := d.start()
 	d.awaitIcon(later)
-	wantEqual(t, "the children of a later launch", d.startProgram("", "pgrep", "-P", strconv.Itoa(later.cmd.Process.Pid)).wait().stdout, "")
+	children := d.startProgram("", "pgrep", "-P", strconv.Itoa(later.cmd.Process.Pid)).wait().stdout
+	wantEqual(t, "the children of a later launch", children, "")
 }
 
 func TestClickingANoticeOpensDetailsAndSendsNothing(t *testing.T) {
@@ -176,11 +268,12 @@ func TestADamagedDatabaseIsShownInAWindow(t *testing.T) {
 	d := newDesktop(t)
 	d.write("home/outbox.db", strings.Repeat("not a database ", 100))
 	shown := func() bool {
-		return d.startProgram("", "xdotool", "search", "--onlyvisible", "--name", "^Outbox cannot start$").wait().code == 0
+		search := d.startProgram("", "xdotool", "search", "--onlyvisible", "--name", "^Outbox cannot start$")
+		return search.wait().code == 0
 	}
 	d.try("--background").want(t, 1, "outbox.db")
 	eventually(t, "the window", shown)
-	d.repeatUntil("the window to close", func() bool { return !shown() }, "key", "space")
+	d.repeatUntil("the window to close", func() bool { return !shown() }, "key", "Escape")
 }
 
 func TestWindowRefusals(t *testing.T) {

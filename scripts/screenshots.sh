@@ -6,20 +6,25 @@ cd "$(dirname "$0")/.."
 [[ -v DESKTOP_LOGS ]] || exec scripts/desktop.sh scripts/screenshots.sh
 
 all=bin/screenshots
+read -ra themes <<<"${THEMES:-light dark}"
 mkdir -p "$all" docs/images
 export HOME=$DESKTOP_LOGS/home OUTBOX_HOME=$DESKTOP_LOGS/outbox PATH=$PWD/bin:$PATH
 
-await() { for _ in {1..300}; do "$@" &>/dev/null && return; sleep 0.1; done; echo "gave up waiting for: $*" >&2; exit 1; }
+await() {
+  for _ in {1..300}; do "$@" &>/dev/null && return; sleep 0.1; done
+  echo "gave up waiting for: $*" >&2
+  exit 1
+}
 
 open_window() { # [ARG...]
   FYNE_THEME=$theme outbox window "$@" &
   window=$!
   id=$(timeout 60 xdotool search --sync --onlyvisible --name '^Outbox( cannot start)?$')
-  sleep 1
+  sleep 2
 }
-close_window() { kill "$window"; wait "$window" || true; }
+close_window() { kill "$window"; wait "$window" || true; rm -f "$OUTBOX_HOME/window-size"; }
 go() { outbox window "$@"; sleep 1; }
-click() { xdotool mousemove --window "$id" "$1" "$2" sleep 0.3 click 1 sleep 1; }
+click() { scripts/click.sh "$1"; sleep 1; }
 keys() { xdotool key "$@" sleep 1; }
 snap() { xdotool mousemove 1279 799 sleep 1; import -window "$id" -strip "$all/$1-$theme.png"; }
 
@@ -30,7 +35,7 @@ pages() { # STAGE
   done
 }
 
-for theme in light dark; do
+for theme in "${themes[@]}"; do
   open_window
   pages empty
   go queue --greet
@@ -51,6 +56,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ANSWERS = {
     "invoices": (422, b'{"error":"due_date is before issue_date"}'),
+    "orders": (400, b'{"error":{"code":"retired","message":"Version 1 is retired"}}'),
     "photos": (503, b"storage is being upgraded"),
     "reports": (429, b"slow down"),
 }
@@ -100,6 +106,7 @@ settle --label 'Invoice 1042' http://api.example.com/v1/invoices
 settle --label 'Site photos, north wall' http://files.example.com/photos
 settle http://api.example.com/v1/customers
 settle --label 'Timesheet, week 51' http://api.example.com/v1/timesheets
+for order in {2201..2218}; do settle --label "Order $order" http://api.example.com/v1/orders; done
 outbox config reset requests.cap requests.floor
 
 mkdir -p "$HOME/bin" "$HOME/Camera"
@@ -114,7 +121,8 @@ chmod +x "$HOME/bin/backup"
 echo '{"temperature":21.5}' >"$HOME/readings.jsonl"
 echo mine >"$HOME/Camera/IMG_0001.JPG"
 run() { outbox wait "$(outbox job run "$1")" &>/dev/null || true; }
-PATH=$HOME/bin:$PATH outbox job add 'Nightly backup' --cron '30 2 * * *' --dir / --fail-on 73 --env BACKUP_KEY=example -- backup --to /mnt/archive &>/dev/null
+PATH=$HOME/bin:$PATH outbox job add 'Nightly backup' --cron '30 2 * * *' --dir / --fail-on 73 \
+  --env BACKUP_KEY=example -- backup --to /mnt/archive &>/dev/null
 outbox job add Readings --every 15m --export "$HOME/readings.jsonl" --to http://api.example.com/v1/readings &>/dev/null
 outbox job add Camera --folder "$HOME/Camera" --to http://dav.example.com/camera &>/dev/null
 run Readings
@@ -130,7 +138,6 @@ task=$(outbox list --job 'Nightly backup' --json | jq -r '.[0].id')
   send --label 'Survey, plot 18' "$office/surveys"
   send --label 'Payment reminder' --not-before 45m http://api.example.com/v1/reminders
 } >/dev/null
-outbox config set requests.attempts 14
 outbox config reset notices
 sleep 1
 import -window root -strip "$all/notices.png"
@@ -142,13 +149,20 @@ dialog() { # NAME PAGE INPUT...: each has a window of its own, so none depends o
   snap "$1"
   close_window
 }
-add_job() { keys ctrl+n; click "$1" 78; }
-bad_job() { keys ctrl+n; xdotool type $'sync\tgit push | tee log\t\t\t0 9 * * mon-fri\tEurope/Bonn'; }
-browse() { add_job 700; click 532 156; }
-paste() { keys ctrl+n; click 363 521; xdotool type "curl -F photo=@$HOME/Camera/IMG_0001.JPG https://files.example.com/photos"; }
-keep_both() { go --item "$conflict"; click 680 350; }
+add_job() { keys ctrl+n; click "$1"; }
+bad_job() { keys ctrl+n; xdotool type $'sync	git push | tee log			'; keys Right Right Right Tab Tab Tab Return; }
+browse() { add_job 'Drop folder'; click Browse; }
+paste() {
+  keys ctrl+n
+  click 'Paste curl'
+  xdotool type "curl -F photo=@$HOME/Camera/IMG_0001.JPG https://files.example.com/photos"
+}
+on_item() { go --item "$1"; click "$2"; }
+search() { keys ctrl+f; xdotool type 'order 221'; keys Down ctrl+a Menu; }
+small() { xdotool windowsize --sync "$id" 800 500 sleep 1; "$@"; }
+invoice=$(outbox list --state failed --json | jq -r '.[0].id')
 
-for theme in light dark; do
+for theme in "${themes[@]}"; do
   open_window
   pages full
   go --job 'Nightly backup'
@@ -158,20 +172,27 @@ for theme in light dark; do
   go --item "$conflict"
   snap conflict
   close_window
+  dialog search queue search
+  dialog set-header queue click 'Set header'
+  dialog cancel queue keys Delete
+  dialog answer queue click 'Show the whole'
   dialog new-request queue keys ctrl+n
-  dialog edit-request queue click 745 233
+  dialog edit-request queue on_item "$invoice" 'Edit and retry'
   dialog paste queue paste
-  dialog keep-both queue keep_both
+  dialog keep-both queue on_item "$conflict" 'Keep both'
   dialog add-command jobs bad_job
-  dialog add-sqlite jobs add_job 520
-  dialog add-folder jobs add_job 700
-  dialog edit-job jobs click 600 185
-  dialog remove-job jobs click 735 185
+  dialog add-sqlite jobs add_job 'SQLite export'
+  dialog add-folder jobs add_job 'Drop folder'
+  dialog edit-job jobs click Edit
   dialog browse jobs browse
-  dialog add-backend backends click 80 635
-  dialog sign-in backends click 640 408
+  dialog add-backend backends click 'Add a backend'
+  dialog sign-in backends click 'Sign in'
+  dialog small-queue queue small true
+  dialog small-job jobs small keys ctrl+n
+  FYNE_SCALE=2 dialog scale-2-settings settings true
+  FYNE_SCALE=2 dialog scale-2-job jobs keys ctrl+n
 done
 
 cp "$all/queue-full-light.png" docs/images/queue.png
 cp "$all/job-light.png" docs/images/jobs.png
-cp "$all/settings-full-dark.png" docs/images/settings.png
+cp "$all/settings-full-light.png" docs/images/settings.png

@@ -3,9 +3,11 @@ package tray
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/app"
+	"github.com/go-gl/glfw/v3.3/glfw"
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/home"
@@ -38,17 +40,51 @@ func runWindow(ctx context.Context, outbox *sync.Control, session desktop.Sessio
 	defer unlock()
 
 	session.NoTray = session.Window.Greet && findTray() != nil
-	return showWindow(ctx, session, func(ctx context.Context, toolkit fyne.App) (fyne.Window, func()) {
-		w := window.New(ctx, toolkit, outbox, session)
+	var w *window.Window
+	err = showWindow(ctx, session, func(ctx context.Context, toolkit fyne.App) (fyne.Window, func()) {
+		w = window.New(ctx, toolkit, outbox, session)
 		return w, func() { w.Follow(*session.Window) }
 	})
+	if err == nil {
+		w.RememberSize()
+	}
+	return err
+}
+
+// builder makes a window, and returns it with what to do once it is on the screen.
+type builder func(context.Context, fyne.App) (w fyne.Window, begin func())
+
+// stillApp is an app with no animations. Fyne redraws the whole window for each frame of a blinking cursor,
+// and has no other switch for that than a build tag or a file of the user's.
+type stillApp struct{ fyne.App }
+
+type stillSettings struct{ fyne.Settings }
+
+func (a stillApp) Settings() fyne.Settings { return stillSettings{a.App.Settings()} }
+
+func (stillSettings) ShowAnimations() bool { return false }
+
+// fitScreen shrinks a window that is larger than the screen, as the default size is at scale 2 on a laptop.
+func fitScreen(w fyne.Window) {
+	monitor := glfw.GetPrimaryMonitor()
+	if monitor == nil {
+		return
+	}
+	const frame = 40 // room for the title bar and the borders
+	_, _, width, height := monitor.GetWorkarea()
+	scale, size := w.Canvas().Scale(), w.Canvas().Size()
+	if room := fyne.NewSize(float32(width)/scale, float32(height-frame)/scale); size.Min(room) != size {
+		w.Resize(size.Min(room))
+	}
 }
 
 // showWindow runs the toolkit until ctx ends or the window that build makes is closed.
-func showWindow(ctx context.Context, session desktop.Session, build func(context.Context, fyne.App) (w fyne.Window, begin func())) (err error) {
+func showWindow(ctx context.Context, session desktop.Session, build builder) (err error) {
 	logo := fyne.NewStaticResource("Icon.png", icon.PNG(icon.Logo(128)))
 	about := session.About
-	app.SetMetadata(fyne.AppMetadata{ID: about.ID, Name: about.Name, Version: about.Version, Icon: logo, Migrations: map[string]bool{"fyneDo": true}})
+	app.SetMetadata(fyne.AppMetadata{
+		ID: about.ID, Name: about.Name, Version: about.Version, Icon: logo, Migrations: map[string]bool{"fyneDo": true},
+	})
 	started := false
 	defer func() {
 		if !started { // Fyne's answer to a display that it cannot use is a panic
@@ -58,13 +94,18 @@ func showWindow(ctx context.Context, session desktop.Session, build func(context
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	toolkit := app.NewWithID(session.About.ID)
-	// Fyne queues this hook just as it closes its queue, and now and then panics. It saves only preferences, and Outbox has none.
+	if runtime.GOOS != "darwin" { // there Fyne needs its own settings to follow the system's theme
+		fyne.SetCurrentApp(stillApp{toolkit})
+	}
+	// Fyne queues this hook just as it closes its queue, and now and then panics.
+	// It saves only preferences, and Outbox has none.
 	if hooks, ok := toolkit.Lifecycle().(interface{ SetOnStoppedHookExecuted(func()) }); ok {
 		hooks.SetOnStoppedHookExecuted(nil)
 	}
 	w, begin := build(ctx, toolkit)
 	toolkit.Lifecycle().SetOnStarted(func() {
 		started = true
+		fitScreen(w)
 		begin()
 	})
 	defer context.AfterFunc(ctx, func() { fyne.Do(toolkit.Quit) })()

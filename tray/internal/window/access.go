@@ -12,6 +12,7 @@ import (
 
 	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 )
 
 const relayHint = "A secret base URL: Outbox queues whatever a program sends to it."
@@ -23,17 +24,17 @@ type accessSection struct {
 
 	content               *fyne.Container
 	credential, relay     *widget.Label
-	signIn, signOut, peek *widget.Button
+	signIn, signOut, peek *button
 }
 
 func newAccessSection(w *Window) *accessSection {
 	s := &accessSection{w: w, credential: label("", small, wrapped), relay: label("", small, wrapped)}
-	s.signIn = widget.NewButton("Sign in…", func() { signIn(w, s.backend) })
-	s.signOut = widget.NewButton("Sign out…", s.askToSignOut)
-	s.peek = widget.NewButton("Show", s.toggleRelay)
+	s.signIn = newButton("Sign in…", func() { signIn(w, s.backend) })
+	s.signOut = newButton("Sign out…", s.askToSignOut)
+	s.peek = newButton("Show", s.toggleRelay)
 	s.content = container.NewVBox(widget.NewSeparator(),
 		titled("Token", explained(s.credential, s.signIn, s.signOut)),
-		titled("Relay URL", explained(s.relay, s.peek, widget.NewButton("Copy", s.copyRelay))))
+		titled("Relay URL", explained(s.relay, s.peek, newButton("Copy", s.copyRelay))))
 	return s
 }
 
@@ -43,7 +44,8 @@ func explained(remark *widget.Label, buttons ...fyne.CanvasObject) *fyne.Contain
 }
 
 func (s *accessSection) show(backend queue.Backend) {
-	if was := s.backend; backend.Origin != was.Origin || was.RelayKey != "" && backend.RelayKey != was.RelayKey {
+	was := s.backend
+	if backend.Origin != was.Origin || was.RelayKey != "" && backend.RelayKey != was.RelayKey {
 		s.hideRelay(relayHint, widget.LowImportance)
 	}
 	s.backend = backend
@@ -58,13 +60,18 @@ func (s *accessSection) show(backend queue.Backend) {
 		primary(s.signIn)
 		words, tone = words+" It does not work.", widget.DangerImportance
 	}
+	if failure := backend.TokenFailure; failure.Count > 0 {
+		words += " It has failed " + text.Count(failure.Count, "time", "times") + " in a row: " + failure.Cause + "."
+		tone = widget.DangerImportance
+	}
 	say(s.credential, words, tone)
 	s.content.Refresh()
 }
 
 func (s *accessSection) askToSignOut() {
 	origin := s.backend.Origin
-	s.w.confirm("Sign out?", "Outbox forgets the token for "+s.backend.Title()+",\nand sends its work without one.", "Sign out", "Stay signed in", func() {
+	message := "Outbox forgets the token for " + s.backend.Title() + ", and sends its work without one."
+	s.w.confirm("Sign out?", message, "Sign out", "Stay signed in", func() {
 		s.w.do(func(ctx context.Context) error {
 			return s.w.outbox.Backends.SignIn(ctx, origin, queue.SignIn{SignOut: true})
 		})
@@ -102,7 +109,8 @@ func (s *accessSection) withRelayURL(use func(url string)) {
 			return err
 		}
 		if api.Off() {
-			return errors.New("there is no relay while the local API is off. To turn it on: outbox config reset " + config.APIKey)
+			return errors.New("there is no relay while the local API is off. To turn it on: outbox config reset " +
+				config.APIKey)
 		}
 		return s.w.outbox.Backends.Set(ctx, backend.Origin, func(settings *queue.BackendSettings) error {
 			backend.RelayKey = settings.RelayKey

@@ -16,9 +16,9 @@ import (
 
 func TestSignInWithACommandInEachScheme(t *testing.T) {
 	for _, c := range []struct{ scheme, field, typed, header, want string }{
-		{asBearer, "Command", "echo swordfish", "Authorization", "Bearer swordfish"},
-		{asBasic, "User", "me", "Authorization", queue.BasicAuth("me:swordfish")},
-		{asHeader, "Header", "x-api-key", "X-Api-Key", "swordfish"},
+		{"Bearer token", "Command", "echo swordfish", "Authorization", "Bearer swordfish"},
+		{"Basic password", "User", "me", "Authorization", queue.BasicAuth("me:swordfish")},
+		{"Named header", "Header", "x-api-key", "X-Api-Key", "swordfish"},
 	} {
 		t.Run(c.scheme, func(t *testing.T) {
 			u := newUser(t)
@@ -26,8 +26,8 @@ func TestSignInWithACommandInEachScheme(t *testing.T) {
 			u.flush(testserver.Status(401))
 			u.open(desktop.Place{Page: desktop.Backends})
 			u.tap("Sign in…")
-			u.choose(fromCommand)
-			u.choose(c.scheme)
+			u.tap(commandChoice)
+			u.tap(c.scheme)
 			u.tap("Sign in")
 			u.seesBeside("Command", "This is needed")
 			u.fillIn("Command", "echo swordfish", c.field, c.typed)

@@ -22,39 +22,40 @@ type backendsPage struct {
 	status   view.Status
 	selected queue.Origin
 
-	list                  *widget.List
+	list                  *rowList
+	work                  *actions
 	title, origin, health *widget.Label
 	form                  *form
 	access                *accessSection
-	forget                *widget.Button
+	forget                *button
 	body, listing, none   *fyne.Container
 }
 
 func newBackendsPage(w *Window) *backendsPage {
-	p := &backendsPage{w: w, title: label("", bold, large, clipped), origin: label("", small, muted, clipped), health: label("", wrapped)}
-	p.list = widget.NewList(func() int { return len(p.status.Backends) }, func() fyne.CanvasObject { return newRow() }, p.drawRow)
-	p.list.OnSelected = func(row int) {
+	p := &backendsPage{w: w, work: newActions(w), form: newForm(w, "a backend's settings"), access: newAccessSection(w)}
+	p.title, p.origin, p.health = label("", bold, large, clipped), label("", small, muted, clipped), label("", wrapped)
+	p.list = newRowList(func() int { return len(p.status.Backends) }, p.drawRow, func(row int, _ fyne.KeyModifier) {
 		p.choose(p.status.Backends[row].Origin)
-		p.list.Unselect(row)
-	}
-	p.form = newForm(w, func() { p.form.apply(config.OfBackend(new(queue.BackendSettings))) }, p.saver)
-	p.access, p.forget = newAccessSection(w), widget.NewButton("Forget…", p.askToForget)
-	sections := container.NewVBox(lines(p.title, p.origin), p.health, widget.NewSeparator(),
-		p.form.add("name", "Name", "Shown in place of its address.", 260),
-		p.form.add("probe", "Probe URL", "Optional: gives 2xx when up.", 260),
-		p.form.add("concurrency", "Concurrency", "How many are sent at once.", 260),
-		p.form.add("rate", "Rate", "As in 20/s or 100/min, or off.", 260),
+	})
+	p.form.check = func() { p.form.apply(config.OfBackend(new(queue.BackendSettings))) }
+	p.form.saver = func(values map[string]string) func(context.Context) error { return p.saverFor(p.selected, values) }
+	p.forget = newButton("Forget…", p.askToForget)
+	const width = 190
+	sections := container.NewVBox(lines(p.title, p.origin), p.health,
+		buttonRow(p.work.retry, p.work.setHeader, p.work.cancel), widget.NewSeparator(),
+		p.form.add("name", "Name", "Shown in place of its address.", width),
+		p.form.add("probe", "Probe URL", "Optional: gives 2xx when up.", width),
+		p.form.add("concurrency", "Concurrency", "How many are sent at once.", width),
+		p.form.add("rate", "Rate", "As in 20/s or 100/min, or off.", width),
+		p.form.add("attempts", "Attempts", "Optional: a number, or unlimited.", width),
 		p.access.content)
-	pane := stacked(nil, container.NewVScroll(inset(sections)), inset(between(nil, p.form.outcome, container.NewHBox(p.forget, p.form.save))))
-	add := func() *widget.Button {
-		return widget.NewButtonWithIcon("Add a backend", theme.ContentAddIcon(), p.askForURL)
-	}
-	split := container.NewHSplit(stacked(nil, p.list, inset(container.NewHBox(add()))), pane)
-	split.Offset = 0.45
-
-	p.listing = container.NewStack(split)
+	footer := inset(between(nil, p.form.outcome, container.NewHBox(p.forget, p.form.save)))
+	add := func() *button { return newIconButton("Add a backend", theme.ContentAddIcon(), p.askForURL) }
+	p.listing = sideBySide(stacked(nil, p.list, inset(container.NewHBox(add()))),
+		stacked(nil, container.NewVScroll(inset(sections)), footer), 0.45)
 	p.none = placard(theme.StorageIcon(), "No backends yet",
-		"A backend is a server that Outbox sends to. It shows here while it has work,\nor once you have given it a name or limits. It needs neither.", primary(add()))
+		"A backend is a server that Outbox sends to. It shows here while it has work,\n"+
+			"or once you have given it a name or limits. It needs neither.", primary(add()))
 	p.body = container.NewStack(loading(), p.listing, p.none)
 	showOnly(p.body, p.body.Objects[0])
 	return p
@@ -62,26 +63,48 @@ func newBackendsPage(w *Window) *backendsPage {
 
 func (p *backendsPage) content() fyne.CanvasObject { return p.body }
 
+func (p *backendsPage) typedKey(key *fyne.KeyEvent) { p.list.moveByKey(key) }
+
 func (p *backendsPage) reader() reader {
-	return func(_ context.Context, status view.Status) (func(), error) {
+	was := p.selected
+	return func(ctx context.Context, status view.Status) (_ func(), err error) {
+		origin := was
+		if origin == "" && len(status.Backends) > 0 {
+			origin = status.Backends[0].Origin
+		}
+		var work batch
+		if origin != "" {
+			work, err = readBatch(ctx, p.w.outbox, queue.Filter{Origin: origin})
+			work.about = "All that is unfinished for " + status.Backend(origin).Title() + "."
+		}
 		return func() {
-			// The one in view stays when its work is done, since the user may be typing its settings.
-			if p.status = status; p.selected != "" && !slices.ContainsFunc(status.Backends, p.isSelected) {
-				p.status.Backends = append(p.status.Backends, status.Backend(p.selected))
+			if p.selected != was {
+				return // the user has moved on, and another reading follows
 			}
+			p.status, p.selected = status, origin
+			// The one in view stays when its work is done, since the user may be typing its settings.
+			if origin != "" && !slices.ContainsFunc(status.Backends, p.isSelected) {
+				p.status.Backends = append(status.Backends, status.Backend(origin))
+			}
+			p.work.show(work)
 			p.draw()
-		}, nil
+		}, err
 	}
 }
 
 func (p *backendsPage) isSelected(b view.Backend) bool { return b.Origin == p.selected }
 
 func (p *backendsPage) choose(origin queue.Origin) {
-	if origin != p.selected {
+	if origin == p.selected {
+		return
+	}
+	p.form.leave(func() {
 		p.selected = origin
 		p.form.discard()
+		p.work.show(batch{})
 		p.draw()
-	}
+		p.w.refresh()
+	})
 }
 
 func (p *backendsPage) draw() {
@@ -89,9 +112,7 @@ func (p *backendsPage) draw() {
 		showOnly(p.body, p.none)
 		return
 	}
-	if p.selected == "" {
-		p.selected = p.status.Backends[0].Origin
-	}
+	p.list.cursor = slices.IndexFunc(p.status.Backends, p.isSelected)
 	backend := p.status.Backend(p.selected)
 	say(p.title, backend.Title(), widget.MediumImportance)
 	say(p.origin, string(backend.Origin), widget.LowImportance)
@@ -103,7 +124,7 @@ func (p *backendsPage) draw() {
 	p.list.Refresh()
 }
 
-func (p *backendsPage) drawRow(index int, o fyne.CanvasObject) {
+func (p *backendsPage) drawRow(index int, r *row) {
 	backend, now := p.status.Backends[index], time.Now()
 	look, standing, next := moods[queue.Done], "No trouble seen", ""
 	switch wait, stalled := backend.Wait(now); {
@@ -119,13 +140,18 @@ func (p *backendsPage) drawRow(index int, o fyne.CanvasObject) {
 	case backend.Counts.Attention() > 0:
 		look, standing = moods[queue.Failed], "Needs attention"
 	}
-	r := o.(*row)
 	r.setSelected(p.isSelected(backend))
-	r.fill(look, backend.Title(), standing, view.Summary(backend.Counts), next)
+	r.fill(look, backend.Title(), standing, backlog(backend.Counts), next)
 }
 
-func (p *backendsPage) saver(values map[string]string) func(context.Context) error {
-	return p.saverFor(p.selected, values)
+func backlog(counts queue.Counts) string {
+	switch {
+	case counts.Unfinished() == 0:
+		return "Nothing is waiting"
+	case counts.Attention() == 0:
+		return countItems(counts.Waiting()) + " waiting"
+	}
+	return countItems(counts.Unfinished()) + ", of which " + text.Count(counts.Attention(), "needs", "need") + " attention"
 }
 
 func (p *backendsPage) saverFor(origin queue.Origin, values map[string]string) func(context.Context) error {
@@ -144,7 +170,7 @@ func (p *backendsPage) saverFor(origin queue.Origin, values map[string]string) f
 }
 
 func (p *backendsPage) askForURL() {
-	m, address := newModal(p.w), newEntry(p.w)
+	m, address := newModal(p.w), newEntry()
 	address.PlaceHolder = "https://api.example.com"
 	m.onSubmit("Add", func() {
 		origin, err := queue.ParseBackend(address.Text)
@@ -153,13 +179,13 @@ func (p *backendsPage) askForURL() {
 			return
 		}
 		m.store(p.saverFor(origin, nil), func() { p.choose(origin) })
-	}, address)
-	m.show("Add a backend", fyne.NewSize(600, 220), container.NewVBox(titled("URL", address)), address)
+	})
+	m.show("Add a backend", questionSize, container.NewVBox(titled("URL", address)), address)
 }
 
 func (p *backendsPage) askToForget() {
 	backend := p.status.Backend(p.selected)
-	message := backend.Title() + "\nIts settings, token and relay URL go. Its work stays, and is sent with the defaults."
+	message := backend.Title() + "\nIts settings, token and relay URL go. Its work stays, and uses the defaults."
 	p.w.confirm("Forget this backend?", message, "Forget it", "Keep it", func() {
 		p.form.discard()
 		p.w.do(func(ctx context.Context) error {

@@ -3,6 +3,7 @@ package window
 import (
 	"testing"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/testserver"
@@ -15,6 +16,7 @@ const (
 	_
 	concurrencyField
 	rateField
+	attemptsField
 )
 
 func (u *user) backend(url string) view.Backend {
@@ -27,7 +29,7 @@ func TestBackendHealthAndSettings(t *testing.T) {
 	u.enqueue(u.draft("note"))
 	u.flush(testserver.Status(200))
 	u.open(desktop.Place{Page: desktop.Backends})
-	u.sees("Unreachable", "refused", "1 change waiting to sync")
+	u.sees("Unreachable", "refused", "1 item waiting")
 
 	u.fill(nameField, "api")
 	u.fill(concurrencyField, "0")
@@ -42,18 +44,34 @@ func TestBackendHealthAndSettings(t *testing.T) {
 	u.sees("No trouble seen")
 	u.fill(concurrencyField, "2")
 	u.fill(rateField, "120/min")
+	u.fill(attemptsField, "unlimited")
 	u.tap("Save")
 	saved := u.backend(u.server.URL)
 	wantEqual(t, "the name", saved.Name, "api")
 	wantEqual(t, "the concurrency", saved.Concurrency, 2)
 	wantEqual(t, "the rate", saved.Rate, 2)
+	wantEqual(t, "the attempts", saved.Attempts, config.Unlimited)
 
 	u.fill(rateField, "5/s")
 	u.tap("Add a backend")
 	u.fill(0, "https://other.example.com/v1")
 	u.tap("Add")
+	u.tap("Discard")
 	wantEqual(t, "the new backend's rate", visible[*entry](u)[rateField].Text, "off")
 	u.fill(nameField, "API")
 	u.tap("Save")
 	u.sees("Not saved", "belongs to "+u.server.URL)
+}
+
+func TestAFailingTokenCommandIsShown(t *testing.T) {
+	u := newUser(t)
+	u.enqueue(u.draft("note"))
+	u.open(desktop.Place{Page: desktop.Backends})
+	u.tap("Sign in…")
+	u.tap(commandChoice)
+	u.fillIn("Command", "exit 3")
+	u.tap("Sign in")
+	u.flush(testserver.Status(200))
+	u.open(desktop.Place{})
+	u.sees("No token", "It has failed 1 time in a row: ")
 }

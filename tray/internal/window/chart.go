@@ -10,6 +10,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -37,7 +38,7 @@ type chartRenderer struct {
 }
 
 func (r *chartRenderer) Destroy()                     {}
-func (r *chartRenderer) MinSize() fyne.Size           { return fyne.NewSize(320, 120) }
+func (r *chartRenderer) MinSize() fyne.Size           { return fyne.NewSize(280, 120) }
 func (r *chartRenderer) Objects() []fyne.CanvasObject { return r.objects }
 
 func (r *chartRenderer) Refresh() {
@@ -63,17 +64,20 @@ func (r *chartRenderer) Layout(size fyne.Size) {
 		x, name := left+slot*float32(i), strconv.Itoa(n)
 		if n == bars && p.waits() > bars {
 			n, name = p.waits(), "…"+strconv.Itoa(p.waits())
+			if p.Attempts == config.Unlimited {
+				name = "…"
+			}
 		}
 		least, most := p.waitRange(n)
 		r.box(theme.ColorNamePrimary, x+slot/6, y(most), slot*2/3, max(3, y(least)-y(most)))
-		r.write(theme.ColorNameDisabled, name, x+slot/2, bottom+footer/2, fyne.TextAlignCenter)
+		r.write(name, x+slot/2, bottom+footer/2, fyne.TextAlignCenter)
 	}
 	r.box(theme.ColorNameDisabled, left, bottom, width, 1)
-	r.write(theme.ColorNameDisabled, "after failure", left-gap, bottom+footer/2, fyne.TextAlignTrailing)
-	r.box(theme.ColorNameWarning, left, y(p.Cap)-1, width, 2)
-	r.write(theme.ColorNameWarning, "cap "+text.Duration(p.Cap), left-gap, y(p.Cap), fyne.TextAlignTrailing)
+	r.write("after failure", left-gap, bottom+footer/2, fyne.TextAlignTrailing)
+	r.box(theme.ColorNameDisabled, left, y(p.Cap)-1, width, 2)
+	r.write("cap "+text.Duration(p.Cap), left-gap, y(p.Cap), fyne.TextAlignTrailing)
 	if math.Abs(float64(y(p.Floor)-y(p.Cap))) > footer { // or the two would overlap
-		r.write(theme.ColorNameDisabled, "floor "+text.Duration(p.Floor), left-gap, min(y(p.Floor), bottom-gap), fyne.TextAlignTrailing)
+		r.write("floor "+text.Duration(p.Floor), left-gap, min(y(p.Floor), bottom-gap), fyne.TextAlignTrailing)
 	}
 }
 
@@ -85,10 +89,11 @@ func (r *chartRenderer) box(colour fyne.ThemeColorName, x, y, width, height floa
 }
 
 // write puts text with its middle at the height y, and its centre or its end at x.
-func (r *chartRenderer) write(colour fyne.ThemeColorName, s string, x, y float32, align fyne.TextAlign) {
-	words := &canvas.Text{Text: s, Color: theme.Color(colour), TextSize: theme.CaptionTextSize()}
+func (r *chartRenderer) write(s string, x, y float32, align fyne.TextAlign) {
+	words := &canvas.Text{Text: s, Color: theme.Color(theme.ColorNameDisabled), TextSize: theme.CaptionTextSize()}
 	size := words.MinSize()
-	if x -= size.Width; align == fyne.TextAlignCenter {
+	x -= size.Width
+	if align == fyne.TextAlignCenter {
 		x += size.Width / 2
 	}
 	words.Move(fyne.NewPos(x, y-size.Height/2))

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"context"
 	"errors"
 	"net/url"
 	"path"
@@ -9,7 +8,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
@@ -18,26 +16,19 @@ import (
 
 // conflictChoices settles an upload whose name the server has given to another file.
 func conflictChoices(w *Window, upload view.Item, cancel func()) fyne.CanvasObject {
-	return container.NewHBox(
-		primary(widget.NewButton("Keep both…", func() { askToKeepBoth(w, upload) })),
-		widget.NewButton("Overwrite…", func() { askToOverwrite(w, upload) }),
-		widget.NewButton("Keep the server's…", cancel))
-}
-
-func (w *Window) editItem(id queue.ID, change func(*queue.Draft)) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := w.outbox.Items.Edit(ctx, queue.Selection{IDs: []queue.ID{id}}, queue.Edit{Change: func(d *queue.Draft) error {
-			change(d)
-			return nil
-		}})
-		return err
-	}
+	return buttonRow(
+		primary(newButton("Keep both…", func() { askToKeepBoth(w, upload) })),
+		newButton("Overwrite…", func() { askToOverwrite(w, upload) }),
+		newButton("Keep the server's…", cancel))
 }
 
 func askToOverwrite(w *Window, upload view.Item) {
 	message := text.Shorten(upload.Title(), 60) + "\nThe file that the server has under this name is lost."
 	w.confirm("Overwrite the server's file?", message, "Overwrite", "Leave it", func() {
-		w.do(w.editItem(upload.ID, func(d *queue.Draft) { d.Header.Del(queue.GuardHeader) }))
+		w.do(w.editItem(upload.ID, queue.Edit{Change: func(d *queue.Draft) error {
+			d.Header.Del(queue.GuardHeader)
+			return nil
+		}}))
 	})
 }
 
@@ -46,7 +37,7 @@ func askToKeepBoth(w *Window, upload view.Item) {
 	address, _, _ := strings.Cut(upload.URL, "?")
 	folder, escaped := path.Split(address)
 	old, _ := url.PathUnescape(escaped) // it is only a suggestion
-	m, name := newModal(w), newEntry(w)
+	m, name := newModal(w), newEntry()
 	name.SetText(text.Line(strings.TrimSuffix(old, path.Ext(old)) + " (2)" + path.Ext(old)))
 	m.onSubmit("Upload", func() {
 		typed := strings.TrimSpace(name.Text)
@@ -54,10 +45,12 @@ func askToKeepBoth(w *Window, upload view.Item) {
 			m.complain(errors.New("give a file name, with no / in it"))
 			return
 		}
-		m.store(w.editItem(upload.ID, func(d *queue.Draft) {
+		m.store(w.editItem(upload.ID, queue.Edit{Change: func(d *queue.Draft) error {
 			d.URL = folder + url.PathEscape(typed) + strings.TrimPrefix(upload.URL, address)
 			d.Label = text.Shorten(path.Join(path.Dir(d.Label), typed), 250)
-		}), func() {})
-	}, name)
-	m.show("Keep both files", fyne.NewSize(560, 0), container.NewVBox(label("Yours goes to the server under this name:"), name), name)
+			return nil
+		}}), func() {})
+	})
+	content := container.NewVBox(label("Yours goes to the server under this name:"), name)
+	m.show("Keep both files", questionSize, content, name)
 }

@@ -32,7 +32,8 @@ func inConflict(t *testing.T) (*user, queue.ID) {
 	if err := os.Chtimes(file, old, old); err != nil {
 		t.Fatal(err)
 	}
-	job := task.Job{Name: "card", Task: task.Task{Action: &task.Folder{Dir: queue.Bytes(filepath.Dir(file)), To: u.server.URL}}}
+	folder := &task.Folder{Dir: queue.Bytes(filepath.Dir(file)), To: u.server.URL}
+	job := task.Job{Name: "card", Task: task.Task{Action: folder}}
 	if err := u.outbox.Jobs.Add(u.ctx, job); err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +90,7 @@ func TestAFolderJobIsNoSuccessWhileAFileHasNotArrived(t *testing.T) {
 func TestKeepingTheServersFile(t *testing.T) {
 	u, id := inConflict(t)
 	u.tap("Keep the server's…")
-	u.tap("Cancel item")
+	u.tap("Cancel 1 item")
 	wantEqual(t, "the state", u.item(id).State, queue.Cancelled)
 	u.seesNo("[Overwrite…]")
 }

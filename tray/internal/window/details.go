@@ -12,7 +12,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 	"github.com/dustin/go-humanize"
@@ -26,36 +25,45 @@ import (
 // maxShownBody is the most bytes of a body that leave room for the attempts below it.
 const maxShownBody = 2 << 10
 
-// detailsPane shows the selected item, and acts on it.
+// detailsPane acts on what is selected in the queue, and shows the item at the cursor.
 type detailsPane struct {
 	w       *Window
-	details view.Details // with its secrets
+	details view.Details
+	title   string
+	several bool // more than one item is selected
+	bulk    *actions
 
-	content, found, gone, facts   *fyne.Container
-	scroll                        *container.Scroll
-	title, copied                 *widget.Label
-	reveal                        *widget.Check
-	retry, edit, cancel, copyCurl *widget.Button
+	content, found, gone, facts *fyne.Container
+	scroll                      *container.Scroll
+	heading, copied             *widget.Label
+	reveal                      *checkBox
+	retry, edit, copyCurl, open *button
+	buttons                     []*button
 }
 
-func newDetailsPane(w *Window) *detailsPane {
-	p := &detailsPane{w: w, title: label("", bold, large, clipped), copied: label("", small, wrapped), facts: container.NewVBox()}
-	p.reveal = widget.NewCheck("Show secrets", func(bool) { p.draw() })
-	p.retry = widget.NewButton("Retry", func() { w.retry(p.selection()) })
-	p.edit = widget.NewButton("Edit and retry", func() { editRequest(w, p.visible()) })
-	p.cancel = widget.NewButton("Cancel…", p.askToCancel)
-	p.copyCurl = widget.NewButton("Copy as curl", p.copyAsCurl)
+// newDetailsPane takes what to do as an action starts, and what lists the items of a cause.
+func newDetailsPane(w *Window, moveOn, openCause func()) *detailsPane {
+	p := &detailsPane{w: w, bulk: newActions(w), facts: container.NewVBox()}
+	p.heading, p.copied, p.bulk.started = label("", bold, large, clipped), label("", small, wrapped), moveOn
+	p.reveal = newCheckBox("Show secrets", func(bool) { p.draw() })
+	p.retry = newButton("Retry", func() { // unlike the bulk action, it also takes an item that is waiting
+		p.bulk.run("Retrying", "Retried", p.bulk.batch.ids(), func(ctx context.Context, ids []queue.ID) (int, error) {
+			return w.outbox.Items.Retry(ctx, queue.Selection{IDs: ids})
+		})
+	})
+	p.edit = newButton("Edit and retry", func() { editRequest(w, p.details, p.reveal.Checked, moveOn) })
+	p.copyCurl, p.open = newButton("Copy as curl", p.copyAsCurl), newButton("List them", openCause)
+	p.buttons = []*button{p.retry, p.bulk.retry, p.edit, p.bulk.setHeader, p.bulk.cancel, p.copyCurl, p.open}
+	var buttons []fyne.CanvasObject
+	for _, b := range p.buttons {
+		buttons = append(buttons, b)
+	}
 	p.scroll = container.NewVScroll(p.facts)
-	top := container.NewVBox(p.title, container.NewHBox(p.retry, p.edit, p.cancel, p.copyCurl), p.copied)
-	p.found = inset(stacked(top, p.scroll, nil))
+	p.found = inset(stacked(container.NewVBox(p.heading, buttonRow(buttons...), p.copied), p.scroll, nil))
 	p.gone = placard(theme.DeleteIcon(), "This item has gone", "Finished items are kept only for a while.")
 	p.content = container.NewStack(p.found, p.gone)
 	showOnly(p.content, p.gone)
 	return p
-}
-
-func (p *detailsPane) selection() queue.Selection {
-	return queue.Selection{IDs: []queue.ID{p.details.ID}}
 }
 
 // visible is the item as far as the user has asked to see it.
@@ -66,9 +74,22 @@ func (p *detailsPane) visible() view.Details {
 	return p.details
 }
 
-// show takes the zero value for an item that is no more.
-func (p *detailsPane) show(d view.Details) {
-	if reflect.DeepEqual(d, p.details) {
+// show takes the item at the cursor, which is zero if it is no more, and what the selected rows stand for.
+func (p *detailsPane) show(d view.Details, selected batch, rows int, ofCauses bool) {
+	if ofCauses {
+		rows = selected.size()
+	}
+	title, several := countItems(rows), rows > 1
+	if !several {
+		title = text.Shorten(d.Title(), 120)
+		selected = batch{about: title}
+		if d.ID != 0 && !d.State.Finished() {
+			selected.waiting = []queue.ID{d.ID}
+		}
+	}
+	p.several = several
+	p.showButtons(d, selected, ofCauses && selected.about != "")
+	if title == p.title && reflect.DeepEqual(d, p.details) {
 		return
 	}
 	if d.ID != p.details.ID {
@@ -76,8 +97,40 @@ func (p *detailsPane) show(d view.Details) {
 		p.copied.Hide()
 		p.scroll.ScrollToTop()
 	}
-	p.details = d
+	p.details, p.title = d, title
 	p.draw()
+}
+
+func (p *detailsPane) showButtons(d view.Details, selected batch, oneCause bool) {
+	p.bulk.show(selected)
+	unfinished, isRequest := !p.several && selected.size() > 0, !p.several && d.Kind == queue.KindRequest
+	if !p.several {
+		p.bulk.setHeader.Hide()
+		p.bulk.cancel.SetText("Cancel…")
+	}
+	if d.State.NeedsUser() && !d.IsConflict() {
+		p.retry.set("Retry", widget.HighImportance)
+	} else {
+		p.retry.set("Retry", widget.MediumImportance)
+	}
+	setEnabled(p.retry, d.State != queue.Running)
+	setVisible(p.retry, unfinished)
+	setVisible(p.edit, unfinished && isRequest)
+	setVisible(p.copyCurl, isRequest)
+	setVisible(p.open, p.several && oneCause)
+}
+
+// showMenu offers the pane's buttons as a context menu.
+func (p *detailsPane) showMenu(at fyne.Position) {
+	menu := new(fyne.Menu)
+	for _, b := range p.buttons {
+		if b.Visible() && !b.Disabled() {
+			menu.Items = append(menu.Items, fyne.NewMenuItem(b.Text, b.OnTapped))
+		}
+	}
+	if len(menu.Items) > 0 {
+		widget.ShowPopUpMenuAtPosition(menu, p.w.Canvas(), at)
+	}
 }
 
 func (p *detailsPane) draw() {
@@ -86,34 +139,36 @@ func (p *detailsPane) draw() {
 		showOnly(p.content, p.gone)
 		return
 	}
-	isRequest, unfinished := d.Kind == queue.KindRequest, !d.State.Finished()
-	say(p.title, text.Shorten(d.Title(), 120), widget.MediumImportance)
-	if p.retry.Importance = widget.MediumImportance; d.State.NeedsUser() && !d.IsConflict() {
-		primary(p.retry)
+	say(p.heading, p.title, widget.MediumImportance)
+	p.facts.Objects = nil
+	add := func(objects ...fyne.CanvasObject) { p.facts.Objects = append(p.facts.Objects, objects...) }
+	section := func(title string, beside ...fyne.CanvasObject) {
+		add(widget.NewSeparator(), between(label(title, bold), nil, container.NewHBox(beside...)))
 	}
-	setEnabled(p.retry, d.State != queue.Running)
-	setVisible(p.retry, unfinished)
-	setVisible(p.edit, unfinished && isRequest)
-	setVisible(p.cancel, unfinished)
-	setVisible(p.copyCurl, isRequest)
-
-	standing, detail := label(d.Standing(), bold, toned(moods[d.State].tone)), d.Detail
+	if p.several {
+		add(label("One of them: "+text.Shorten(d.Title(), 120), bold, clipped))
+	}
+	detail := d.Detail
 	if d.IsConflict() { // its own detail gives the command line's cures
 		detail = "The server has another file of this name. Which should it keep?"
 	}
-	p.facts.Objects = []fyne.CanvasObject{lines(standing, label(detail, wrapped), label(record(d.Item, now), small, muted, wrapped))}
-	section := func(title string, content fyne.CanvasObject) {
-		p.facts.Objects = append(p.facts.Objects, widget.NewSeparator(), container.NewHBox(label(title, bold), layout.NewSpacer(), p.reveal), content)
+	standing := label(d.Standing(), bold, toned(moods[d.State].tone))
+	add(lines(standing, label(detail, wrapped), label(record(d.Item, now), small, muted, wrapped)))
+	if d.IsConflict() && !p.several {
+		add(conflictChoices(p.w, p.details.Item.Revealed(), p.askToCancel))
 	}
-	if d.IsConflict() {
-		p.facts.Objects = append(p.facts.Objects, conflictChoices(p.w, p.details.Item.Revealed(), p.askToCancel))
+	if whole := answerButton(p.w, d, p.reveal.Checked); whole != nil {
+		add(container.NewHBox(whole))
 	}
-	if facts := taskFacts(d.Task); isRequest {
-		section("Request", label(p.requestText(d), mono, small, wrapped))
+	if facts := taskFacts(d.Task); d.Kind == queue.KindRequest {
+		section("Request", p.reveal)
+		add(label(p.requestText(d), mono, small, wrapped))
 	} else if len(facts) > 0 {
-		section("Task", factSheet(facts))
+		section("Task", p.reveal)
+		add(factSheet(facts))
 	}
-	p.facts.Objects = append(append(p.facts.Objects, widget.NewSeparator(), label("Attempts", bold)), timeline(d, now)...)
+	section("Attempts")
+	add(timeline(d, now)...)
 	showOnly(p.content, p.found)
 	p.found.Refresh()
 }
@@ -163,13 +218,9 @@ func (p *detailsPane) requestText(d view.Details) string {
 }
 
 func (p *detailsPane) askToCancel() {
-	which := p.selection()
-	p.w.confirm("Cancel this item?", text.Shorten(p.details.Title(), 60)+"\nOutbox gives up on it. This cannot be undone.", "Cancel item", "Keep it", func() {
-		p.w.do(func(ctx context.Context) error {
-			_, err := p.w.outbox.Items.Cancel(ctx, which)
-			return err
-		})
-	})
+	if p.bulk.batch.size() > 0 {
+		p.bulk.askToCancel()
+	}
 }
 
 func (p *detailsPane) copyAsCurl() {

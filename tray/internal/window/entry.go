@@ -1,28 +1,31 @@
 package window
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 	driver "fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 )
 
-// entry is a text field that never traps the keyboard: Tab leaves it, and the window's shortcuts work in it.
+// entry is a text field that never traps the keyboard: Tab leaves it, and the window's keys work in it.
 type entry struct {
 	widget.Entry
-	w *Window
+	readOnly bool // its text can be selected and copied, but not changed
 
 	onPaste func(content string) (taken bool) // if set, is offered what is pasted first
+	onDown  func()                            // if set, takes the down arrow
 }
 
-func newEntry(w *Window) *entry {
-	e := &entry{w: w}
+func newEntry() *entry {
+	e := new(entry)
 	e.Wrapping = fyne.TextWrap(fyne.TextTruncateClip)
 	e.ExtendBaseWidget(e)
 	return e
 }
 
-func newTextArea(w *Window, rows int) *entry {
-	e := newEntry(w)
+func newTextArea(rows int) *entry {
+	e := newEntry()
 	e.MultiLine, e.TextStyle.Monospace = true, true
 	e.SetMinRowsVisible(rows)
 	return e
@@ -30,14 +33,59 @@ func newTextArea(w *Window, rows int) *entry {
 
 func (*entry) AcceptsTab() bool { return false }
 
+func (e *entry) FocusGained() {
+	e.Entry.FocusGained()
+	scrollIntoView(e)
+}
+
+func (e *entry) TypedRune(r rune) {
+	if !e.readOnly {
+		e.Entry.TypedRune(r)
+	}
+}
+
+func (e *entry) TypedKey(key *fyne.KeyEvent) {
+	pages := key.Name == fyne.KeyPageUp || key.Name == fyne.KeyPageDown
+	switch {
+	case key.Name == fyne.KeyEscape, pages && !e.MultiLine:
+		passKey(key)
+	case isEnter(key) && e.OnSubmitted == nil && (!e.MultiLine || e.readOnly):
+		passKey(key)
+	case key.Name == fyne.KeyDown && e.onDown != nil:
+		e.onDown()
+	case e.readOnly && (key.Name == fyne.KeyBackspace || key.Name == fyne.KeyDelete):
+	default:
+		e.Entry.TypedKey(key)
+	}
+}
+
 func (e *entry) TypedShortcut(shortcut fyne.Shortcut) {
-	if paste, is := shortcut.(*fyne.ShortcutPaste); is && e.onPaste != nil && e.onPaste(paste.Clipboard.Content()) {
+	if e.readOnly && !slices.Contains([]string{"Copy", "SelectAll"}, shortcut.ShortcutName()) {
 		return
 	}
-	e.Entry.TypedShortcut(shortcut)
-	if _, custom := shortcut.(*driver.CustomShortcut); custom {
-		if canvas, ok := e.w.Canvas().(fyne.Shortcutable); ok {
+	switch shortcut := shortcut.(type) {
+	case *fyne.ShortcutPaste:
+		if e.onPaste == nil {
+			break
+		}
+		if taken := e.onPaste(shortcut.Clipboard.Content()); taken {
+			return
+		}
+	case *driver.CustomShortcut:
+		if isEnter(&fyne.KeyEvent{Name: shortcut.KeyName}) { // Enter alone starts a new line in a text area
+			passKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
+			return
+		}
+		if canvas, ok := theCanvas().(fyne.Shortcutable); ok {
 			canvas.TypedShortcut(shortcut)
 		}
+	}
+	e.Entry.TypedShortcut(shortcut)
+}
+
+// TappedSecondary leaves out Fyne's menu where that would cut or paste.
+func (e *entry) TappedSecondary(at *fyne.PointEvent) {
+	if !e.readOnly {
+		e.Entry.TappedSecondary(at)
 	}
 }

@@ -14,11 +14,20 @@ func NewFailure(app fyne.App, session desktop.Session) fyne.Window {
 	app.Settings().SetTheme(look{theme.DefaultTheme()})
 	title, cause := session.About.Name+" cannot start", sentences([]string{session.Failure.Error()})
 	w := app.NewWindow(title)
-	picture := container.NewGridWrap(fyne.NewSquareSize(40), widget.NewIcon(theme.NewErrorThemedResource(theme.ErrorIcon())))
+	sign := widget.NewIcon(theme.NewErrorThemedResource(theme.ErrorIcon()))
+	picture := container.NewCenter(container.NewGridWrap(fyne.NewSquareSize(40), sign))
 	heading := lines(label(title, bold, large), label("Nothing is sent and no job runs until this is mended.", muted))
-	done := primary(widget.NewButton("Close", w.Close))
-	buttons := container.NewHBox(widget.NewButtonWithIcon("Copy", theme.ContentCopyIcon(), func() { app.Clipboard().SetContent(session.Failure.Error()) }), done)
-	w.SetContent(inset(stacked(between(container.NewCenter(picture), heading, nil), container.NewVScroll(label(cause, wrapped)), between(nil, nil, buttons))))
+	done := primary(newButton("Close", w.Close))
+	copyCause := newIconButton("Copy", theme.ContentCopyIcon(), func() {
+		app.Clipboard().SetContent(session.Failure.Error())
+	})
+	buttons := between(nil, nil, container.NewHBox(copyCause, done))
+	w.SetContent(inset(stacked(between(picture, heading, nil), container.NewVScroll(label(cause, wrapped)), buttons)))
+	w.Canvas().SetOnTypedKey(func(key *fyne.KeyEvent) {
+		if key.Name == fyne.KeyEscape {
+			w.Close()
+		}
+	})
 	w.Resize(fyne.NewSize(620, 240))
 	w.Canvas().Focus(done)
 	w.CenterOnScreen()

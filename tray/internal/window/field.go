@@ -21,9 +21,13 @@ func newField(e *entry, hint string) *field {
 	return &field{entry: e, hint: hint, remark: label(hint, small, muted, wrapped)}
 }
 
-// line lays out the title, the entry and the remark. button, if there is one, shares the entry's width.
-func (f *field) line(title string, width float32, button fyne.CanvasObject) *fyne.Container {
-	return titled(title, between(container.NewVBox(wide(width, between(nil, f.entry, button))), container.NewVBox(f.remark), nil))
+// line lays out the title, the entry and the remark, with any buttons under the entry.
+func (f *field) line(title string, width float32, buttons ...fyne.CanvasObject) *fyne.Container {
+	column := container.NewVBox(wide(width, f.entry))
+	if len(buttons) > 0 {
+		column.Add(container.NewHBox(buttons...))
+	}
+	return titled(title, between(column, container.NewVBox(f.remark), nil))
 }
 
 func titled(title string, o fyne.CanvasObject) *fyne.Container {

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/outbox/outbox/internal/config"
@@ -25,30 +24,25 @@ func (p forecast) meanWait(n int) float64 {
 	return (most.Seconds() + least.Seconds()*least.Seconds()/most.Seconds()) / 2
 }
 
-// summary says how long an item that keeps failing is tried: "Pauses after about 4 min, 8 min 28 s at most."
+// summary says how long an item that keeps failing is tried.
 func (p forecast) summary() string {
 	if p.Attempts == config.Unlimited {
-		return "Never gives up."
+		return "Outbox never gives up."
 	}
 	if p.waits() == 0 {
-		return "Pauses at the first failure."
+		return "Outbox tries once, and then asks you."
 	}
-	var mean, longest float64 // in seconds, since a Duration could overflow
+	mean := 0.0 // in seconds, since a Duration could overflow
 	for n := 1; n <= p.waits(); n++ {
-		_, most := p.waitRange(n)
-		mean, longest = mean+p.meanWait(n), longest+most.Seconds()
+		mean += p.meanWait(n)
 	}
-	if longest > century.Seconds() {
-		return "Pauses after decades at the least."
+	if mean > century.Seconds() {
+		return "Outbox keeps trying for more than a century."
 	}
-	return fmt.Sprintf("Pauses after about %s, %s at most.", text.About(duration(mean)), text.Duration(duration(longest)))
+	return "Outbox keeps trying for about " + text.About(time.Duration(mean*float64(time.Second))) + ", and then asks you."
 }
 
 const century = 100 * 365 * 24 * time.Hour
-
-func duration(seconds float64) time.Duration {
-	return time.Duration(seconds * float64(time.Second)).Round(time.Millisecond)
-}
 
 // capNote says what part the cap plays. It plays none unless reached is true.
 func (p forecast) capNote() (note string, reached bool) {
@@ -64,11 +58,16 @@ func (p forecast) capNote() (note string, reached bool) {
 		}
 	}
 	_, most := p.waitRange(p.waits())
-	return "The cap is never reached: the longest wait is " + text.Duration(most) + ".", false
+	return "The longest wait is " + text.Duration(most) + ", which is under the cap.", false
 }
 
 // lasting returns the policy with a new cap, and enough attempts to go on for about so long.
+// With no span it never ends, and keeps its cap.
 func (p forecast) lasting(span, newCap time.Duration) forecast {
+	if span == 0 {
+		p.Attempts = config.Unlimited
+		return p
+	}
 	p.Cap, p.Attempts = newCap, 1
 	for left := span.Seconds(); left > 0; p.Attempts++ {
 		left -= p.meanWait(p.Attempts)

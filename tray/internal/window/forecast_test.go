@@ -1,6 +1,7 @@
 package window
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -13,19 +14,26 @@ func TestForecast(t *testing.T) {
 		return config.Policy{Base: base, Cap: limit, Floor: floor, Attempts: attempts}
 	}
 	for _, c := range []struct {
-		policy config.Policy
-		want   string
+		policy        config.Policy
+		summary, note string
 	}{
-		{defaults.Requests, "Pauses after about 4 minutes, 8m28s at most. The cap is never reached: the longest wait is 4m16s."},
-		{defaults.Jobs, "Pauses after about 2 hours, 4h14m at most. The cap is never reached: the longest wait is 2h8m."},
-		{forecast{defaults.Requests}.lasting(24*time.Hour, 30*time.Minute).Policy, "Pauses after about 24 hours, 2d4m4s at most. The cap applies after 10 failures."},
-		{policy(time.Second, time.Second, time.Second, 1), "Pauses at the first failure. Nothing waits, so the cap is never reached."},
-		{policy(time.Second, time.Second, time.Minute, 3), "Pauses after about 2 minutes, 2m at most. The floor is above the cap, so every wait is 1m."},
-		{policy(century, century, century, 1001), "Pauses after decades at the least. The cap applies after 1 failure."},
+		{defaults.Requests, "keeps trying for about 4 minutes", "The longest wait is 4m16s, which is under the cap."},
+		{defaults.Jobs, "keeps trying for about 2 hours", "The longest wait is 2h8m, which is under the cap."},
+		{
+			forecast{defaults.Requests}.lasting(24*time.Hour, 30*time.Minute).Policy,
+			"for about 24 hours", "The cap applies after 10 failures.",
+		},
+		{policy(time.Second, time.Second, time.Second, 1), "tries once", "Nothing waits, so the cap is never reached."},
+		{
+			policy(time.Second, time.Second, time.Minute, 3),
+			"for about 2 minutes", "The floor is above the cap, so every wait is 1m.",
+		},
+		{policy(century, century, century, 1001), "more than a century", "The cap applies after 1 failure."},
 	} {
 		note, _ := forecast{c.policy}.capNote()
-		if got := (forecast{c.policy}).summary() + " " + note; got != c.want {
-			t.Errorf("%+v:\n got %s\nwant %s", c.policy, got, c.want)
+		wantEqual(t, "the note", note, c.note)
+		if got := (forecast{c.policy}).summary(); !strings.Contains(got, c.summary) {
+			t.Errorf("%+v: got %q, want %q in it", c.policy, got, c.summary)
 		}
 	}
 }

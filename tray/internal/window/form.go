@@ -10,11 +10,13 @@ import (
 	"github.com/outbox/outbox/internal/config"
 )
 
-// form edits [config.Setting]s by their keys. It follows what is stored, but never overwrites what the user has typed.
+// form edits [config.Setting]s by their keys. It follows what is stored, but never overwrites what has been typed.
 type form struct {
 	w       *Window
+	subject string // what it edits, for a question
+	invalid *field // the first that holds a bad value, if any does
 	fields  map[string]*field
-	save    *widget.Button
+	save    *button
 	outcome *widget.Label
 
 	// check is called after each edit. It passes fresh settings to [form.apply].
@@ -23,23 +25,23 @@ type form struct {
 	saver func(values map[string]string) func(context.Context) error
 }
 
-func newForm(w *Window, check func(), saver func(map[string]string) func(context.Context) error) *form {
-	f := &form{w: w, fields: map[string]*field{}, outcome: label("", clipped), check: check, saver: saver}
-	f.save = primary(widget.NewButtonWithIcon("Save", theme.DocumentSaveIcon(), f.submit))
+func newForm(w *Window, subject string) *form {
+	f := &form{w: w, subject: subject, fields: map[string]*field{}, outcome: label("", clipped)}
+	f.save = primary(newIconButton("Save", theme.DocumentSaveIcon(), f.submit))
 	f.save.Disable()
 	return f
 }
 
 // add makes a field, and returns its line: title, entry and remark.
 func (f *form) add(key, title, hint string, width float32) fyne.CanvasObject {
-	added := newField(newEntry(f.w), hint)
+	added := newField(newEntry(), hint)
 	added.OnChanged = func(string) {
 		say(f.outcome, "", widget.MediumImportance)
 		f.check()
 	}
 	added.OnSubmitted = func(string) { f.submit() }
 	f.fields[key] = added
-	return added.line(title, width, nil)
+	return added.line(title, width)
 }
 
 // load shows the stored values in the fields that have not been edited.
@@ -64,6 +66,18 @@ func (f *form) discard() {
 	say(f.outcome, "", widget.MediumImportance)
 }
 
+// leave calls then, after a question if that would lose what has been typed.
+func (f *form) leave(then func()) {
+	if len(f.edits()) == 0 {
+		then()
+		return
+	}
+	f.w.confirm("Discard your changes?", "Your changes to "+f.subject+" are not saved.", "Discard", "Go back", func() {
+		f.discard()
+		then()
+	})
+}
+
 // edits is the values that differ from what is stored.
 func (f *form) edits() map[string]string {
 	values := map[string]string{}
@@ -75,9 +89,10 @@ func (f *form) edits() map[string]string {
 	return values
 }
 
-// apply sets the edited settings from their fields. A bad value is explained beside its field, and nothing can be saved.
+// apply sets the edited settings from their fields. A bad value is explained beside its field, and disables Save.
 func (f *form) apply(settings []config.Setting) {
-	edits, valid := f.edits(), true
+	edits := f.edits()
+	f.invalid = nil
 	for _, setting := range settings {
 		field := f.fields[setting.Key]
 		if field == nil {
@@ -88,12 +103,18 @@ func (f *form) apply(settings []config.Setting) {
 			err = setting.Set(value)
 		}
 		field.explain(err)
-		valid = valid && err == nil
+		if err != nil && f.invalid == nil {
+			f.invalid = field
+		}
 	}
-	setEnabled(f.save, valid && len(edits) > 0)
+	setEnabled(f.save, f.invalid == nil && len(edits) > 0)
 }
 
 func (f *form) submit() {
+	if f.invalid != nil {
+		f.w.Canvas().Focus(f.invalid.entry)
+		scrollIntoView(f.invalid.entry)
+	}
 	if f.save.Disabled() {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 )
@@ -19,28 +20,28 @@ type greeting struct {
 
 func newGreeting(w *Window) *greeting {
 	g := &greeting{login: newLoginCheck(w, "Nothing is sent while it is not running.")}
-	dismiss := widget.NewButton("Got it", func() {
-		g.content.Hide()
-		w.Content().Refresh()
-	})
+	dismiss := newButton("Got it", func() { w.setPartVisible(g.content, false) })
 	title, body := whereabouts(w.session.NoTray)
 	tint := canvas.NewRectangle(color.NRGBA{0x29, 0x6f, 0xf6, 0x20}) // faint enough for either theme
 	tint.CornerRadius = theme.Size(theme.SizeNameInputRadius)
-	offer := container.NewHBox(wide(270, container.NewVBox(lines(container.NewPadded(g.login.Check), g.login.remark))), container.NewCenter(dismiss))
-	g.content = inset(container.NewStack(tint, inset(between(nil, lines(label(title, bold), label(body, wrapped)), offer))))
+	login := container.NewVBox(lines(container.NewPadded(g.login.box), g.login.remark))
+	choices := container.NewHBox(wide(270, login), container.NewCenter(dismiss))
+	words := lines(label(title, bold, clipped), label(body, wrapped))
+	g.content = inset(container.NewStack(tint, inset(between(nil, words, choices))))
 	g.content.Hide()
 	return g
 }
 
 func whereabouts(noTray bool) (title, body string) {
 	const stays = "Close this window, and Outbox goes on sending. "
+	const counts = "The icon counts what is waiting, and has a menu."
 	switch {
 	case noTray:
 		return "This desktop has no tray, so Outbox has no icon", stays + "Start it again to come back here."
 	case runtime.GOOS == "darwin":
-		return "Outbox's icon is in the menu bar", stays + "The icon counts what is waiting, and has a menu."
+		return "Outbox's icon is in the menu bar", stays + counts
 	}
-	return "Outbox's icon is in the tray, usually near the clock", stays + "The icon counts what is waiting, and has a menu."
+	return "Outbox's icon is in the tray, usually near the clock", stays + counts
 }
 
 func (g *greeting) show(w *Window) {
@@ -48,8 +49,40 @@ func (g *greeting) show(w *Window) {
 		show := g.login.read()
 		fyne.Do(func() {
 			show()
-			g.content.Show()
-			w.Content().Refresh()
+			w.setPartVisible(g.content, true)
 		})
 	})
+}
+
+// welcome offers three ways to start, in place of an empty queue.
+func welcome(w *Window) *fyne.Container {
+	const example = `outbox send --json '{"title":"x"}' https://api.example.com/v1/notes`
+	starts := offers(
+		offer{"A drop folder", folderJob.about, folderJob.icon, func() { addJob(w, folderJob) }},
+		offer{"A scheduled command", commandJob.about, commandJob.icon, func() { addJob(w, commandJob) }},
+		offer{"A request", "Sends an HTTP request until it arrives.", theme.UploadIcon(), func() { newRequest(w) }})
+	copyExample := newIconButton("Copy", theme.ContentCopyIcon(), func() {
+		fyne.CurrentApp().Clipboard().SetContent(example)
+	})
+	return placard(theme.UploadIcon(), "Nothing is waiting",
+		"Outbox gets work done through dead networks, failing servers, sleep and restarts.\nStart with one of these:",
+		starts, label("Or, in a script, put 'outbox send' where you would put 'curl':", muted),
+		container.NewHBox(label(example, mono, small), copyExample))
+}
+
+// offer is a way to start, on an empty page.
+type offer struct {
+	title, about string
+	icon         fyne.Resource
+	start        func()
+}
+
+func offers(all ...offer) *fyne.Container {
+	table := container.New(layout.NewFormLayout())
+	for _, o := range all {
+		b := newIconButton(o.title, o.icon, o.start)
+		b.Alignment = widget.ButtonAlignLeading
+		table.Objects = append(table.Objects, b, label(o.about, muted))
+	}
+	return table
 }

@@ -23,7 +23,7 @@ type header struct {
 	icon          icon.Icon
 	summary, note *widget.Label
 
-	start, syncNow, retryAll, hold, release *widget.Button
+	start, syncNow, retryAll, hold, release *button
 }
 
 func newHeader(w *Window) *header {
@@ -31,27 +31,33 @@ func newHeader(w *Window) *header {
 		return func() { w.do(func(ctx context.Context) error { return w.outbox.Sender.SetHeld(ctx, held) }) }
 	}
 	h := &header{
-		picture: widget.NewIcon(nil), summary: label("Outbox", bold, large, clipped), note: label("Reading the outbox…", muted, wrapped),
-		start: primary(widget.NewButtonWithIcon("Start Outbox", theme.MediaPlayIcon(), func() {
+		picture: widget.NewIcon(nil),
+		summary: label("Outbox", bold, large, clipped),
+		note:    label("Reading the outbox…", muted, wrapped),
+		start: primary(newIconButton("Start Outbox", theme.MediaPlayIcon(), func() {
 			w.do(func(context.Context) error { return w.session.StartResident() })
 		})),
-		syncNow: widget.NewButtonWithIcon("Sync now", theme.ViewRefreshIcon(), func() { w.do(w.outbox.Sender.SyncNow) }),
-		retryAll: widget.NewButtonWithIcon("Retry all", theme.MediaReplayIcon(), func() {
-			w.retry(queue.Selection{Filter: queue.Filter{States: queue.AttentionStates}})
+		syncNow: newIconButton("Sync now", theme.ViewRefreshIcon(), func() { w.do(w.outbox.Sender.SyncNow) }),
+		retryAll: newIconButton("Retry all", theme.MediaReplayIcon(), func() {
+			w.do(func(ctx context.Context) error {
+				_, err := w.outbox.Items.Retry(ctx, queue.Selection{Filter: queue.Filter{States: queue.AttentionStates}})
+				return err
+			})
 		}),
-		hold:    widget.NewButtonWithIcon("Hold", theme.MediaPauseIcon(), setHeld(true)),
-		release: primary(widget.NewButtonWithIcon("Release", theme.MediaPlayIcon(), setHeld(false))),
+		hold:    newIconButton("Hold", theme.MediaPauseIcon(), setHeld(true)),
+		release: primary(newIconButton("Release", theme.MediaPlayIcon(), setHeld(false))),
 	}
 	buttons := container.NewHBox(h.start, h.retryAll, h.syncNow, h.hold, h.release)
-	for _, button := range buttons.Objects {
-		button.Hide()
+	for _, b := range buttons.Objects {
+		b.Hide()
 	}
 	picture := container.NewGridWrap(fyne.NewSquareSize(40), h.picture)
 	h.content = inset(between(container.NewCenter(picture), lines(h.summary, h.note), container.NewCenter(buttons)))
 	return h
 }
 
-func (h *header) show(status view.Status, err error) {
+// show leaves out Retry all while the queue is narrowed, since it would take items that are hidden.
+func (h *header) show(status view.Status, err error, narrowed bool) {
 	now, read := time.Now(), err == nil
 	look, summary := icon.For(status, now), status.Summary()
 	note, tone := headline(status, now)
@@ -67,7 +73,8 @@ func (h *header) show(status view.Status, err error) {
 	say(h.note, note, tone)
 	setVisible(h.start, read && !status.Sender.Resident)
 	setVisible(h.syncNow, read && status.Sender.Resident && !status.Held)
-	setVisible(h.retryAll, read && status.Counts.Attention() > 0)
+	h.retryAll.set("Retry all "+number(status.Counts.Attention()), widget.MediumImportance)
+	setVisible(h.retryAll, read && status.Counts.Attention() > 0 && !narrowed)
 	setVisible(h.hold, read && !status.Held)
 	setVisible(h.release, read && status.Held)
 	h.content.Refresh()
@@ -81,9 +88,9 @@ func headline(status view.Status, now time.Time) (string, widget.Importance) {
 	case !status.Sender.Resident:
 		return "Nothing is being sent, because Outbox is not running.", widget.WarningImportance
 	case len(notes) > 1:
-		return notes[0] + fmt.Sprintf(" (and %d more)", len(notes)-1), widget.WarningImportance
+		return fmt.Sprintf("%s (and %d more)", text.Shorten(notes[0], 140), len(notes)-1), widget.WarningImportance
 	case len(notes) == 1:
-		return notes[0], widget.WarningImportance
+		return text.Shorten(notes[0], 160), widget.WarningImportance
 	}
 	return "Outbox is running.", widget.LowImportance
 }

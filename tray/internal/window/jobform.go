@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,59 +10,76 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/config"
+	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
 )
 
+const (
+	jobFieldWidth = 380
+
+	conditionsKey = "only-when"
+)
+
 var errNeeded = errors.New("this is needed")
 
-// jobForm is the dialog that adds or edits a job. It changes only what was typed, so masked secrets keep their values.
+// jobForm is the dialog that adds or edits a job. It changes a copy of the stored job, and only where the user has
+// typed, so masked secrets and all that it has no field for keep their values.
 type jobForm struct {
 	*modal
 	kind       *jobKind
 	base       task.Job // with its secrets
 	conditions queue.Conditions
 	insisting  bool // the user has tried to save, so what is missing is an error now
+	unfolded   bool
 
-	fields  map[string]*field
-	lines   map[string]fyne.CanvasObject
-	caveats *widget.Label
-	sheet   *fyne.Container
+	fields   map[string]*field
+	lines    map[string]fyne.CanvasObject
+	schedule *schedulePicker
+	more     *button
+	caveats  *widget.Label
+	sheet    *fyne.Container
 }
 
 func newJobForm(w *Window, kind *jobKind, base task.Job) *jobForm {
 	f := &jobForm{
-		modal: newModal(w), kind: kind, base: base, conditions: base.Conditions,
-		fields: map[string]*field{}, lines: map[string]fyne.CanvasObject{}, caveats: label("", small, wrapped), sheet: container.NewVBox(),
+		modal: newModal(w), kind: kind, base: base, conditions: base.Conditions, sheet: container.NewVBox(),
+		fields: map[string]*field{}, lines: map[string]fyne.CanvasObject{}, caveats: label("", small, wrapped),
 	}
 	f.refused = f.blame
 	for _, spec := range jobFields {
-		e := newEntry(w)
+		e := newEntry()
 		if spec.rows > 0 {
-			e = newTextArea(w, spec.rows)
+			e = newTextArea(spec.rows)
 		}
 		e.PlaceHolder, e.OnChanged = spec.example, func(string) { f.review() }
 		added := newField(e, spec.hint)
-		var browse fyne.CanvasObject
-		if spec.pick != nil {
-			browse = browseButton(added, spec.pick)
+		var buttons []fyne.CanvasObject
+		if spec.buttons != nil {
+			buttons = spec.buttons(w, added)
 		}
-		f.fields[spec.key], f.lines[spec.key] = added, added.line(spec.title, 420, browse)
-		f.sheet.Add(f.lines[spec.key])
-		if spec.key == "tz" {
-			checks := container.NewHBox(f.condition("the network is not metered", queue.Unmetered), f.condition("plugged in", queue.OnPower))
-			f.sheet.Add(titled("Only when", between(wide(420, checks), f.caveats, nil)))
-		}
+		f.fields[spec.key], f.lines[spec.key] = added, added.line(spec.title, jobFieldWidth, buttons...)
 	}
+	f.schedule = newSchedulePicker(f.fields["schedule"], base.Schedule, func() { f.review() })
+	f.lines["schedule"] = f.schedule.content
+	checks := container.NewHBox(
+		f.condition("the network is not metered", queue.Unmetered), f.condition("plugged in", queue.OnPower))
+	f.lines[conditionsKey] = titled("Only when", between(wide(jobFieldWidth, checks), f.caveats, nil))
+	f.more = newButton("More options", func() {
+		f.unfolded = !f.unfolded
+		f.review()
+	})
+	f.more.Importance = widget.LowImportance
 	return f
 }
 
-func (f *jobForm) condition(title string, condition queue.Conditions) *widget.Check {
-	check := widget.NewCheck(title, func(on bool) {
+func (f *jobForm) condition(title string, condition queue.Conditions) *checkBox {
+	check := newCheckBox(title, func(on bool) {
 		f.conditions.Set(condition, on)
 		asked, caveats := f.conditions, []string(nil)
 		f.w.act(func(ctx context.Context) error {
@@ -84,55 +102,84 @@ func addJob(w *Window, kind *jobKind) {
 		titles = append(titles, k.title)
 		f.load(task.Job{Task: k.blank()})
 	}
-	var kinds *widget.RadioGroup
-	kinds = choice(func() {
-		f.kind = jobKinds[slices.Index(titles, kinds.Selected)]
+	var kinds *choice
+	kinds = newChoice(func() {
+		f.kind = jobKinds[kinds.chosen]
 		f.base.Task, f.insisting = f.kind.blank(), false
 		f.review()
 	}, titles...)
-	kinds.Selected = kind.title
-	f.sheet.Objects = slices.Insert(f.sheet.Objects, 0, fyne.CanvasObject(titled("Kind", kinds)))
-	f.open("Add a job", "Add", "name", w.outbox.Jobs.Add)
+	kinds.choose(slices.Index(jobKinds, kind))
+	f.open("Add a job", "Add", "name", w.outbox.Jobs.Add, titled("Kind", kinds.content))
 }
 
-// editJob takes the job with its secrets, and its task as the user sees it.
-func editJob(w *Window, job task.Job, shown task.Task) {
+// editJob takes the job with its secrets, and the job as the user sees it.
+func editJob(w *Window, job, shown task.Job) {
 	f := newJobForm(w, kindOf(job.Task), job)
-	job.Task = shown
-	f.load(job)
+	f.load(shown)
 	f.fields["name"].Disable()
-	f.open("Edit "+text.Shorten(job.Name, 40), "Save", f.kind.keys[0], w.outbox.Jobs.Edit)
+	f.open("Edit "+text.Shorten(job.Name, 40), "Save", f.kind.needed[0], w.outbox.Jobs.Edit)
 }
 
 func (f *jobForm) load(job task.Job) {
 	for _, setting := range jobSettings(&job, time.Now()) {
-		field := f.fields[setting.Key]
-		field.stored = text.Block(setting.String())
-		field.Text = field.stored
+		if field := f.fields[setting.Key]; field != nil {
+			field.stored = text.Block(setting.String())
+			field.Text = field.stored
+		}
 	}
 }
 
-func (f *jobForm) open(title, verb, focus string, store func(context.Context, task.Job) error) {
-	var entries []*entry
-	for _, field := range f.fields {
-		entries = append(entries, field.entry)
-	}
+type jobSaver func(context.Context, task.Job) error
+
+func (f *jobForm) open(title, verb, focus string, store jobSaver, top ...fyne.CanvasObject) {
 	f.onSubmit(verb, func() {
 		f.insisting = true
-		if job, valid := f.review(); valid {
-			f.store(func(ctx context.Context) error { return store(ctx, job) }, func() { f.w.jobs.choose(job.Name) })
+		job, problems := f.review()
+		for _, key := range f.kind.keys() {
+			if problems[key] != nil {
+				f.goTo(key)
+				return
+			}
 		}
-	}, entries...)
+		f.store(func(ctx context.Context) error { return store(ctx, job) }, func() {
+			f.w.Go(desktop.Place{Job: job.Name})
+		})
+	})
 	f.review()
-	f.show(title, fyne.NewSize(1000, 650), container.NewVScroll(f.sheet), f.fields[focus].entry)
+	f.show(title, fyne.NewSize(880, 580), container.NewVBox(append(top, f.sheet)...), f.fields[focus].entry)
+}
+
+// arrange lays out the lines of the job's kind, with the rare ones only if they are unfolded.
+func (f *jobForm) arrange() {
+	f.sheet.Objects = nil
+	for _, key := range f.kind.common() {
+		f.sheet.Objects = append(f.sheet.Objects, f.lines[key])
+	}
+	f.sheet.Objects = append(f.sheet.Objects, container.NewHBox(f.more))
+	f.more.Icon = theme.NavigateNextIcon()
+	if f.unfolded {
+		f.more.Icon = theme.MenuDropDownIcon()
+		for _, key := range f.kind.rare() {
+			f.sheet.Objects = append(f.sheet.Objects, f.lines[key])
+		}
+	}
+	setVisible(f.lines["tz"], f.schedule.takesZone())
+	f.scroll.Refresh()
+}
+
+// goTo puts the cursor in a field, wherever that is folded or scrolled to.
+func (f *jobForm) goTo(key string) {
+	f.unfolded = f.unfolded || slices.Contains(f.kind.rare(), key)
+	f.arrange()
+	f.w.Canvas().Focus(f.fields[key].entry)
+	scrollIntoView(f.lines[key])
 }
 
 // review reads the job that has been typed, and explains each bad value beside its field.
-func (f *jobForm) review() (job task.Job, valid bool) {
+func (f *jobForm) review() (task.Job, map[string]error) {
 	now := time.Now()
 	job, problems := f.read(now)
 	for key, field := range f.fields {
-		setVisible(f.lines[key], f.kind.has(key))
 		if err := problems[key]; f.insisting || !errors.Is(err, errNeeded) {
 			field.explain(inFormWords(err))
 		} else {
@@ -140,16 +187,16 @@ func (f *jobForm) review() (job task.Job, valid bool) {
 		}
 	}
 	if slots := nextSlots(job, now); slots != "" && problems["schedule"] == nil {
-		say(f.fields["schedule"].remark, "Next: "+slots, widget.SuccessImportance)
+		say(f.schedule.remark, "Next: "+slots, widget.SuccessImportance)
 	}
+	f.tell("", widget.MediumImportance)
 	old, isExport := f.base.Action.(*task.Export)
 	if f.base.Name != "" && isExport && !old.Continues(job.Action.(*task.Export)) {
-		say(f.note, "With another file, cursor or destination, the export starts again from its first record.", widget.WarningImportance)
-	} else {
-		say(f.note, "", widget.MediumImportance)
+		f.tell("With another file, cursor or destination, the export starts again from its first record.",
+			widget.WarningImportance)
 	}
-	f.sheet.Refresh()
-	return job, len(problems) == 0
+	f.arrange()
+	return job, problems
 }
 
 func (f *jobForm) read(now time.Time) (task.Job, map[string]error) {
@@ -160,12 +207,20 @@ func (f *jobForm) read(now time.Time) (task.Job, map[string]error) {
 			problems[setting.Key] = err
 		}
 	}
-	if job.Conditions = f.conditions; job.Schedule != f.base.Schedule {
+	if !f.schedule.takesZone() {
+		delete(problems, "tz")
+	}
+	if err := f.schedule.apply(&job.Schedule, now); err != nil {
+		problems["schedule"] = err
+	}
+	job.Conditions = f.conditions
+	if job.Schedule != f.base.Schedule {
 		job.NextSlot = time.Time{}
 	}
 	if err := job.Check(now); err != nil {
 		key := f.fieldOf(err)
-		if explained := problems[key] != nil || key == "schedule" && problems["tz"] != nil || key == "cursor" && problems["query"] != nil; !explained {
+		explained := problems[key] != nil || key == "cursor" && problems["query"] != nil
+		if !explained {
 			problems[key] = err
 		}
 	}
@@ -173,18 +228,19 @@ func (f *jobForm) read(now time.Time) (task.Job, map[string]error) {
 }
 
 func (f *jobForm) apply(setting config.Setting) error {
-	field := f.fields[setting.Key]
-	spec := jobFields[slices.IndexFunc(jobFields, func(spec jobField) bool { return spec.key == setting.Key })]
-	switch {
-	case !f.kind.has(spec.key):
+	key, field := setting.Key, f.fields[setting.Key]
+	if !f.kind.has(key) {
 		return nil
-	case spec.needed && strings.TrimSpace(field.Text) == "":
+	}
+	spec, empty := specOf(key), strings.TrimSpace(field.Text) == ""
+	switch {
+	case empty && (key == "name" || slices.Contains(f.kind.needed, key)):
 		return errNeeded
 	case !field.edited():
 		return nil
-	case spec.key != "env" && field.stored != setting.String() && isMasked(field.stored) && isMasked(field.Text):
+	case !spec.keepsMasked && field.stored != setting.String() && isMasked(field.stored) && isMasked(field.Text):
 		return errMasked("it")
-	case spec.pick != nil:
+	case spec.isPath && !empty:
 		return setting.Set(fromHome(field.Text))
 	}
 	return setting.Set(field.Text)
@@ -194,7 +250,7 @@ func (f *jobForm) fieldOf(err error) string {
 	if blamed, ok := errors.AsType[queue.FieldError](err); ok && f.kind.has(string(blamed.Field)) {
 		return string(blamed.Field)
 	}
-	return f.kind.keys[0]
+	return f.kind.needed[0]
 }
 
 // blame explains what only the outbox could find: a name in use, or a program, file or folder that is missing.
@@ -203,23 +259,17 @@ func (f *jobForm) blame(err error) {
 		f.complain(err)
 		return
 	}
-	at := f.fields[f.fieldOf(err)]
-	at.explain(inFormWords(err))
-	f.sheet.Refresh()
-	f.w.Canvas().Focus(at.entry)
+	key := f.fieldOf(err)
+	f.fields[key].explain(inFormWords(err))
+	f.goTo(key)
 }
 
-// inFormWords has an error name the form's fields in place of the command line's flags.
+// inFormWords has an error name the form's fields by their titles.
 func inFormWords(err error) error {
 	if err == nil {
 		return nil
 	}
 	return errors.New(queue.Spell(err, func(field queue.Field) string {
-		for _, spec := range jobFields {
-			if spec.key == string(field) {
-				return spec.title
-			}
-		}
-		return "this field, alone, as in 15m" // only "every" has no field of its own
+		return cmp.Or(specOf(string(field)).title, string(field))
 	}))
 }

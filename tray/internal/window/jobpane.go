@@ -25,26 +25,27 @@ type jobPane struct {
 	content, facts *fyne.Container
 	scroll         *container.Scroll
 	title          *widget.Label
-	reveal         *widget.Check
-	run, toggle    *widget.Button
+	reveal         *checkBox
+	run, toggle    *button
 }
 
 func newJobPane(w *Window) *jobPane {
 	p := &jobPane{w: w, title: label("", bold, large, clipped), facts: container.NewVBox()}
-	p.reveal = widget.NewCheck("Show secrets", func(bool) { p.draw() })
-	p.run, p.toggle = widget.NewButton("Run now", p.runNow), widget.NewButton("Disable", p.toggleEnabled)
-	edit := widget.NewButton("Edit", func() { editJob(w, p.job.Revealed().Job, p.visibleTask()) })
+	p.reveal = newCheckBox("Show secrets", func(bool) { p.draw() })
+	p.run, p.toggle = newButton("Run now", p.runNow), newButton("Disable", p.toggleEnabled)
+	edit := newButton("Edit", func() { editJob(w, p.job.Revealed().Job, p.visible()) })
 	p.scroll = container.NewVScroll(p.facts)
-	buttons := container.NewHBox(p.run, edit, p.toggle, widget.NewButton("Remove…", p.askToRemove), layout.NewSpacer(), p.reveal)
+	buttons := buttonRow(p.run, edit, p.toggle, newButton("Remove…", p.askToRemove), layout.NewSpacer(), p.reveal)
 	p.content = inset(stacked(container.NewVBox(p.title, buttons), p.scroll, nil))
 	return p
 }
 
-func (p *jobPane) visibleTask() task.Task {
+// visible is the job as far as the user has asked to see it.
+func (p *jobPane) visible() task.Job {
 	if p.reveal.Checked {
-		return p.job.Revealed().Task
+		return p.job.Revealed().Job
 	}
-	return p.job.Task
+	return p.job.Job.Job
 }
 
 func (p *jobPane) show(job listedJob, runs []view.Details) {
@@ -62,28 +63,34 @@ func (p *jobPane) show(job listedJob, runs []view.Details) {
 func (p *jobPane) draw() {
 	job, now := p.job, time.Now()
 	say(p.title, job.Name, widget.MediumImportance)
-	if p.run.Importance = widget.MediumImportance; job.needsRun() {
+	p.run.Importance, p.toggle.Text = widget.MediumImportance, "Disable"
+	if job.needsRun() {
 		primary(p.run)
 	}
-	if p.toggle.Text = "Disable"; job.Disabled {
+	if job.Disabled {
 		p.toggle.Text = "Enable"
 	}
 
 	look, words, detail := job.standing(now)
 	standing := container.NewVBox(lines(label(words, bold, toned(look.tone)), label(detail, wrapped)))
 	if job.firstFailed != 0 {
-		standing.Add(container.NewHBox(primary(widget.NewButton("Show in the queue", func() { p.w.Go(desktop.Place{Item: job.firstFailed}) }))))
+		show := newButton("Show in the queue", func() { p.w.Go(desktop.Place{Item: job.firstFailed}) })
+		standing.Add(container.NewHBox(primary(show)))
 	}
-	facts := []task.Fact{{Name: "Schedule", Value: job.When()}}
+	facts := []task.Fact{{Name: "Schedule", Value: text.Capitalize(job.When())}}
 	if !job.NextSlot.IsZero() {
-		facts = append(facts, task.Fact{Name: "Next", Value: nextSlots(job.Job.Job, now)})
+		facts = append(facts, task.Fact{Name: "Next runs", Value: nextSlots(job.Job.Job, now)})
+	}
+	if !job.LastRun.IsZero() {
+		facts = append(facts, task.Fact{Name: "Last run", Value: text.Clock(job.LastRun, now)})
 	}
 	if !job.LastSuccess.IsZero() {
 		facts = append(facts, task.Fact{Name: "Last success", Value: text.Clock(job.LastSuccess, now)})
 	}
 	p.facts.Objects = []fyne.CanvasObject{
 		standing, widget.NewSeparator(),
-		factSheet(append(facts, taskFacts(p.visibleTask())...)), widget.NewSeparator(), label("Recent results", bold),
+		factSheet(append(facts, taskFacts(p.visible().Task)...)),
+		widget.NewSeparator(), label("Recent results", bold),
 	}
 	for _, run := range p.runs {
 		if p.reveal.Checked {

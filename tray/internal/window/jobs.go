@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/internal/view"
 )
 
@@ -24,44 +22,37 @@ type jobsPage struct {
 	resident bool
 	selected string
 
-	list                *widget.List
+	list                *rowList
 	pane                *jobPane
 	body, listing, none *fyne.Container
 }
 
 func newJobsPage(w *Window) *jobsPage {
 	p := &jobsPage{w: w, pane: newJobPane(w), none: noJobs(w)}
-	p.list = widget.NewList(func() int { return len(p.jobs) }, func() fyne.CanvasObject { return newRow() }, p.drawRow)
-	p.list.OnSelected = func(row int) {
-		p.list.Unselect(row)
-		p.choose(p.jobs[row].Name)
-	}
-	add := widget.NewButtonWithIcon("Add a job", theme.ContentAddIcon(), func() { addJob(w, commandJob) })
-	split := container.NewHSplit(stacked(nil, p.list, inset(container.NewHBox(add))), p.pane.content)
-	split.Offset = 0.45
-	p.listing = container.NewStack(split)
+	p.list = newRowList(func() int { return len(p.jobs) }, p.drawRow, func(row int, _ fyne.KeyModifier) {
+		p.selected, p.list.cursor = p.jobs[row].Name, row
+		w.refresh()
+	})
+	add := newIconButton("Add a job", theme.ContentAddIcon(), func() { addJob(w, commandJob) })
+	p.listing = sideBySide(stacked(nil, p.list, inset(container.NewHBox(add))), p.pane.content, 0.45)
 	p.body = container.NewStack(loading(), p.listing, p.none)
 	showOnly(p.body, p.body.Objects[0])
 	return p
 }
 
 func noJobs(w *Window) *fyne.Container {
-	kinds := container.New(layout.NewFormLayout())
+	var kinds []offer
 	for _, kind := range jobKinds {
-		button := widget.NewButtonWithIcon(kind.title, kind.icon, func() { addJob(w, kind) })
-		button.Alignment = widget.ButtonAlignLeading
-		kinds.Objects = append(kinds.Objects, button, label(kind.about, muted))
+		kinds = append(kinds, offer{kind.title, kind.about, kind.icon, func() { addJob(w, kind) }})
 	}
 	return placard(theme.CalendarIcon(), "No jobs yet",
-		"A job is work with a name and, if you like, a schedule. Outbox retries it,\ncatches up after sleep, and tells you if it stops succeeding.", kinds)
+		"A job is work with a name and, if you like, a schedule. Outbox retries it,\n"+
+			"catches up after sleep, and tells you if it stops succeeding.", offers(kinds...))
 }
 
 func (p *jobsPage) content() fyne.CanvasObject { return p.body }
 
-func (p *jobsPage) choose(name string) {
-	p.selected = name
-	p.w.refresh()
-}
+func (p *jobsPage) typedKey(key *fyne.KeyEvent) { p.list.moveByKey(key) }
 
 func (p *jobsPage) reader() reader {
 	wanted := p.selected
@@ -80,6 +71,7 @@ func (p *jobsPage) reader() reader {
 				return // the user has moved on, and another reading follows
 			}
 			p.jobs, p.resident, p.selected = jobs, status.Sender.Resident, jobs[at].Name
+			p.list.cursor = at
 			showOnly(p.body, p.listing)
 			p.pane.show(jobs[at], runs)
 			p.list.Refresh()
@@ -103,20 +95,19 @@ func (p *jobsPage) readRuns(ctx context.Context, job string) (runs []view.Detail
 	return runs, err
 }
 
-func (p *jobsPage) drawRow(index int, o fyne.CanvasObject) {
-	job, now, next := p.jobs[index], time.Now(), ""
-	if p.resident && !job.NextRun().IsZero() { // with no resident, nothing happens then
-		next = job.Next(now)
-	}
+func (p *jobsPage) drawRow(index int, r *row) {
+	job, now := p.jobs[index], time.Now()
 	look, standing, _ := job.standing(now)
-	r := o.(*row)
 	r.setSelected(job.Name == p.selected)
-	r.fill(look, job.Name, standing, strings.Join([]string{kindOf(job.Task).title, job.When()}, " · "), next)
+	r.fill(look, job.Name, standing, text.Capitalize(job.When())+" · "+kindOf(job.Task).title, p.nextRun(index, now))
 }
 
-// countDown redraws the rows, which tell how soon their jobs run.
-func (p *jobsPage) countDown() {
-	if p.resident && p.w.inView() == p {
-		p.list.Refresh()
+func (p *jobsPage) nextRun(index int, now time.Time) string {
+	next := p.jobs[index].NextRun()
+	if !p.resident || next.IsZero() { // with no resident, nothing happens then
+		return ""
 	}
+	return "Next run " + p.w.when(next, now)
 }
+
+func (p *jobsPage) countDown() { p.list.countDown(p.nextRun) }

@@ -3,16 +3,22 @@
 package window
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/test"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/schedule"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/testserver"
 	"github.com/outbox/outbox/internal/view"
@@ -25,6 +31,7 @@ func (u *user) addJob(kind string, fields ...string) {
 	u.t.Helper()
 	u.open(desktop.Place{Page: desktop.Jobs})
 	u.tap(kind)
+	u.tap("More options")
 	u.fillIn(fields...)
 	u.tap("Add")
 }
@@ -40,20 +47,24 @@ func (u *user) runJob() {
 func TestACommandJobFromAddToRemove(t *testing.T) {
 	u := newUser(t)
 	u.addJob("Command", "Name", "backup", "Command", `sh -c 'echo "$KEY" >seen; echo copied; echo 3 files; exit 64'`,
-		"Schedule", "every 15m", "Variables", "KEY=swordfish")
+		"Variables", "KEY=swordfish")
+	u.tap("Edit")
+	u.choose("Every")
+	u.tap("Save")
 	u.sees("backup", "Not run yet", "KEY=***")
 	wantEqual(t, "the interval", u.jobList()[0].Schedule.Every, 15*time.Minute)
-	wantEqual(t, "the times to come", len(strings.Split(after[*widget.Label](u, "Next").Text, ", ")), 3)
+	wantEqual(t, "the times to come", len(strings.Split(after[*widget.Label](u, "Next runs").Text, ", ")), 3)
 	u.runJob()
 	u.sees("Failed", "copied\n3 files")
 
 	slot := u.jobList()[0].NextSlot
 	u.tap("Edit")
+	u.tap("More options")
 	u.seesNo("swordfish")
 	u.fillIn("OK on", "64")
 	u.tap("Save")
 	u.runJob()
-	u.sees("Succeeded", "Last success")
+	u.sees("Last run succeeded", "Last success")
 	wantEqual(t, "the variable after an edit", string(must(os.ReadFile(fromHome("seen")))), "swordfish\n")
 	wantEqual(t, "the next slot after an edit", u.jobList()[0].NextSlot, slot)
 
@@ -74,11 +85,15 @@ func TestABadJobIsExplainedBesideItsField(t *testing.T) {
 	u := newUser(t)
 	u.addJob("Command", "Name", "taken", "Command", "true")
 	u.tap("Add a job")
+	u.tap("More options")
+	u.choose("Cron")
 	u.seesNo("This is needed")
 	u.tap("Add")
 	u.seesBeside("Name", "This is needed")
 
-	good := map[string]string{"Name": "new", "Command": "true", "Run in": "~", "Timeout": "1h", "Schedule": "0 3 * * *", "OK on": "3"}
+	good := map[string]string{
+		"Name": "new", "Command": "true", "Run in": "~", "Timeout": "1h", "Schedule": "0 3 * * *", "OK on": "3",
+	}
 	for title, value := range good {
 		u.fillIn(title, value)
 	}
@@ -90,7 +105,7 @@ func TestABadJobIsExplainedBesideItsField(t *testing.T) {
 		{"Command", "echo $(touch ran)", "No shell runs this"},
 		{"Command", "echo $NOT_SET_ANYWHERE", "NOT_SET_ANYWHERE"},
 		{"Run in", "~/missing", "missing"},
-		{"Schedule", "soon", "not a duration"},
+		{"Schedule", "soon", "soon"},
 		{"Schedule", "61 * * * *", "61"},
 		{"Time zone", "Mars/Olympus", "Mars/Olympus"},
 		{"Needs", "example.com", "ssh or tcp URL"},
@@ -111,8 +126,10 @@ func TestABadJobIsExplainedBesideItsField(t *testing.T) {
 
 func TestAnExportKeepsItsMaskedDestination(t *testing.T) {
 	u := newUser(t)
-	u.addJob("JSON Lines export", "Name", "notes", "File", u.write("notes.jsonl", "{\"n\":1}\n"), "Send to", u.server.URL+"/in?token=hunter2")
+	u.addJob("File export", "Name", "notes", "File", u.write("notes.jsonl", "{\"n\":1}\n"),
+		"Send to", u.server.URL+"/in?token=hunter2")
 	u.tap("Edit")
+	u.tap("More options")
 	u.seesNo("hunter2")
 	u.fillIn("Send to", u.server.URL+"/other?token=***")
 	u.tap("Save")
@@ -130,29 +147,117 @@ func TestAnExportKeepsItsMaskedDestination(t *testing.T) {
 func TestChangingTheKindKeepsWhatIsTyped(t *testing.T) {
 	u := newUser(t)
 	file := u.write("a.db", "not a database, but long enough to be looked at")
-	u.addJob("SQLite export", "Name", "rows", "File", file, "Query", "SELECT * FROM t", "Cursor", "id", "Send to", u.server.URL)
+	u.addJob("SQLite export", "Name", "rows", "File", file, "Query", "SELECT * FROM t",
+		"Cursor", "id", "Send to", u.server.URL)
 	u.seesBeside("Query", "must use :cursor")
 	u.fillIn("Query", "SELECT * FROM t WHERE id > :cursor")
 	u.tap("Add")
 	u.sees("not a database")
 
-	u.choose("Drop folder")
+	u.tap("Drop folder")
 	u.fillIn("Folder", filepath.Dir(file), "Ignore", "*.bak\r\n\n*.db")
 	u.toggle("plugged in")
 	u.tap("Add")
 	job := u.jobList()[0]
-	wantEqual(t, "the job", job.Name+" "+job.Action.(*task.Folder).To+" "+strings.Join(job.Action.(*task.Folder).Ignore, ","), "rows "+u.server.URL+" *.bak,*.db")
+	folder := job.Action.(*task.Folder)
+	wantEqual(t, "the job", job.Name+" "+folder.To, "rows "+u.server.URL)
+	wantEqual(t, "what it ignores", strings.Join(folder.Ignore, ","), "*.bak,*.db")
 	wantEqual(t, "its conditions", job.Conditions, queue.OnPower)
 }
 
-func TestBrowseFillsInTheFolder(t *testing.T) {
+func TestADropFolderIsSetUpFromItsForm(t *testing.T) {
 	u := newUser(t)
-	u.open(desktop.Place{Page: desktop.Jobs})
-	u.tap("Drop folder")
-	u.fillIn("Folder", "~/not there")
+	u.open(desktop.Place{})
+	u.tap("A drop folder")
+	u.fillIn("Name", "drop", "Folder", "~/not there")
 	u.tap("Browse…")
+	u.press(fyne.KeyEscape)
 	u.tap("Open")
+	u.seesBeside("Folder", "create it first")
+	u.tap("Browse…")
+	buttons := visible[*widget.Button](u) // those of Fyne's dialog
+	test.Tap(buttons[slices.IndexFunc(buttons, func(b *widget.Button) bool { return b.Text == "Open" })])
 	wantEqual(t, "the folder", after[*entry](u, "Folder").Text, os.Getenv("HOME"))
+	u.fillIn("Folder", "~/new/drop")
+	u.tap("Create")
+	u.tap("Open")
+	u.seesBeside("Folder", "Opened.")
+
+	u.server.Answer(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer swordfish" {
+			w.WriteHeader(401)
+		}
+	})
+	u.tap("Test")
+	u.seesBeside("Send to", "URL")
+	u.fillIn("Send to", u.server.URL+"/dav")
+	u.tap("Test")
+	u.seesBeside("Send to", "It answered 401. Sign in")
+	u.tap("Sign in…")
+	u.tap(commandChoice)
+	u.fillIn("Command", "echo swordfish")
+	u.tap("Sign in")
+	u.tap("Test")
+	u.seesBeside("Send to", "It answered 200.")
+	u.tap("Add")
+	u.runJob()
+	u.open(desktop.Place{Page: desktop.Queue})
+	u.sees("[All  0]", "Nothing is waiting")
+}
+
+func TestPickingASchedule(t *testing.T) {
+	u := newUser(t)
+	u.addJob("Command", "Name", "backup", "Command", "true")
+	for _, c := range []struct{ repeat, bad, typed, want string }{
+		{"Hourly", "60", ":15", "Hourly at :15"},
+		{"Daily", "25:00", "2:30", "Daily at 02:30"},
+		{"Weekly", "noon", "6 PM", "Weekly on Friday at 18:00"},
+		{"Every", "soon", "2h", "Every 2h"},
+		{"Cron", "* *", "0 9 1 * *", "0 9 1 * *"},
+	} {
+		u.tap("Edit")
+		u.choose(c.repeat)
+		if c.repeat == "Weekly" {
+			u.choose("Friday")
+		}
+		u.fillIn("Schedule", c.bad)
+		u.tap("Save")
+		u.fillIn("Schedule", c.typed)
+		u.tap("Save")
+		u.sees(c.want + " · Command")
+		before := u.jobList()[0]
+		u.tap("Edit")
+		u.tap("Save")
+		wantEqual(t, "the schedule after an edit of nothing", u.jobList()[0].Schedule, before.Schedule)
+	}
+	u.tap("Edit")
+	u.choose("None")
+	u.tap("Save")
+	u.sees("When asked")
+}
+
+func TestAnEditKeepsWhatItDoesNotTouch(t *testing.T) {
+	u := newUser(t)
+	export := &task.Export{
+		From: queue.Bytes(u.write("a.jsonl", "")), To: u.server.URL + "/in", Method: http.MethodPost, Wrap: "rows",
+		Header: http.Header{"Authorization": {"Bearer swordfish"}},
+	}
+	job := task.Job{Name: "rows", Task: task.Task{Action: export, Conditions: queue.OnPower}, Disabled: true}
+	job.Schedule = schedule.Schedule{Cron: "@daily", Zone: "Europe/Berlin"}
+	if err := u.outbox.Jobs.Add(u.ctx, job); err != nil {
+		t.Fatal(err)
+	}
+	want := u.jobList()[0].Revealed().Job
+	u.open(desktop.Place{Job: "rows"})
+	u.tap("Edit")
+	u.tap("More options")
+	u.seesNo("swordfish")
+	u.fillIn("Headers", "Authorization: ***\nX-Table: rows")
+	u.tap("Save")
+	want.Action.(*task.Export).ChangeHeaders(http.Header{"X-Table": {"rows"}})
+	if got := u.jobList()[0].Revealed().Job; !reflect.DeepEqual(got, want) {
+		t.Errorf("the job is %+v, want %+v", got, want)
+	}
 }
 
 func TestDetailsShowATask(t *testing.T) {

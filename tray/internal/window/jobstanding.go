@@ -38,7 +38,8 @@ func (job *listedJob) countUploads(ctx context.Context, outbox *sync.Control) er
 		return err
 	}
 	failed, err := outbox.Items.IDs(ctx, queue.Filter{Job: job.Name, States: queue.AttentionStates})
-	if job.waiting, job.failed = len(waiting), len(failed); len(failed) > 0 {
+	job.waiting, job.failed = len(waiting), len(failed)
+	if len(failed) > 0 {
 		job.firstFailed = failed[0]
 	}
 	return err
@@ -49,6 +50,8 @@ func (job listedJob) needsRun() bool {
 }
 
 func (job listedJob) needsUser() bool { return job.needsRun() || job.failed > 0 }
+
+var disabledMood = mood{theme.NewDisabledResource(theme.MediaPauseIcon()), widget.LowImportance}
 
 // standing is how a job is doing: as a look, in a word or two, and in a sentence.
 func (job listedJob) standing(now time.Time) (look mood, standing, detail string) {
@@ -62,11 +65,12 @@ func (job listedJob) standing(now time.Time) (look mood, standing, detail string
 	case job.failed > 0:
 		return moods[queue.Failed], "Needs attention", text.Count(job.failed, "file", "files") + " could not be uploaded."
 	case job.waiting > 0:
-		return moods[queue.Pending], "Waiting", text.Count(job.waiting, "file is", "files are") + " waiting to be uploaded."
+		files := text.Count(job.waiting, "file is", "files are")
+		return moods[queue.Pending], "Waiting", files + " waiting to be uploaded."
 	case job.Disabled:
-		return mood{theme.NewDisabledResource(theme.MediaPauseIcon()), widget.LowImportance}, "Disabled", "It runs only when you ask."
+		return disabledMood, "Disabled", "It runs only when you ask."
 	case job.LastState == queue.Done:
-		return moods[queue.Done], "Succeeded", job.LastResult
+		return moods[queue.Done], "Last run succeeded", job.LastResult
 	case job.LastState != "":
 		return moods[queue.Cancelled], "Given up", "Its last run was cancelled. " + job.LastResult
 	}

@@ -3,6 +3,7 @@ package window
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -19,45 +20,53 @@ import (
 	"github.com/outbox/outbox/internal/text"
 )
 
-// jobSettings binds the job form's fields to a job: those that the command line has as flags, and those that it has as lists.
+// jobSettings binds the job form's text fields to a job.
 func jobSettings(job *task.Job, now time.Time) []config.Setting {
-	name := config.Setting{Key: "name", String: func() string { return job.Name }, Set: func(s string) error {
-		job.Name = strings.TrimSpace(s)
-		return nil
-	}}
-	settings := slices.Concat([]config.Setting{name}, scheduleSettings(job, now), job.Fields())
-	if c, ok := job.Action.(*task.Command); ok {
-		settings = append(settings, commandSetting(&c.Command), envSetting(&c.Command))
-	}
-	if f, ok := job.Action.(*task.Folder); ok {
-		settings = append(settings, config.Setting{Key: "ignore", String: func() string { return strings.Join(f.Ignore, "\n") }, Set: func(s string) error {
-			f.Ignore = filledLines(s)
-			return nil
-		}})
+	asTyped := func(s string) (string, error) { return s, nil }
+	parseZone := func(s string) (string, error) { return s, schedule.Schedule{Cron: "@daily", Zone: s}.Check(now) }
+	settings := append(job.Fields(),
+		config.Bind("name", &job.Name, asTyped, config.Verbatim),
+		config.Bind("tz", &job.Schedule.Zone, parseZone, config.Verbatim))
+	switch action := job.Action.(type) {
+	case *task.Command:
+		return append(settings, commandSetting(&action.Command), envSetting(&action.Command))
+	case *task.Export:
+		return append(append(settings, headerSetting(action)), action.RequestFields()...)
+	case *task.Folder:
+		return append(settings, ignoreSetting(&action.Ignore))
 	}
 	return settings
 }
 
-func filledLines(s string) []string {
-	return slices.DeleteFunc(strings.Split(strings.ReplaceAll(s, "\r\n", "\n"), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+func ignoreSetting(patterns *[]string) config.Setting {
+	parse := func(s string) ([]string, error) { return filledLines(s), nil }
+	return config.Bind("ignore", patterns, parse, func(lines []string) string { return strings.Join(lines, "\n") })
 }
 
-// scheduleSettings has one field for an interval and a cron expression, since no text could be both.
-func scheduleSettings(job *task.Job, now time.Time) []config.Setting {
-	own := map[string]config.Setting{}
-	for _, setting := range job.ScheduleFields() {
-		own[setting.Key] = setting
-	}
-	when := config.Setting{Key: "schedule", String: func() string { return own["every"].String() + own["cron"].String() }, Set: func(s string) error {
-		if job.Schedule.Every, job.Schedule.Cron = 0, ""; !strings.ContainsAny(s, "*@") && len(strings.Fields(s)) < 5 {
-			return own["every"].Set(strings.TrimPrefix(strings.ToLower(text.Line(s)), "every "))
+// headerSetting keeps the values that are left masked.
+func headerSetting(e *task.Export) config.Setting {
+	stored, masked := e.Header, secret.MaskHeader(e.Header, "")
+	parse := func(s string) (http.Header, error) {
+		typed, err := typedRequest{headers: s}.draft()
+		for name, values := range typed.Header {
+			switch {
+			case len(values) == 0:
+				delete(typed.Header, name)
+			case slices.Equal(values, masked[name]):
+				typed.Header[name] = stored[name]
+			case slices.Contains(values, secret.Mask):
+				return nil, errMasked("the " + name + " header")
+			}
 		}
-		return errors.Join(own["cron"].Set(s), schedule.Schedule{Cron: text.Line(s)}.Check(now))
-	}}
-	zone := config.Setting{Key: "tz", String: own["tz"].String, Set: func(s string) error {
-		return errors.Join(own["tz"].Set(s), schedule.Schedule{Cron: "@daily", Zone: strings.TrimSpace(s)}.Check(now))
-	}}
-	return []config.Setting{when, zone}
+		return typed.Header, err
+	}
+	format := func(h http.Header) string { return strings.Join(headerLines(h), "\n") }
+	return config.Bind("header", &e.Header, parse, format)
+}
+
+func filledLines(s string) []string {
+	all := strings.Split(strings.ReplaceAll(s, "\r\n", "\n"), "\n")
+	return slices.DeleteFunc(all, func(line string) bool { return strings.TrimSpace(line) == "" })
 }
 
 func commandSetting(c *queue.Command) config.Setting {
@@ -71,7 +80,8 @@ func commandSetting(c *queue.Command) config.Setting {
 	}}
 }
 
-// splitWords does what a shell would have done before 'outbox job add', but runs nothing. A variable that is not set is an error.
+// splitWords does what a shell would have done before 'outbox job add', but runs nothing.
+// A variable that is not set is an error.
 func splitWords(line string) ([]string, error) {
 	var words []*syntax.Word
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
@@ -83,7 +93,8 @@ func splitWords(line string) ([]string, error) {
 		words = append(words, word)
 	}
 	noProcess := func(*syntax.ProcSubst) (string, error) { return "", errors.New("it has a process substitution") }
-	return expand.Fields(&expand.Config{Env: expand.ListEnviron(os.Environ()...), NoUnset: true, ProcSubst: noProcess}, words...)
+	rules := &expand.Config{Env: expand.ListEnviron(os.Environ()...), NoUnset: true, ProcSubst: noProcess}
+	return expand.Fields(rules, words...)
 }
 
 // envSetting never shows a value, and keeps those that are left masked.
@@ -93,7 +104,8 @@ func envSetting(c *queue.Command) config.Setting {
 		name, _, _ := strings.Cut(entry, "=")
 		masked, kept[name+"="+secret.Mask] = append(masked, name+"="+secret.Mask), entry
 	}
-	return config.Setting{Key: "env", String: func() string { return strings.Join(masked, "\n") }, Set: func(s string) error {
+	shown := func() string { return strings.Join(masked, "\n") }
+	return config.Setting{Key: "env", String: shown, Set: func(s string) error {
 		c.Env = nil
 		for _, entry := range filledLines(s) {
 			if old, same := kept[strings.TrimSpace(entry)]; same {

@@ -11,14 +11,14 @@ import (
 
 // loginCheck is the box that starts Outbox at login. The system keeps that, not the outbox, so it needs no Save.
 type loginCheck struct {
-	*widget.Check
+	box    *checkBox
 	entry  autostart.Entry
 	remark *widget.Label
 }
 
 func newLoginCheck(w *Window, hint string) *loginCheck {
 	c := &loginCheck{entry: autostart.For(w.session.About, w.session.Dir), remark: label(hint, small, muted, wrapped)}
-	c.Check = widget.NewCheck("Start Outbox at login", func(on bool) {
+	c.box = newCheckBox("Start Outbox at login", func(on bool) {
 		turn := c.entry.TurnOff
 		if on {
 			turn = c.entry.TurnOn
@@ -30,7 +30,8 @@ func newLoginCheck(w *Window, hint string) *loginCheck {
 			return err
 		}, func(err error) {
 			say(c.remark, hint, widget.LowImportance)
-			if show(); err != nil {
+			show()
+			if err != nil {
 				say(c.remark, sentence(err), widget.DangerImportance)
 			}
 		})
@@ -45,7 +46,7 @@ func (c *loginCheck) read() (show func()) {
 		err = errors.New("it is " + status.String())
 	}
 	return func() {
-		setChecked(c.Check, status.State == autostart.On)
+		c.box.show(status.State == autostart.On)
 		if err != nil {
 			say(c.remark, sentence(err), widget.WarningImportance)
 		}

@@ -1,14 +1,18 @@
 package window
 
 import (
+	"bytes"
+	"encoding/binary"
 	"image/color"
+	"sync"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
 	"golang.org/x/image/font/gofont/gomono"
 )
 
-// look is Fyne's theme, which follows the system's, with colours that can be read as text, and borders that show an empty check box.
+// look is Fyne's theme, which follows the system's, with colours that can be read as text,
+// and borders that show an empty check box.
 type look struct{ fyne.Theme }
 
 var ownColours = map[fyne.ThemeColorName]struct{ light, dark color.NRGBA }{
@@ -31,11 +35,25 @@ func (l look) Color(name fyne.ThemeColorName, variant fyne.ThemeVariant) color.C
 }
 
 // Fyne's own fixed-width font loses its underscores at small sizes, and a URL must read true.
-var monoFont = fyne.NewStaticResource("Go-Mono.ttf", gomono.TTF)
+var monoFont = sync.OnceValue(func() fyne.Resource {
+	return fyne.NewStaticResource("Go-Mono.ttf", withLineGap(gomono.TTF))
+})
+
+// withLineGap returns a TrueType font with room below each line. Fyne rounds the baseline down to a whole pixel and
+// clips text to the line's height, so a font with no gap loses the ends of g, p and y.
+func withLineGap(ttf []byte) []byte {
+	const gap = 360                          // of the font's 2,048 units to the em
+	const offsetInRecord, gapInHeader = 8, 8 // as the OpenType table directory and the hhea table have them
+	font := bytes.Clone(ttf)
+	record := bytes.Index(font, []byte("hhea"))
+	header := binary.BigEndian.Uint32(font[record+offsetInRecord:])
+	binary.BigEndian.PutUint16(font[header+gapInHeader:], gap)
+	return font
+}
 
 func (l look) Font(style fyne.TextStyle) fyne.Resource {
 	if style.Monospace {
-		return monoFont
+		return monoFont()
 	}
 	return l.Theme.Font(style)
 }

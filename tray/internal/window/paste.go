@@ -28,7 +28,7 @@ const previewedRequests = 50
 type pasteForm struct {
 	*modal
 	area, match *entry
-	all, skip   *widget.Check
+	all, skip   *checkBox
 	preview     *fyne.Container
 	long        string // what was pasted, if the area could not hold it
 	checking    bool
@@ -49,9 +49,9 @@ func (p pasted) source() *intake.Source {
 
 // pasteRequests starts with what is on the clipboard, and calls queued once that has been stored.
 func pasteRequests(w *Window, queued func()) {
-	f := &pasteForm{modal: newModal(w), area: newTextArea(w, 8), match: newEntry(w), preview: container.NewVBox()}
-	f.all = widget.NewCheck("All of a HAR file, also what changes nothing", func(bool) { f.check() })
-	f.skip = widget.NewCheck("Skip unusable entries", func(bool) { f.check() })
+	f := &pasteForm{modal: newModal(w), area: newTextArea(6), match: newEntry(), preview: container.NewVBox()}
+	f.all = newCheckBox("All of a HAR file, also its reads", func(bool) { f.check() })
+	f.skip = newCheckBox("Skip what is unusable", func(bool) { f.check() })
 	f.area.Wrapping, f.area.onPaste = fyne.TextWrapBreak, f.holdIfLong
 	f.area.OnChanged = func(string) {
 		f.long, f.area.PlaceHolder = "", "curl commands, a HAR file's text or JSON Lines. Nothing in them is ever run."
@@ -67,10 +67,11 @@ func pasteRequests(w *Window, queued func()) {
 			queued()
 			w.Go(desktop.Place{Item: ids[0]})
 		})
-	}, f.area, f.match)
+	})
 	top := container.NewVBox(f.area, between(nil, f.match, container.NewHBox(f.all, f.skip)))
-	f.show("Paste requests", fyne.NewSize(860, 580), stacked(top, container.NewVScroll(f.preview), nil), f.area)
-	if clipboard := fyne.CurrentApp().Clipboard().Content(); !f.holdIfLong(clipboard) {
+	f.show("Paste requests", fyne.NewSize(860, 580), container.NewVBox(top, f.preview), f.area)
+	clipboard := fyne.CurrentApp().Clipboard().Content()
+	if held := f.holdIfLong(clipboard); !held {
 		f.area.SetText(clipboard)
 		f.area.OnChanged(clipboard) // also if it is empty
 	}
@@ -94,7 +95,8 @@ func (f *pasteForm) input() pasted {
 
 // check previews the input in the background, one version at a time.
 func (f *pasteForm) check() {
-	if f.submit.Disable(); f.checking {
+	f.submit.Disable()
+	if f.checking {
 		return
 	}
 	f.checking = true
@@ -102,20 +104,23 @@ func (f *pasteForm) check() {
 	f.w.spawn(func() {
 		found, err := survey(input.source())
 		fyne.Do(func() {
-			if f.checking = false; input != f.input() {
+			f.checking = false
+			if input != f.input() {
 				f.check()
 				return
 			}
-			switch f.preview.Objects = nil; {
+			f.preview.Objects = nil
+			switch {
 			case strings.TrimSpace(input.text) == "":
-				f.preview.Add(label("What would be queued shows here first, with any file that would be read.", muted, wrapped))
+				const hint = "What would be queued shows here first, with any file that would be read."
+				f.preview.Add(label(hint, muted, wrapped))
 			case err != nil:
 				f.preview.Add(label(sentence(err), wrapped, toned(widget.DangerImportance)))
 			default:
 				f.preview.Objects = found.labels()
 				f.submit.Enable()
 			}
-			f.preview.Refresh()
+			f.scroll.Refresh()
 		})
 	})
 }
@@ -137,8 +142,10 @@ func survey(source *intake.Source) (found findings, _ error) {
 		for _, file := range entry.Files {
 			found.files[text.Line(file)] = true
 		}
-		if found.count++; found.count <= previewedRequests {
-			found.requests = append(found.requests, text.Shorten(text.Line(entry.Method+" "+secret.MaskURL(entry.URL)), 200))
+		found.count++
+		if found.count <= previewedRequests {
+			line := text.Line(entry.Method + " " + secret.MaskURL(entry.URL))
+			found.requests = append(found.requests, text.Shorten(line, 200))
 		}
 	}
 	found.notes = source.LeftOut.Notes()

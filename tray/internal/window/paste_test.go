@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/testserver"
@@ -53,8 +52,8 @@ func TestPasteSaysWhatIsLeftOut(t *testing.T) {
 	u := newUser(t)
 	u.paste("curl -d x " + u.server.URL + " | jq .\ncurl -T missing " + u.server.URL)
 	u.sees("cannot read missing")
-	for _, check := range visible[*widget.Check](u) {
-		check.SetChecked(check.Text == "Skip unusable entries")
+	for _, check := range visible[*checkBox](u) {
+		check.SetChecked(check.Text == "Skip what is unusable")
 	}
 	u.settle()
 	u.sees("1 request would be queued", "1 unusable entry", "the pipe into jq")

@@ -3,13 +3,13 @@ package window
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	driver "fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -20,188 +20,246 @@ import (
 // rowsAround is how many items are read on each side of the rows in view.
 const rowsAround = 80
 
-type filter struct {
-	title  string
-	states [][]queue.State // in the order shown
-}
-
-var filters = []filter{
-	{"All", [][]queue.State{queue.AttentionStates, queue.WaitingStates, queue.FinishedStates}},
-	{"Needs attention", [][]queue.State{queue.AttentionStates}},
-	{"Waiting", [][]queue.State{queue.WaitingStates}},
-	{"Finished", [][]queue.State{queue.FinishedStates}},
-}
-
-func (f filter) count(counts queue.Counts) (n int) {
-	for _, state := range slices.Concat(f.states...) {
-		n += counts[state]
-	}
-	return n
-}
-
-// query is all that the list of ids depends on.
-type query struct {
-	filter   int
-	search   string
-	revision int
-}
-
-// queuePage lists the items. It holds the ids of all that match, and the rest of only those near the view.
+// queuePage lists the items, or the causes of their failures.
+// It holds the ids of all items that match, and the rest of only those near the view.
 type queuePage struct {
-	w       *Window
-	buttons []*widget.Button
-	search  *entry
-	list    *widget.List
-	details *detailsPane
+	w                 *Window
+	filters           *choice
+	search            *entry
+	matches, unlisted *widget.Label
+	list              *rowList
+	details           *detailsPane
 
-	body, listing, welcome, noMatch *fyne.Container
+	body, matchBar, split, welcome, noMatch *fyne.Container
 
-	filter   int
-	selected queue.ID
+	cause    view.Cause // if the user has opened one
+	selected *selection
 	sought   queue.ID // to scroll to, once it has been read
 	anchor   int      // a row that is in view
+	then     func()   // to call once the selection has been read
 
-	listed  *query // nil until the first reading
-	ids     []queue.ID
+	listed  *listing
 	items   map[queue.ID]view.Item
 	sender  view.Sender
 	missing bool // a row came into view whose item has not been read
 }
 
 func newQueuePage(w *Window) *queuePage {
-	p := &queuePage{w: w, search: newEntry(w), details: newDetailsPane(w)}
-	for i, f := range filters {
-		p.buttons = append(p.buttons, widget.NewButton(f.title, func() {
-			p.filter = i
-			p.startOver()
-		}))
-	}
+	p := &queuePage{w: w, search: newEntry(), matches: label("", clipped), selected: new(selection)}
+	p.listed = &listing{query: query{revision: -1}}
+	p.details = newDetailsPane(w, p.moveOn, p.openCause)
+	p.filters = newChoice(func() {
+		p.cause = view.Cause{}
+		p.startOver()
+	}, filterTitles...)
+	p.list = newRowList(func() int { return len(p.listed.rows) }, p.drawRow, p.pick)
+	p.list.openMenu = p.openMenu
 	p.search.PlaceHolder, p.search.OnChanged = "Search", func(string) { p.startOver() }
-	p.search.OnSubmitted = func(string) { w.Canvas().Focus(p.list) }
-	p.list = widget.NewList(func() int { return len(p.ids) }, func() fyne.CanvasObject { return newRow() }, p.drawRow)
-	// Items move between rows as they change, so the selection is an id, and rows draw it themselves.
-	p.list.OnSelected = func(row int) {
-		p.selected = p.ids[row]
-		p.list.Unselect(row)
-		w.refresh()
-	}
+	p.search.onDown = func() { w.Canvas().Focus(p.list) }
+	p.search.OnSubmitted = func(string) { p.search.onDown() }
+	p.matchBar = inset(between(nil, p.matches,
+		container.NewHBox(newButton("Select all", p.selectAll), newButton("Clear", p.widen))))
+	p.matchBar.Hide()
 
-	split := container.NewHSplit(p.list, p.details.content)
-	split.Offset = 0.57
-	p.listing, p.welcome = container.NewStack(split), welcome(w)
+	p.unlisted = label("", small, muted, clipped)
+	p.split, p.welcome = sideBySide(stacked(nil, p.list, p.unlisted), p.details.content, 0.55), welcome(w)
 	p.noMatch = placard(theme.SearchIcon(), "Nothing here", "No item matches this filter and search.")
-	p.body = container.NewStack(loading(), p.listing, p.welcome, p.noMatch)
+	p.body = container.NewStack(loading(), p.split, p.welcome, p.noMatch)
 	showOnly(p.body, p.body.Objects[0])
 	return p
 }
 
-func welcome(w *Window) *fyne.Container {
-	const example = `outbox send --json '{"title":"x"}' https://api.example.com/v1/notes`
-	copyExample := widget.NewButtonWithIcon("Copy", theme.ContentCopyIcon(), func() { fyne.CurrentApp().Clipboard().SetContent(example) })
-	return placard(theme.UploadIcon(), "Nothing is waiting",
-		"Hand Outbox an HTTP request, and it gets delivered: through dead networks,\nfailing servers, sleep and restarts. Its icon in the tray shows how far it is.",
-		primary(widget.NewButtonWithIcon("Queue your first request", theme.ContentAddIcon(), func() { newRequest(w) })),
-		label("or, in a script, put 'outbox send' where you would put 'curl':", muted),
-		container.NewHBox(label(example, mono), copyExample))
+func (p *queuePage) content() fyne.CanvasObject {
+	add := newIconButton("New request", theme.ContentAddIcon(), func() { newRequest(p.w) })
+	filters := container.NewHScroll(between(p.filters.content, p.search, add)) // large counts must not widen the window
+	return stacked(container.NewVBox(inset(filters), p.matchBar), p.body, nil)
 }
 
-func (p *queuePage) content() fyne.CanvasObject {
-	choices := container.NewHBox()
-	for _, button := range p.buttons {
-		choices.Add(button)
-	}
-	add := widget.NewButtonWithIcon("New request", theme.ContentAddIcon(), func() { newRequest(p.w) })
-	return stacked(inset(between(choices, p.search, add)), p.body, nil)
+func (p *queuePage) query() query {
+	return query{filter(p.filters.chosen), strings.TrimSpace(p.search.Text), p.cause.ID, p.w.revision}
 }
 
 func (p *queuePage) startOver() {
-	p.anchor, p.selected = 0, 0
+	p.anchor, p.list.cursor, p.selected = 0, 0, new(selection)
 	p.list.ScrollTo(0)
 	p.w.refresh()
 }
 
-// seek selects an item, and brings it into view.
-func (p *queuePage) seek(id queue.ID) {
+// widen drops the search and the cause.
+func (p *queuePage) widen() {
+	p.cause = view.Cause{}
 	p.search.SetText("")
-	p.filter, p.selected, p.sought = 0, id, id
+	p.startOver()
+}
+
+// openCause lists the items of the selected cause.
+func (p *queuePage) openCause() {
+	if p.list.cursor < len(p.listed.causes) {
+		p.cause = p.listed.causes[p.list.cursor]
+		p.startOver()
+	}
+}
+
+// seek selects an item and brings it into view. It keeps the filter and the search if they list the item.
+func (p *queuePage) seek(id queue.ID) {
+	if !slices.Contains(p.listed.rows, id) || p.listed.listsCauses() {
+		p.filters.choose(int(everything))
+		p.widen()
+	}
+	p.selected, p.sought = only(id), id
+}
+
+func (p *queuePage) choose(s *selection) {
+	p.selected = s
+	p.list.cursor = max(0, slices.Index(p.listed.rows, s.cursor))
+	p.list.Refresh()
+	p.w.refresh()
+}
+
+func (p *queuePage) pick(row int, held fyne.KeyModifier) {
+	p.w.report("")
+	p.choose(p.selected.picking(p.listed.rows, row, held))
+}
+
+func (p *queuePage) selectAll() {
+	p.choose(&selection{setOf(p.listed.rows), p.selected.cursor, p.selected.start})
+}
+
+// moveOn selects the row that follows those which an action is taking.
+func (p *queuePage) moveOn() { p.choose(p.selected.next(p.listed.rows)) }
+
+// whenRead calls do once the details pane shows what is selected now.
+func (p *queuePage) whenRead(do func()) {
+	p.then = do
+	p.w.refresh()
+}
+
+func (p *queuePage) openMenu(row int, at fyne.Position) {
+	if !p.selected.ids[p.listed.rows[row]] {
+		p.pick(row, 0)
+	}
+	p.whenRead(func() { p.details.showMenu(at) })
+}
+
+func (p *queuePage) typedKey(key *fyne.KeyEvent) {
+	switch {
+	case key.Name == fyne.KeyEscape && p.query().narrowed():
+		p.widen()
+	case isEnter(key):
+		p.openCause()
+	case key.Name == fyne.KeyDelete:
+		p.whenRead(p.details.askToCancel)
+	case key.Name == driver.KeyMenu:
+		p.whenRead(func() { p.details.showMenu(fyne.CurrentApp().Driver().AbsolutePositionForObject(p.list)) })
+	default:
+		p.list.moveByKey(key)
+	}
+}
+
+// queueReading is all that the page reads at once.
+type queueReading struct {
+	listed   *listing
+	selected *selection
+	anchor   int
+	items    []view.Item // those near the anchor
+	details  view.Details
+	batch    batch
 }
 
 func (p *queuePage) reader() reader {
-	q := query{p.filter, strings.TrimSpace(p.search.Text), p.w.revision}
-	known, ids, anchor, sought, was := p.listed != nil && *p.listed == q, p.ids, p.anchor, p.sought, p.selected
+	q, was, sought, cursor := p.query(), p.selected, p.sought, p.list.cursor
+	r := queueReading{listed: p.listed, selected: was, anchor: p.anchor}
 	return func(ctx context.Context, status view.Status) (_ func(), err error) {
-		if !known {
-			if ids, err = p.readIDs(ctx, q); err != nil {
+		if r.listed.query != q {
+			if r.listed, err = readListing(ctx, p.w.outbox, q, status); err != nil {
 				return nil, err
 			}
 		}
-		found := slices.Index(ids, sought)
-		if anchor = min(anchor, len(ids)); found >= 0 {
-			anchor = found
+		rows := r.listed.rows
+		if at := slices.Index(rows, sought); at >= 0 {
+			r.anchor = at
 		}
-		items, err := p.w.outbox.Items.Get(ctx, ids[max(0, anchor-rowsAround):min(len(ids), anchor+rowsAround)]...)
-		if err != nil {
-			return nil, err
+		// One item stays selected when it leaves the list, so that the buttons never act on another by surprise.
+		if len(was.ids) > 1 || q.listsCauses() {
+			r.selected = was.within(rows)
 		}
-		selected := was
-		if selected == 0 && len(ids) > 0 {
-			selected = ids[0]
+		if r.selected.cursor == 0 && len(rows) > 0 {
+			r.selected = only(rows[min(cursor, len(rows)-1)])
 		}
-		details, err := p.w.outbox.Items.Show(ctx, selected)
-		if errors.Is(err, queue.ErrNoItem) {
-			err = nil // the pane says that it has gone
-		}
-		return func() {
-			if q.filter != p.filter || q.search != strings.TrimSpace(p.search.Text) {
-				return // the user has moved on, and another reading follows
-			}
-			if p.selected == was {
-				p.selected = selected
-				p.details.show(details)
-			}
-			p.listed, p.ids, p.anchor = &q, ids, anchor
-			if p.show(status, items); sought != 0 && p.sought == sought {
-				p.list.ScrollTo(found)
-				p.sought, p.anchor = 0, anchor
-			}
-		}, err
+		err = p.readRows(ctx, &r)
+		return func() { p.take(r, was, status) }, err
 	}
 }
 
-// readIDs lists unfinished items oldest first, as they are sent, and finished ones newest first.
-func (p *queuePage) readIDs(ctx context.Context, q query) (all []queue.ID, _ error) {
-	for _, states := range filters[q.filter].states {
-		ids, err := p.w.outbox.Items.IDs(ctx, queue.Filter{States: states, Search: q.search})
-		if err != nil {
-			return nil, err
-		}
-		if states[0].Finished() {
-			slices.Reverse(ids)
-		}
-		all = append(all, ids...)
+func (p *queuePage) readRows(ctx context.Context, r *queueReading) (err error) {
+	outbox := p.w.outbox
+	if r.items, err = outbox.Items.Get(ctx, r.listed.around(r.anchor)...); err != nil {
+		return err
 	}
-	return all, nil
+	if r.batch, err = r.listed.batchOf(ctx, outbox, r.selected); err != nil {
+		return err
+	}
+	r.details, err = outbox.Items.Show(ctx, r.selected.cursor)
+	if errors.Is(err, queue.ErrNoItem) {
+		return nil // the pane says that it has gone
+	}
+	return err
 }
 
-func (p *queuePage) show(status view.Status, items []view.Item) {
-	p.sender, p.missing, p.items = status.Sender, false, make(map[queue.ID]view.Item, len(items))
-	for _, id := range p.ids[max(0, p.anchor-rowsAround):min(len(p.ids), p.anchor+rowsAround)] {
+// take shows a reading, less what the user has changed since it began. Another reading follows for that.
+func (p *queuePage) take(r queueReading, was *selection, status view.Status) {
+	asked := p.query()
+	if asked.revision = r.listed.revision; asked != r.listed.query {
+		return
+	}
+	if len(r.listed.rows) == 0 && p.cause.Count > 0 && asked.search == "" { // the cause has been cleared
+		p.widen()
+		return
+	}
+	p.listed, p.anchor, p.sender, p.missing = r.listed, r.anchor, status.Sender, false
+	p.items = make(map[queue.ID]view.Item, len(r.items))
+	for _, id := range r.listed.around(r.anchor) {
 		p.items[id] = view.Item{} // one that has just been pruned is not worth another reading
 	}
-	for _, it := range items {
+	for _, it := range r.items {
 		p.items[it.ID] = it
 	}
-	for i, button := range p.buttons {
-		button.Importance = widget.LowImportance
-		if i == p.filter {
-			button.Importance = widget.HighImportance
-		}
-		button.SetText(fmt.Sprintf("%s  %d", filters[i].title, filters[i].count(status.Counts)))
+	current := p.selected == was
+	if current {
+		p.selected = r.selected
+		p.details.show(r.details, r.batch, len(r.selected.ids), r.listed.listsCauses())
 	}
+	if at := slices.Index(r.listed.rows, p.selected.cursor); at >= 0 {
+		p.list.cursor = at
+	}
+	p.draw()
+	if current && p.sought != 0 {
+		p.list.ScrollTo(p.list.cursor)
+		p.sought, p.anchor = 0, r.anchor
+	}
+	if then := p.then; current && then != nil {
+		p.then = nil
+		then()
+	}
+}
+
+func (p *queuePage) draw() {
+	l := p.listed
+	for i, b := range p.filters.buttons {
+		b.set(filterTitles[i]+"  "+number(l.counts[i]), b.Importance)
+	}
+	found := countItems(len(l.rows)) + " found"
+	if p.cause.Count > 0 {
+		found += ": " + p.cause.Message
+	}
+	say(p.matches, found, widget.MediumImportance)
+	say(p.unlisted, "And "+countItems(l.unlisted)+" with rarer causes, listed under All.", widget.LowImportance)
+	p.w.setPartVisible(p.unlisted, l.unlisted > 0)
+	p.w.setPartVisible(p.matchBar, l.narrowed())
 	switch {
-	case len(p.ids) > 0:
-		showOnly(p.body, p.listing)
-	case filters[0].count(status.Counts) == 0:
+	case len(l.rows) > 0:
+		showOnly(p.body, p.split)
+	case l.counts[everything] == 0:
 		showOnly(p.body, p.welcome)
 	default:
 		showOnly(p.body, p.noMatch)
@@ -209,10 +267,15 @@ func (p *queuePage) show(status view.Status, items []view.Item) {
 	p.list.Refresh()
 }
 
-func (p *queuePage) drawRow(index int, o fyne.CanvasObject) {
-	id := p.ids[index]
+func (p *queuePage) drawRow(index int, r *row) {
+	id := p.listed.rows[index]
+	r.setSelected(p.selected.ids[id])
+	if p.listed.listsCauses() {
+		r.showCause(p.listed.causes[index])
+		return
+	}
 	it, read := p.items[id]
-	o.(*row).show(it, p.sender, id == p.selected, time.Now())
+	r.showItem(it, p.figure(index, time.Now()))
 	if read {
 		return
 	}
@@ -222,12 +285,12 @@ func (p *queuePage) drawRow(index int, o fyne.CanvasObject) {
 	}
 }
 
-// countDown redraws the rows, if any of them tells a time.
+func (p *queuePage) figure(index int, now time.Time) string {
+	return progress(p.items[p.listed.rows[index]], p.sender, now, p.w.when)
+}
+
 func (p *queuePage) countDown() {
-	for _, it := range p.items {
-		if p.sender.Resident && it.State == queue.Pending {
-			p.list.Refresh()
-			return
-		}
+	if !p.listed.listsCauses() {
+		p.list.countDown(p.figure)
 	}
 }

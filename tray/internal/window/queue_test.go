@@ -1,7 +1,6 @@
 package window
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -35,7 +34,7 @@ func TestFiltersAndSearch(t *testing.T) {
 	u.open(desktop.Place{})
 	u.sees("1 change waiting to sync, 1 needs attention", "no such note", "1 attempt")
 	wantEqual(t, "the list", u.rowTitles(), odd+", fresh, second, first")
-	for button, want := range map[string]string{"Needs attention  1": odd, "Waiting  1": "fresh", "Finished  2": "second, first"} {
+	for button, want := range map[string]string{"Waiting  1": "fresh", "Finished  2": "second, first"} {
 		u.tap(button)
 		wantEqual(t, button, u.rowTitles(), want)
 	}
@@ -48,23 +47,19 @@ func TestFiltersAndSearch(t *testing.T) {
 
 func TestSelectionStaysWithItsItem(t *testing.T) {
 	u := newUser(t)
-	first, second := u.enqueue(u.draft("first")), u.enqueue(u.draft("second"))
-	u.flush(testserver.Status(400))
+	ids := u.failMany(2)
+	must(u.outbox.Items.Retry(u.ctx, queue.Selection{IDs: ids[:1]}))
 	u.open(desktop.Place{})
-	u.tap("Retry")
-	wantEqual(t, "the list", u.rowTitles(), "second, first")
+	wantEqual(t, "the list", u.rowTitles(), "note 1., note 0.")
 
 	u.tap("Cancel…")
-	u.tap("Keep it")
-	wantEqual(t, "the first item", u.item(first).State, queue.Pending)
+	u.tap("Keep")
+	wantEqual(t, "the first item", u.item(ids[0]).State, queue.Pending)
 	u.tap("Cancel…")
-	u.tap("Cancel item")
-	wantEqual(t, "the first item", u.item(first).State, queue.Cancelled)
-	wantEqual(t, "the second item", u.item(second).State, queue.Failed)
-
-	u.queue.list.TypedKey(&fyne.KeyEvent{Name: fyne.KeySpace})
-	u.settle()
-	u.sees("request " + second.String())
+	u.tap("Cancel 1 item")
+	wantEqual(t, "the first item", u.item(ids[0]).State, queue.Cancelled)
+	wantEqual(t, "the second item", u.item(ids[1]).State, queue.Failed)
+	u.sees("request " + ids[1].String())
 }
 
 func TestSecretsShowOnlyWhenAsked(t *testing.T) {
@@ -85,7 +80,7 @@ func TestSecretsShowOnlyWhenAsked(t *testing.T) {
 	u.queue.details.reveal.SetChecked(true)
 	u.sees("Bearer swordfish")
 	u.tap("Copy as curl")
-	wantEqual(t, "a secret being copied", strings.Contains(clipboard.Content(), "'Authorization: Bearer swordfish'"), true)
+	wantEqual(t, "a secret being copied", strings.Contains(clipboard.Content(), ": Bearer swordfish'"), true)
 
 	d.Label = "another"
 	u.open(desktop.Place{Item: u.enqueue(d)})
@@ -94,11 +89,7 @@ func TestSecretsShowOnlyWhenAsked(t *testing.T) {
 
 func TestLongQueueIsReadOnlyNearTheView(t *testing.T) {
 	u := newUser(t)
-	drafts := make([]queue.Draft, 1000)
-	for i := range drafts {
-		drafts[i] = u.draft(fmt.Sprintf("note %d.", i))
-	}
-	ids := must(u.outbox.Items.Enqueue(u.ctx, drafts...))
+	ids := u.enqueueMany(1000, "note", u.server.URL)
 	u.open(desktop.Place{Item: ids[500]})
 	wantEqual(t, "the sought row being in view", strings.Contains(u.rowTitles(), "note 500."), true)
 	u.queue.list.ScrollToBottom()
@@ -118,7 +109,7 @@ func TestOtherKindsHaveNoRequestActions(t *testing.T) {
 	u.queue.details.show(view.Details{
 		Item:    view.Item{ID: 7, Kind: "command", Job: "backup", State: queue.Failed, Reason: queue.Rejected},
 		History: []queue.Attempt{{Error: "It exited with 12", Output: []byte("wrong password")}},
-	})
+	}, batch{}, 1, false)
 	u.sees("job backup", "It exited with 12", "wrong password", "[Retry]", "[Cancel…]")
 	u.seesNo("[Edit and retry]", "[Copy as curl]")
 }
@@ -127,7 +118,11 @@ func TestProgress(t *testing.T) {
 	now := time.Now()
 	waiting := view.Item{State: queue.Pending, Attempts: 2, NextAt: now.Add(40 * time.Second)}
 	sender := view.Sender{Resident: true, Uploads: map[queue.ID]queue.Progress{1: {Sent: 1 << 20, Total: 4 << 20}}}
-	wantEqual(t, "a wait", progress(waiting, sender, now), "2 attempts · in 40 seconds")
-	wantEqual(t, "a wait with no resident", progress(waiting, view.Sender{}, now), "2 attempts")
-	wantEqual(t, "an upload", progress(view.Item{ID: 1, State: queue.Running}, sender, now), "25% of 4.0 MiB")
+	w := new(Window)
+	wantEqual(t, "a wait", progress(waiting, sender, now, w.when), "2 attempts · in 40 seconds")
+	wantEqual(t, "a wait with no resident", progress(waiting, view.Sender{}, now, w.when), "2 attempts")
+	wantEqual(t, "an upload", progress(view.Item{ID: 1, State: queue.Running}, sender, now, w.when), "25% of 4.0 MiB")
+	w.behind.Store(true)
+	wantEqual(t, "a wait behind other windows",
+		progress(waiting, sender, now, w.when), progress(waiting, sender, now.Add(time.Second), w.when))
 }

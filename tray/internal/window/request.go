@@ -27,18 +27,31 @@ var methods = []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.M
 // requestForm is the dialog of New request and of Edit and retry.
 type requestForm struct {
 	*modal
-	method                    *widget.SelectEntry
-	url, headers, body, label *entry
+	method, url, headers, body, label *entry
+	fields                            *fyne.Container
 }
 
 func newRequestForm(w *Window) *requestForm {
 	f := &requestForm{
-		modal: newModal(w), method: widget.NewSelectEntry(methods), url: newEntry(w), label: newEntry(w),
-		headers: newTextArea(w, 4), body: newTextArea(w, 6),
+		modal: newModal(w), method: newEntry(), url: newEntry(), label: newEntry(),
+		headers: newTextArea(4), body: newTextArea(6),
 	}
-	f.url.PlaceHolder, f.label.PlaceHolder = "https://api.example.com/v1/notes", "Optional: what to call it in lists and notices"
+	f.url.PlaceHolder = "https://api.example.com/v1/notes"
+	f.label.PlaceHolder = "Optional: what to call it in lists and notices"
 	f.headers.PlaceHolder = "Name: value, one on each line"
+	usual := newIconButton("", theme.MenuDropDownIcon(), f.offerMethods)
+	f.fields = container.New(layout.NewFormLayout(),
+		label("Request", bold), between(container.NewHBox(wide(90, f.method), usual), f.url, nil),
+		label("Headers", bold), f.headers, label("Body", bold), f.body, label("Label", bold), f.label)
 	return f
+}
+
+func (f *requestForm) offerMethods() {
+	menu := new(fyne.Menu)
+	for _, method := range methods {
+		menu.Items = append(menu.Items, fyne.NewMenuItem(method, func() { f.method.SetText(method) }))
+	}
+	widget.ShowPopUpMenuAtRelativePosition(menu, f.w.Canvas(), fyne.NewPos(0, f.method.Size().Height), f.method)
 }
 
 func (f *requestForm) fill(r typedRequest) {
@@ -53,34 +66,25 @@ func (f *requestForm) typed() typedRequest {
 	return typedRequest{strings.TrimSpace(f.method.Text), f.url.Text, f.headers.Text, f.body.Text, f.label.Text}
 }
 
-func (f *requestForm) open(title, verb string, store func(context.Context, typedRequest) (queue.ID, error), more ...fyne.CanvasObject) {
-	fields := container.New(layout.NewFormLayout(),
-		label("Request", bold), between(wide(110, f.method), f.url, nil),
-		label("Headers", bold), f.headers, label("Body", bold), f.body, label("Label", bold), f.label)
-	f.onSubmit(verb, func() {
-		typed, id := f.typed(), queue.ID(0)
-		f.store(func(ctx context.Context) (err error) {
-			id, err = store(ctx, typed)
-			return err
-		}, func() { f.w.Go(desktop.Place{Item: id}) })
-	}, f.url, f.label)
-	f.show(title, fyne.NewSize(760, 460), fields, f.url, more...)
-}
+var requestFormSize = fyne.NewSize(760, 480)
 
 func newRequest(w *Window) {
 	f := newRequestForm(w)
 	f.fill(typedRequest{method: http.MethodPost, headers: "Content-Type: application/json"})
-	f.open("New request", "Queue it", func(ctx context.Context, typed typedRequest) (queue.ID, error) {
-		draft, err := typed.draft()
+	f.onSubmit("Queue it", func() {
+		draft, err := f.typed().draft()
 		if err != nil {
-			return 0, err
+			f.complain(err)
+			return
 		}
-		ids, err := w.outbox.Items.Enqueue(ctx, draft)
-		if err != nil {
-			return 0, err
-		}
-		return ids[0], nil
-	}, widget.NewButtonWithIcon("Paste curl or HAR…", theme.ContentPasteIcon(), func() { pasteRequests(w, f.box.Hide) }))
+		var ids []queue.ID
+		f.store(func(ctx context.Context) (err error) {
+			ids, err = w.outbox.Items.Enqueue(ctx, draft)
+			return err
+		}, func() { w.Go(desktop.Place{Item: ids[0]}) })
+	})
+	paste := newIconButton("Paste curl or HAR…", theme.ContentPasteIcon(), func() { pasteRequests(w, f.close) })
+	f.show("New request", requestFormSize, f.fields, f.url, paste)
 }
 
 // bodyText is a body that is plain text of at most limit bytes.
@@ -89,25 +93,54 @@ func bodyText(body queue.Body, limit int) (_ string, ok bool) {
 	return s, int64(len(s)) == body.Size && len(s) <= limit && text.Block(s) == s
 }
 
-// editRequest takes the details as the user sees them, which may be masked.
-func editRequest(w *Window, d view.Details) {
-	f := newRequestForm(w)
-	shown := typedRequest{method: d.Method, url: d.URL, headers: text.Block(strings.Join(headerLines(d.Request.Header), "\n")), label: text.Line(d.Label)}
+// typedOf is a request as its form shows it. editable is false if the form cannot hold its body.
+func typedOf(d view.Details) (r typedRequest, editable bool) {
+	r = typedRequest{method: d.Method, url: d.URL, label: text.Line(d.Label)}
+	r.headers = text.Block(strings.Join(headerLines(d.Request.Header), "\n"))
 	if body, ok := bodyText(d.Body, maxEditedBody); ok {
-		shown.body = body
-	} else {
-		f.body.PlaceHolder = "The body (" + humanize.IBytes(uint64(d.Body.Size)) + ") cannot be edited as text, and stays as it is."
+		r.body, editable = body, true
+	}
+	return r, editable
+}
+
+// editRequest takes masked details, and calls saved once the edit is stored.
+func editRequest(w *Window, d view.Details, revealed bool, saved func()) {
+	f := newRequestForm(w)
+	masked, editable := typedOf(d)
+	plain, _ := typedOf(d.Revealed())
+	if !editable {
+		size := humanize.IBytes(uint64(d.Body.Size))
+		f.body.PlaceHolder = "The body (" + size + ") cannot be edited as text, and stays as it is."
 		f.body.Disable()
 	}
+	shown := masked
 	f.fill(shown)
-	if slices.ContainsFunc([]string{shown.url, shown.headers}, isMasked) {
-		say(f.note, "A secret shown as *** is kept unless you replace it.", widget.LowImportance)
+	if masked != plain {
+		reveal := newCheckBox("Show secrets", func(on bool) {
+			was := shown
+			if shown = masked; on {
+				shown = plain
+			}
+			f.fill(f.typed().rebased(was, shown))
+		})
+		reveal.SetChecked(revealed)
+		hint := label("A secret shown as *** is kept unless you replace it.", small, muted, clipped)
+		f.fields.Objects = slices.Insert(f.fields.Objects, 4, []fyne.CanvasObject{label(""), between(reveal, hint, nil)}...)
 	}
-	f.open("Edit "+d.ID.String(), "Save and retry", func(ctx context.Context, typed typedRequest) (queue.ID, error) {
-		edit, err := typed.changesFrom(shown)
-		if err == nil {
-			_, err = w.outbox.Items.Edit(ctx, queue.Selection{IDs: []queue.ID{d.ID}}, edit)
+	f.onSubmit("Save and retry", func() {
+		edit, err := f.typed().changesFrom(shown)
+		if err != nil {
+			f.complain(err)
+			return
 		}
-		return d.ID, err
+		f.store(w.editItem(d.ID, edit), saved)
 	})
+	f.show("Edit "+d.ID.String(), requestFormSize, f.fields, f.url)
+}
+
+func (w *Window) editItem(id queue.ID, edit queue.Edit) func(context.Context) error {
+	return func(ctx context.Context) error {
+		_, err := w.outbox.Items.Edit(ctx, queue.Selection{IDs: []queue.ID{id}}, edit)
+		return err
+	}
 }

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -11,7 +12,8 @@ import (
 
 // The text fields of the request form.
 const (
-	urlField = iota
+	_ = iota
+	urlField
 	headersField
 	bodyField
 	labelField
@@ -20,7 +22,7 @@ const (
 func TestNewRequest(t *testing.T) {
 	u := newUser(t)
 	u.open(desktop.Place{})
-	u.tap("Queue your first request")
+	u.tap("A request")
 	u.fill(urlField, "example.com")
 	u.fill(bodyField, `{"title":"x"}`)
 	u.fill(labelField, "My note")
@@ -32,7 +34,8 @@ func TestNewRequest(t *testing.T) {
 	u.sees("1 change waiting to sync", "My note")
 	u.flush(testserver.Status(200))
 	got := u.server.Requests()[0]
-	wantEqual(t, "the request", got.Method+" "+got.Target+" "+got.Header.Get("Content-Type")+" "+got.Body, `POST /notes application/json {"title":"x"}`)
+	wantEqual(t, "the request", got.Method+" "+got.Target+" "+got.Header.Get("Content-Type")+" "+got.Body,
+		`POST /notes application/json {"title":"x"}`)
 }
 
 func (u *user) failedWithSecrets(body string) queue.ID {
@@ -100,4 +103,39 @@ func TestDetailsShowASmallBodyWithItsSecretsMasked(t *testing.T) {
 	d.Body = strings.NewReader(strings.Repeat("x", maxShownBody+1))
 	u.open(desktop.Place{Item: u.enqueue(d)})
 	u.sees("and a body of 2.0 KiB")
+}
+
+func TestTheEditorRevealsAndMasksWithoutLosingWhatIsTyped(t *testing.T) {
+	u := newUser(t)
+	id := u.failedWithSecrets("x")
+	u.fill(headersField, visible[*entry](u)[headersField].Text+"\nX-New: 2")
+	u.toggle("Show secrets")
+	u.sees("Bearer swordfish", "token=hunter2", "X-New: 2")
+	u.fill(headersField, strings.Replace(visible[*entry](u)[headersField].Text, "X-Old: 1", "X-Old: 3", 1))
+	u.toggle("Show secrets")
+	u.seesNo("swordfish", "hunter2")
+	u.tap("Save and retry")
+	header := u.item(id).Revealed().Request.Header
+	wantEqual(t, "the headers", header.Get("Authorization")+header.Get("X-New")+header.Get("X-Old"), "Bearer swordfish23")
+}
+
+func TestADoneRequestShowsItsAnswerMasked(t *testing.T) {
+	u := newUser(t)
+	u.enqueue(u.draft("note"))
+	u.flush(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "session=swordfish")
+		testserver.Reply(201, `{"id":7}`)(w, r)
+	})
+	u.open(desktop.Place{})
+	u.tap("Show the whole answer")
+	u.sees("Answered 201", `"id": 7`)
+	u.tap("Headers")
+	u.sees("Set-Cookie: ")
+	u.seesNo("swordfish")
+	u.tap("Close")
+	u.tap("Close")
+	u.toggle("Show secrets")
+	u.tap("Show the whole answer")
+	u.tap("Headers")
+	u.sees("swordfish")
 }

@@ -20,14 +20,15 @@ import (
 // row is two lines of a list: what a thing is and how it stands, and under each a remark.
 type row struct {
 	widget.BaseWidget
-	highlight                       *canvas.Rectangle
+	list                            *rowList
+	highlight, ring                 *canvas.Rectangle
 	icon                            *widget.Icon
 	title, standing, detail, figure *widget.Label
 }
 
-func newRow() *row {
+func newRow(list *rowList) *row {
 	r := &row{
-		highlight: canvas.NewRectangle(nil), icon: widget.NewIcon(nil),
+		list: list, highlight: canvas.NewRectangle(nil), ring: newFocusRing(), icon: widget.NewIcon(nil),
 		title: label("", bold, clipped), standing: label("", trailing),
 		detail: label("", small, clipped), figure: label("", small, trailing),
 	}
@@ -37,7 +38,7 @@ func newRow() *row {
 
 func (r *row) CreateRenderer() fyne.WidgetRenderer {
 	words := lines(between(nil, r.title, r.standing), between(nil, r.detail, r.figure))
-	return widget.NewSimpleRenderer(container.NewStack(r.highlight, inset(between(r.icon, words, nil))))
+	return widget.NewSimpleRenderer(container.NewStack(r.highlight, inset(between(r.icon, words, nil)), r.ring))
 }
 
 // mood is how a state looks. No two have the same icon, so colour is never the only sign.
@@ -63,25 +64,35 @@ func (r *row) fill(m mood, title, standing, detail, figure string) {
 	say(r.title, text.Shorten(title, 160), widget.MediumImportance)
 	say(r.standing, standing, m.tone)
 	say(r.detail, text.Shorten(text.Line(detail), 200), widget.LowImportance)
-	say(r.figure, figure, widget.LowImportance)
+	r.setFigure(figure)
 }
+
+func (r *row) setFigure(figure string) { say(r.figure, figure, widget.LowImportance) }
 
 func (r *row) setSelected(selected bool) {
 	r.highlight.Hidden, r.highlight.FillColor = !selected, theme.Color(theme.ColorNameSelection)
 	r.highlight.Refresh()
 }
 
-// show draws an item, or for the zero item a row that is still being read.
-func (r *row) show(it view.Item, sender view.Sender, selected bool, now time.Time) {
-	if r.setSelected(selected); it.ID == 0 {
+// showItem takes the zero item for a row that is still being read.
+func (r *row) showItem(it view.Item, figure string) {
+	if it.ID == 0 {
 		r.fill(mood{}, "…", "", "", "")
 		return
 	}
-	r.fill(moods[it.State], it.Title(), it.Standing(), it.Detail, progress(it, sender, now))
+	r.fill(moods[it.State], it.Title(), it.Standing(), it.Detail, figure)
+}
+
+func (r *row) showCause(c view.Cause) {
+	example := c.Example.Title()
+	if c.Count > 1 {
+		example += " and " + number(c.Count-1) + " more"
+	}
+	r.fill(moods[c.Example.State], text.Line(c.Message), countItems(c.Count), example, c.Example.Standing())
 }
 
 // progress is an item's attempts with its countdown, or how far its upload is.
-func progress(it view.Item, sender view.Sender, now time.Time) string {
+func progress(it view.Item, sender view.Sender, now time.Time, when func(t, now time.Time) string) string {
 	if upload := sender.Uploads[it.ID]; it.State == queue.Running && upload.Total > 0 {
 		return fmt.Sprintf("%d%% of %s", 100*upload.Sent/upload.Total, humanize.IBytes(uint64(upload.Total)))
 	}
@@ -92,8 +103,9 @@ func progress(it view.Item, sender view.Sender, now time.Time) string {
 	switch {
 	case it.State.Finished():
 		parts = append(parts, text.Clock(it.FinishedAt, now))
-	case it.State == queue.Pending && it.NextAt.After(now) && sender.Resident: // with no resident, nothing happens then
-		parts = append(parts, text.Until(it.NextAt, now))
+	case !sender.Resident: // nothing will happen at its next time
+	case it.State == queue.Pending && it.NextAt.After(now):
+		parts = append(parts, when(it.NextAt, now))
 	}
 	return strings.Join(parts, " · ")
 }

@@ -16,34 +16,39 @@ const (
 	baseField
 )
 
-func (u *user) settings() config.Settings { return must(u.outbox.Settings.Get(u.ctx)) }
+func (u *user) stored() config.Settings { return must(u.outbox.Settings.Get(u.ctx)) }
 
 func TestSettingsPreviewThenSave(t *testing.T) {
 	u := newUser(t)
 	u.open(desktop.Place{Page: desktop.Settings})
-	u.sees("Pauses after about 4 minutes, 8m28s at most.", "The cap is never reached: the longest wait is 4m16s.")
+	u.sees("Outbox keeps trying for about 4 minutes, and then asks you.")
+	for _, l := range visible[*widget.Label](u) {
+		if l != u.header.note && l.Importance == widget.WarningImportance {
+			t.Errorf("the defaults come with the warning %q", l.Text)
+		}
+	}
 	u.fill(capField, "60 sec")
-	u.sees("4m at most", "The cap applies after 5 failures.")
+	u.sees("The cap applies after 5 failures.")
 	wantEqual(t, "the charted cap", visible[*chart](u)[0].policy.Cap, time.Minute)
 
 	u.fill(baseField, "soon")
 	u.sees(`"soon" is not a duration`)
 	u.tap("Save")
-	wantEqual(t, "the settings", u.settings(), config.Defaults())
+	wantEqual(t, "the settings", u.stored(), config.Defaults())
 
 	u.fill(baseField, "2s")
-	visible[*widget.Check](u)[0].SetChecked(false)
+	visible[*checkBox](u)[0].SetChecked(false)
 	u.tap("Save")
 	u.sees("Saved")
 	wantEqual(t, "the cap as it was understood", visible[*entry](u)[capField].Text, "1m")
-	wantEqual(t, "the cap", u.settings().Requests.Cap, time.Minute)
-	wantEqual(t, "notices", u.settings().Notices, false)
+	wantEqual(t, "the cap", u.stored().Requests.Cap, time.Minute)
+	wantEqual(t, "notices", u.stored().Notices, false)
 
 	u.tap("Restore defaults…")
 	u.tap("Restore")
-	wantEqual(t, "the settings", u.settings(), config.Defaults())
+	wantEqual(t, "the settings", u.stored(), config.Defaults())
 	wantEqual(t, "the cap shown", visible[*entry](u)[capField].Text, "30m")
-	wantEqual(t, "the check box", visible[*widget.Check](u)[0].Checked, true)
+	wantEqual(t, "the check box", visible[*checkBox](u)[0].Checked, true)
 }
 
 func TestSettingsFollowOthersButKeepWhatIsTyped(t *testing.T) {
@@ -61,14 +66,32 @@ func TestSettingsFollowOthersButKeepWhatIsTyped(t *testing.T) {
 func TestEveryPresetReachesTheCap(t *testing.T) {
 	u := newUser(t)
 	u.open(desktop.Place{Page: desktop.Settings})
-	for _, preset := range presets {
-		for _, choice := range visible[*widget.Select](u) {
+	for _, preset := range presets[:3] {
+		for _, choice := range visible[*dropDown](u) {
 			choice.SetSelected(preset.title)
 		}
-		u.seesNo("never reached")
+		u.seesNo("under the cap")
 		u.tap("Save")
-		wantEqual(t, "the cap of requests", u.settings().Requests.Cap, preset.cap)
-		wantEqual(t, "the cap of jobs", u.settings().Jobs.Cap, preset.cap)
+		wantEqual(t, "the cap of requests", u.stored().Requests.Cap, preset.cap)
+		wantEqual(t, "the cap of jobs", u.stored().Jobs.Cap, preset.cap)
 	}
-	u.sees("Pauses after about 7 days")
+	u.sees("for about 7 days")
+	u.choose("Never give up")
+	u.tap("Save")
+	u.sees("Outbox never gives up.")
+	wantEqual(t, "the attempts", u.stored().Requests.Attempts, config.Unlimited)
+}
+
+func TestUnsavedSettingsAreNotLostWithoutAQuestion(t *testing.T) {
+	u, closed := newUser(t), false
+	u.SetOnClosed(func() { closed = true })
+	u.open(desktop.Place{Page: desktop.Settings})
+	u.fill(capField, "9m")
+	u.open(desktop.Place{Page: desktop.Queue})
+	u.askToClose()
+	u.tap("Go back")
+	wantEqual(t, "being closed", closed, false)
+	u.askToClose()
+	u.tap("Discard")
+	wantEqual(t, "being closed", closed, true)
 }

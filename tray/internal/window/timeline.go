@@ -52,7 +52,8 @@ func event(look mood, when, result, output string) fyne.CanvasObject {
 }
 
 func timing(attempt queue.Attempt, now time.Time) string {
-	return text.Clock(attempt.StartedAt, now) + attempt.StartedAt.Format(":05") + " · took " + text.Duration(max(attempt.Duration, time.Millisecond))
+	took := text.Duration(max(attempt.Duration, time.Millisecond))
+	return text.Clock(attempt.StartedAt, now) + attempt.StartedAt.Format(":05") + " · took " + took
 }
 
 // excerpt is the part of an output that says most: the end of a command's, and the start of a server's.

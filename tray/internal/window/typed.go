@@ -29,7 +29,24 @@ func (r typedRequest) draft() (queue.Draft, error) {
 func isMasked(s string) bool { return strings.Contains(s, "***") }
 
 func errMasked(where string) error {
-	return queue.Invalidf("%s still holds *** in place of a secret: type the secret, or tick Show secrets before you edit", where)
+	return queue.Invalidf("%s still holds *** in place of a secret: type it, or start over with Show secrets", where)
+}
+
+// rebased masks or reveals what the user has left alone. from and to are one request, with and without its secrets.
+func (r typedRequest) rebased(from, to typedRequest) typedRequest {
+	if r.url == from.url {
+		r.url = to.url
+	}
+	typed := strings.Split(r.headers, "\n")
+	before, after := strings.Split(from.headers, "\n"), strings.Split(to.headers, "\n")
+	for i, line := range typed {
+		if at := slices.Index(before, line); at >= 0 && at < len(after) {
+			typed[i] = after[at]
+			before, after = slices.Delete(before, at, at+1), slices.Delete(after, at, at+1) // masked lines can be equal
+		}
+	}
+	r.headers = strings.Join(typed, "\n")
+	return r
 }
 
 // changesFrom is the edit that touches only what the user changed, so that masked secrets keep their values.
@@ -59,7 +76,8 @@ func (r typedRequest) changesFrom(shown typedRequest) (edit queue.Edit, err erro
 	}
 	given := edit.Given
 	edit.Change = func(d *queue.Draft) error {
-		if d.Method = r.method; r.url != shown.url {
+		d.Method = r.method
+		if r.url != shown.url {
 			d.URL = r.url
 		}
 		if r.label != shown.label {

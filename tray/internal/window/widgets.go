@@ -74,14 +74,6 @@ func setEnabled(d fyne.Disableable, enabled bool) {
 	}
 }
 
-// setChecked does not call the box's OnChanged, which is for what the user does.
-func setChecked(c *widget.Check, checked bool) {
-	if c.Checked != checked {
-		c.Checked = checked
-		c.Refresh()
-	}
-}
-
 // showOnly makes one of a stack's objects visible.
 func showOnly(stack *fyne.Container, shown fyne.CanvasObject) {
 	if !shown.Visible() {
@@ -90,11 +82,6 @@ func showOnly(stack *fyne.Container, shown fyne.CanvasObject) {
 	for _, o := range stack.Objects {
 		setVisible(o, o == shown)
 	}
-}
-
-func primary(b *widget.Button) *widget.Button {
-	b.Importance = widget.HighImportance
-	return b
 }
 
 // lines stacks labels as closely as lines of a paragraph.
@@ -152,11 +139,24 @@ func factSheet(facts []task.Fact) *fyne.Container {
 // placard fills a space that has nothing to list.
 func placard(icon fyne.Resource, title, body string, steps ...fyne.CanvasObject) *fyne.Container {
 	picture := container.NewGridWrap(fyne.NewSquareSize(56), widget.NewIcon(theme.NewDisabledResource(icon)))
-	column := container.NewVBox(container.NewCenter(picture), label(title, bold, large, centred), label(body, muted, centred))
+	column := container.NewVBox(
+		container.NewCenter(picture), label(title, bold, large, centred), label(body, muted, centred))
 	for _, step := range steps {
 		column.Add(container.NewCenter(step))
 	}
-	return container.NewCenter(column)
+	return container.NewStack(container.NewScroll(container.NewCenter(column)))
+}
+
+// sideBySide has a list and its pane. share is the list's part of the width.
+func sideBySide(list, pane fyne.CanvasObject, share float64) *fyne.Container {
+	split := container.NewHSplit(list, pane)
+	split.Offset = share
+	return container.NewStack(split)
+}
+
+// buttonRow scrolls sideways where a pane is too narrow for it.
+func buttonRow(buttons ...fyne.CanvasObject) fyne.CanvasObject {
+	return container.NewHScroll(container.NewHBox(buttons...))
 }
 
 func loading() *fyne.Container {

@@ -5,30 +5,33 @@ package window
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/dialog"
-	driver "fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
 	"github.com/outbox/outbox/internal/desktop"
-	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
-	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
-// refreshEvery is the least time between two readings of a busy outbox.
-const refreshEvery = 250 * time.Millisecond
+// The least time between two readings of a busy outbox, with the window in front and with it behind or minimised.
+const (
+	refreshInFront = 250 * time.Millisecond
+	refreshBehind  = 3 * time.Second
+)
 
 // page is one tab of the window.
 type page interface {
 	content() fyne.CanvasObject
 	// reader notes what the page wants to know, and returns the function that finds it out.
 	reader() reader
+	// typedKey takes the keys that the focused control has no use for.
+	typedKey(*fyne.KeyEvent)
 }
 
 // reader runs in the background. It must leave the widgets to show, which runs on Fyne's goroutine.
@@ -53,63 +56,56 @@ type Window struct {
 	greeting *greeting
 	queue    *queuePage
 	jobs     *jobsPage
+	backends *backendsPage
+	settings *settingsPage
 	tabs     []tab
 	tabBar   *container.AppTabs
+
+	dialogs []*modal // the last is on top
+	outcome *widget.Label
 
 	body, unreadable *fyne.Container
 
 	revision       int // counts the changes to the outbox
 	reading, stale bool
+	everRead       bool
+	behind         atomic.Bool // another window has the keyboard, or this one is minimised
 }
 
 // New builds the window. It reads nothing until [Window.Follow].
 func New(ctx context.Context, app fyne.App, outbox *sync.Control, session desktop.Session) *Window {
 	app.Settings().SetTheme(look{theme.DefaultTheme()})
-	w := &Window{Window: app.NewWindow(session.About.Name), ctx: ctx, outbox: outbox, session: session, spawn: func(work func()) { go work() }}
-	w.header, w.greeting, w.queue, w.jobs = newHeader(w), newGreeting(w), newQueuePage(w), newJobsPage(w)
+	w := &Window{Window: app.NewWindow(session.About.Name), ctx: ctx, outbox: outbox, session: session}
+	w.spawn = func(work func()) { go work() }
+	w.header, w.greeting, w.outcome = newHeader(w), newGreeting(w), label("", clipped)
+	w.queue, w.jobs, w.backends, w.settings = newQueuePage(w), newJobsPage(w), newBackendsPage(w), newSettingsPage(w)
 	w.tabs = []tab{
 		{desktop.Queue, "Queue", theme.ListIcon(), w.queue},
 		{desktop.Jobs, "Jobs", theme.CalendarIcon(), w.jobs},
-		{desktop.Backends, "Backends", theme.StorageIcon(), newBackendsPage(w)},
-		{desktop.Settings, "Settings", theme.SettingsIcon(), newSettingsPage(w)},
+		{desktop.Backends, "Backends", theme.StorageIcon(), w.backends},
+		{desktop.Settings, "Settings", theme.SettingsIcon(), w.settings},
 	}
 	w.tabBar = container.NewAppTabs()
-	for i, t := range w.tabs {
+	for _, t := range w.tabs {
 		w.tabBar.Append(container.NewTabItemWithIcon(t.title, t.icon, t.page.content()))
-		w.shortcut(fyne.KeyName(rune('1'+i)), func() { w.Go(desktop.Place{Page: t.name}) })
 	}
 	w.tabBar.OnSelected = func(*container.TabItem) {
 		w.Canvas().Unfocus()
+		w.report("")
 		w.refresh()
 	}
-	w.shortcut(fyne.KeyN, func() {
-		if w.inView() == w.jobs {
-			addJob(w, commandJob)
-		} else {
-			newRequest(w)
-		}
-	})
-	w.shortcut(fyne.KeyF, func() {
-		w.Go(desktop.Place{Page: desktop.Queue})
-		w.Canvas().Focus(w.queue.search)
-	})
-	w.shortcut(fyne.KeyW, w.Close)
-	w.unreadable = placard(theme.ErrorIcon(), "Nothing can be shown", "Mend the cause that is given above, and then try again.",
-		primary(widget.NewButtonWithIcon("Try again", theme.ViewRefreshIcon(), w.changed)))
+	w.unreadable = placard(theme.ErrorIcon(), "Nothing can be shown",
+		"Mend the cause that is given above, and then try again.",
+		primary(newIconButton("Try again", theme.ViewRefreshIcon(), w.changed)))
 	w.unreadable.Hide()
+	w.outcome.Hide()
 	w.body = container.NewStack(w.tabBar, w.unreadable)
-	w.SetContent(stacked(container.NewVBox(w.header.content, w.greeting.content), w.body, nil))
-	w.Resize(fyne.NewSize(1080, 660))
+	w.SetContent(stacked(container.NewVBox(w.header.content, w.greeting.content), w.body, w.outcome))
+	w.bindKeys()
+	w.SetCloseIntercept(w.askToClose)
+	w.Resize(w.lastSize())
 	w.SetMaster()
 	return w
-}
-
-func (w *Window) shortcut(key fyne.KeyName, do func()) {
-	w.Canvas().AddShortcut(&driver.CustomShortcut{KeyName: key, Modifier: fyne.KeyModifierShortcutDefault}, func(fyne.Shortcut) {
-		if w.Canvas().Overlays().Top() == nil { // a dialog may hold what the user has typed
-			do()
-		}
-	})
 }
 
 // Follow shows a place, and from then on keeps up with the outbox, the clock and requests to come to the front.
@@ -118,7 +114,11 @@ func (w *Window) Follow(start desktop.Place) {
 	go func() {
 		for range w.outbox.Changes(w.ctx) {
 			fyne.Do(w.changed)
-			time.Sleep(refreshEvery)
+			if w.behind.Load() {
+				time.Sleep(refreshBehind)
+			} else {
+				time.Sleep(refreshInFront)
+			}
 		}
 	}()
 	go desktop.TakeRequests(w.ctx, w.session.Dir, func(at desktop.Place) {
@@ -127,12 +127,51 @@ func (w *Window) Follow(start desktop.Place) {
 			w.RequestFocus()
 		})
 	})
+	lifecycle := fyne.CurrentApp().Lifecycle()
+	lifecycle.SetOnEnteredForeground(func() { w.setBehind(false) })
+	lifecycle.SetOnExitedForeground(func() { w.setBehind(true) })
 	go func() {
 		for tick := time.Tick(time.Second); w.ctx.Err() == nil; <-tick {
-			fyne.Do(w.queue.countDown)
-			fyne.Do(w.jobs.countDown)
+			fyne.Do(w.countDown)
 		}
 	}()
+}
+
+func (w *Window) setBehind(behind bool) {
+	w.behind.Store(behind)
+	w.changed()
+}
+
+func (w *Window) countDown() {
+	if p, tellsTime := w.inView().(interface{ countDown() }); tellsTime {
+		p.countDown()
+	}
+}
+
+// when writes a time to come. Only in front is it a countdown, for which the whole window is redrawn each second.
+func (w *Window) when(t, now time.Time) string {
+	if w.behind.Load() {
+		return "at " + text.Clock(t, now)
+	}
+	return text.Until(t, now)
+}
+
+// report says at the foot of the window what an action has done. An empty text takes that away.
+func (w *Window) report(outcome string) {
+	say(w.outcome, outcome, widget.MediumImportance)
+	w.setPartVisible(w.outcome, outcome != "")
+}
+
+// setPartVisible shows or hides something for which the rest of the window must make room.
+func (w *Window) setPartVisible(part fyne.CanvasObject, visible bool) {
+	if part.Visible() != visible {
+		setVisible(part, visible)
+		w.Content().Refresh()
+	}
+}
+
+func (w *Window) askToClose() {
+	w.settings.form.leave(func() { w.backends.form.leave(w.Close) })
 }
 
 // Go shows a place.
@@ -161,7 +200,8 @@ func (w *Window) changed() {
 
 // refresh reads what the page in view shows. Calls that come meanwhile make one more reading.
 func (w *Window) refresh() {
-	if w.stale = w.reading; w.reading {
+	w.stale = w.reading
+	if w.reading {
 		return
 	}
 	w.reading = true
@@ -173,17 +213,29 @@ func (w *Window) refresh() {
 			show, err = read(w.ctx, status)
 		}
 		fyne.Do(func() {
-			if w.header.show(status, err); err == nil {
+			w.header.show(status, err, w.inView() == w.queue && w.queue.query().narrowed())
+			if err == nil {
 				showOnly(w.body, w.tabBar)
+				w.startAtCauses(status)
 				show()
 			} else {
 				showOnly(w.body, w.unreadable)
 			}
-			if w.reading = false; w.stale {
+			w.reading = false
+			if w.stale {
 				w.refresh()
 			}
 		})
 	})
+}
+
+// startAtCauses opens the queue at what needs attention, if that is several items and no item was asked for.
+func (w *Window) startAtCauses(status view.Status) {
+	if !w.everRead && status.Counts.Attention() > 1 && w.queue.selected.cursor == 0 {
+		w.queue.filters.choose(int(needsAttention))
+		w.stale = true
+	}
+	w.everRead = true
 }
 
 // act changes the outbox in the background, and then calls done on Fyne's goroutine.
@@ -201,23 +253,7 @@ func (w *Window) act(change func(context.Context) error, done func(error)) {
 func (w *Window) do(change func(context.Context) error) {
 	w.act(change, func(err error) {
 		if err != nil {
-			dialog.ShowInformation("That did not work", sentence(err), w.Window)
+			w.showError(err)
 		}
 	})
-}
-
-func (w *Window) retry(which queue.Selection) {
-	w.do(func(ctx context.Context) error { return remedy.Retry(which)(ctx, w.outbox) })
-}
-
-// confirm asks before something that cannot be undone.
-func (w *Window) confirm(title, message, yes, no string, confirmed func()) {
-	question := dialog.NewConfirm(title, message, func(ok bool) {
-		if ok {
-			confirmed()
-		}
-	}, w.Window)
-	question.SetConfirmText(yes)
-	question.SetDismissText(no)
-	question.Show()
 }

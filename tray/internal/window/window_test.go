@@ -2,6 +2,7 @@ package window
 
 import (
 	"errors"
+	"flag"
 	"log/slog"
 	"net/http"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"fyne.io/fyne/v2"
+	driver "fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/test"
 	"fyne.io/fyne/v2/widget"
 	"github.com/adrg/xdg"
@@ -24,12 +26,15 @@ import (
 	"github.com/outbox/outbox/sync"
 )
 
+var manyItems = flag.Int("many-items", 1200, "how many items the longest queue has")
+
 // user works the window on Fyne's test driver, over a real outbox and a real server.
 type user struct {
 	*Window
 	t       *testing.T
 	server  *testserver.Server
 	backlog []func()
+	clicks  int
 }
 
 func newUser(t *testing.T) *user {
@@ -37,6 +42,7 @@ func newUser(t *testing.T) *user {
 	t.Cleanup(xdg.Reload)
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+filepath.Join(t.TempDir(), "no-bus"))
 	xdg.Reload()
 	u := &user{t: t, server: testserver.New(t)}
 	session := desktop.Session{Dir: must(home.At(t.TempDir())), Log: slog.New(slog.DiscardHandler)}
@@ -73,7 +79,8 @@ func (u *user) open(at desktop.Place) {
 }
 
 func (u *user) draft(label string) queue.Draft {
-	return queue.Draft{Request: queue.Request{Method: http.MethodPost, URL: u.server.URL + "/notes", Header: http.Header{}}, Options: queue.Options{Label: label}}
+	request := queue.Request{Method: http.MethodPost, URL: u.server.URL + "/notes", Header: http.Header{}}
+	return queue.Draft{Request: request, Options: queue.Options{Label: label}}
 }
 
 func (u *user) enqueue(d queue.Draft) queue.ID { return must(u.outbox.Items.Enqueue(u.ctx, d))[0] }
@@ -126,7 +133,7 @@ func (u *user) screen() string {
 	for _, e := range visible[*entry](u) {
 		texts = append(texts, e.Text)
 	}
-	for _, b := range visible[*widget.Button](u) {
+	for _, b := range visible[*button](u) {
 		texts = append(texts, "["+b.Text+"]")
 	}
 	return strings.Join(texts, "\n")
@@ -153,8 +160,28 @@ func (u *user) seesNo(texts ...string) {
 func (u *user) tap(text string) {
 	u.t.Helper()
 	u.sees("[" + text + "]")
-	buttons := visible[*widget.Button](u)
-	test.Tap(buttons[slices.IndexFunc(buttons, func(b *widget.Button) bool { return b.Text == text })])
+	buttons := visible[*button](u)
+	test.Tap(buttons[slices.IndexFunc(buttons, func(b *button) bool { return b.Text == text })])
+	u.clicks++
+	u.settle()
+}
+
+// press gives keys to the window as Fyne's real driver does.
+func (u *user) press(keys ...fyne.KeyName) {
+	for _, key := range keys {
+		if focused := u.Canvas().Focused(); focused != nil {
+			focused.TypedKey(&fyne.KeyEvent{Name: key})
+		} else {
+			passKey(&fyne.KeyEvent{Name: key})
+		}
+		u.settle()
+	}
+}
+
+func (u *user) clickRow(title string, held fyne.KeyModifier) {
+	rows := visible[*row](u)
+	at := slices.IndexFunc(rows, func(r *row) bool { return r.title.Text == title })
+	rows[at].MouseDown(&driver.MouseEvent{Button: driver.MouseButtonPrimary, Modifier: held})
 	u.settle()
 }
 
@@ -196,16 +223,17 @@ func (u *user) seesBeside(title, text string) {
 	}
 }
 
+// choose picks an option in the first drop-down that has it.
 func (u *user) choose(option string) {
-	u.t.Helper()
-	groups := visible[*widget.RadioGroup](u)
-	groups[slices.IndexFunc(groups, func(g *widget.RadioGroup) bool { return slices.Contains(g.Options, option) })].SetSelected(option)
+	lists := visible[*dropDown](u)
+	at := slices.IndexFunc(lists, func(d *dropDown) bool { return slices.Contains(d.Options, option) })
+	lists[at].SetSelected(option)
 	u.settle()
 }
 
-func (u *user) box(text string) *widget.Check {
-	boxes := visible[*widget.Check](u)
-	return boxes[slices.IndexFunc(boxes, func(c *widget.Check) bool { return c.Text == text })]
+func (u *user) box(text string) *checkBox {
+	boxes := visible[*checkBox](u)
+	return boxes[slices.IndexFunc(boxes, func(c *checkBox) bool { return c.Text == text })]
 }
 
 func (u *user) toggle(text string) {
@@ -236,7 +264,8 @@ func TestLoadingThenEmpty(t *testing.T) {
 	u.sees("Reading the outbox…")
 	u.seesNo("All changes synced")
 	u.open(desktop.Place{})
-	u.sees("All changes synced", "Outbox is not running", "[Start Outbox]", "Nothing is waiting", "[Queue your first request]")
+	u.sees("All changes synced", "Outbox is not running", "[Start Outbox]", "Nothing is waiting")
+	u.sees("[A drop folder]", "[A scheduled command]", "[A request]")
 	u.open(desktop.Place{Page: desktop.Backends})
 	u.sees("No backends yet")
 }
@@ -271,14 +300,15 @@ func TestLongTextNeverWidensTheWindow(t *testing.T) {
 	d := u.draft(long)
 	d.URL, d.Group = d.URL+"/"+long, long
 	u.enqueue(d)
-	job := task.Job{Name: long[:60], Task: task.Task{Action: &task.Export{From: queue.Bytes(u.write("a.jsonl", "")), To: d.URL}}}
+	export := &task.Export{From: queue.Bytes(u.write("a.jsonl", "")), To: d.URL}
+	job := task.Job{Name: long[:60], Task: task.Task{Action: export}}
 	if err := u.outbox.Jobs.Add(u.ctx, job); err != nil {
 		t.Fatal(err)
 	}
 	u.flush(testserver.Reply(400, long))
 	for _, tab := range u.tabs {
 		u.open(desktop.Place{Page: tab.name})
-		if size := u.Content().MinSize(); size.Width > 1080 || size.Height > 660 {
+		if size := u.Content().MinSize(); size.Max(smallest) != smallest {
 			t.Errorf("on the %s page the window needs %v", tab.name, size)
 		}
 	}

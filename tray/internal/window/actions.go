@@ -1,0 +1,172 @@
+package window
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+	"github.com/dustin/go-humanize"
+
+	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync"
+)
+
+// batch is some unfinished items, as they were when the window last read them.
+// An action takes these and no others, so it never touches more than it said it would.
+type batch struct {
+	attention, waiting []queue.ID
+	about              string // what they have in common, for a dialog
+}
+
+// readBatch lists the unfinished items that match a filter.
+func readBatch(ctx context.Context, outbox *sync.Control, filter queue.Filter) (b batch, err error) {
+	filter.States = queue.AttentionStates
+	if b.attention, err = outbox.Items.IDs(ctx, filter); err != nil {
+		return b, err
+	}
+	filter.States, filter.Except = queue.WaitingStates, queue.KindFolder
+	b.waiting, err = outbox.Items.IDs(ctx, filter)
+	return b, err
+}
+
+func (b batch) size() int { return len(b.attention) + len(b.waiting) }
+
+func (b batch) ids() []queue.ID { return slices.Concat(b.attention, b.waiting) }
+
+func number(n int) string { return humanize.Comma(int64(n)) }
+
+func countItems(n int) string {
+	if n == 1 {
+		return "1 item"
+	}
+	return number(n) + " items"
+}
+
+// actions is the three buttons that act on a batch.
+type actions struct {
+	w                        *Window
+	batch                    batch
+	retry, setHeader, cancel *button
+
+	started func() // if set, is called as an action starts
+}
+
+func newActions(w *Window) *actions {
+	a := &actions{w: w}
+	a.retry = newButton("", func() { a.run("Retrying", "Retried", a.batch.attention, w.outbox.Items.RetryListed) })
+	a.setHeader = newButton("Set header…", a.askForHeader)
+	a.cancel = newButton("", a.askToCancel)
+	return a
+}
+
+func (a *actions) show(b batch) {
+	a.batch = b
+	a.retry.set("Retry "+number(len(b.attention)), widget.HighImportance)
+	a.cancel.set("Cancel "+number(b.size())+"…", widget.MediumImportance)
+	setVisible(a.retry, len(b.attention) > 0)
+	setVisible(a.setHeader, b.size() > 0)
+	setVisible(a.cancel, b.size() > 0)
+}
+
+// bulkAction acts on listed items, and returns how many it took.
+type bulkAction func(context.Context, []queue.ID) (int, error)
+
+// run acts in the background, and says at the foot of the window what is happening and then what has happened.
+func (a *actions) run(doing, done string, ids []queue.ID, act bulkAction) {
+	if a.started != nil {
+		a.started()
+	}
+	a.w.report(doing + " " + countItems(len(ids)) + "…")
+	taken := 0
+	a.w.act(func(ctx context.Context) (err error) {
+		taken, err = act(ctx, ids)
+		return err
+	}, func(err error) {
+		outcome := done + " " + countItems(taken) + "."
+		if taken < len(ids) {
+			outcome += " Skipped " + countItems(len(ids)-taken) + "."
+		}
+		a.w.report(outcome)
+		if err != nil {
+			a.w.showError(err)
+		}
+	})
+}
+
+func (a *actions) askToCancel() {
+	ids := a.batch.ids()
+	verb := "Cancel " + countItems(len(ids))
+	message := a.batch.about + "\nWhat is cancelled is never tried again. This cannot be undone."
+	a.w.confirm(verb+"?", strings.TrimSpace(message), verb, "Keep", func() {
+		a.run("Cancelling", "Cancelled", ids, a.w.outbox.Items.CancelListed)
+	})
+}
+
+// askForHeader can be submitted only once it has counted what it would change.
+func (a *actions) askForHeader() {
+	m, ids, outbox := newModal(a.w), a.batch.ids(), a.w.outbox
+	line, scope := newField(newEntry(), "A name and a colon alone remove that header."), label("Counting…", wrapped)
+	line.PlaceHolder = "Name: value"
+	m.submit.Disable()
+	m.onSubmit("Set and retry", func() {
+		edit, err := headerEdit(line.Text)
+		if line.explain(err); err != nil {
+			return
+		}
+		m.close()
+		a.run("Changing", "Changed", ids, func(ctx context.Context, ids []queue.ID) (int, error) {
+			return outbox.Items.EditListed(ctx, ids, edit)
+		})
+	})
+	content := container.NewVBox(label(a.batch.about, small, muted, clipped), line.line("Header", 340), scope)
+	m.show("Set a header", fyne.NewSize(720, 270), content, line.entry)
+
+	var editable, uncertain int
+	a.w.act(func(ctx context.Context) (err error) {
+		editable, uncertain, err = outbox.Items.Editable(ctx, ids)
+		return err
+	}, func(err error) {
+		if err != nil {
+			m.complain(err)
+			return
+		}
+		say(scope, headerScope(editable, uncertain, len(ids)-editable-uncertain), widget.MediumImportance)
+		setEnabled(m.submit, editable > 0)
+	})
+}
+
+func headerScope(editable, uncertain, others int) string {
+	scope := "This changes and retries " + countItems(editable) + "."
+	if uncertain > 0 {
+		scope += " It skips " + countItems(uncertain) + " that may already have taken effect."
+	}
+	if others > 0 {
+		scope += " It skips " + countItems(others) + " with no request to change."
+	}
+	return scope
+}
+
+func headerEdit(line string) (queue.Edit, error) {
+	header := http.Header{}
+	if err := curl.AddHeader(header, line); err != nil {
+		return queue.Edit{}, err
+	}
+	for name, values := range header { // it has at most one
+		if _, err := queue.ParseHeaderName(name); err != nil {
+			return queue.Edit{}, err
+		}
+		return queue.Edit{Given: []string{name}, Change: func(d *queue.Draft) error {
+			if d.Header[name] = values; len(values) == 0 {
+				delete(d.Header, name)
+			}
+			return nil
+		}}, nil
+	}
+	return queue.Edit{}, errors.New("write it as Name: value")
+}
