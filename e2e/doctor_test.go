@@ -189,3 +189,27 @@ func TestDoctorOnADesktop(t *testing.T) {
 	d.env = append(d.env, "XDG_CURRENT_DESKTOP=ubuntu:GNOME")
 	d.doctor().want("tray", "warning", "AppIndicator")
 }
+
+func TestDoctorFindsJobsThatCannotRun(t *testing.T) {
+	t.Parallel()
+	o := newOutbox(t)
+	tool, drop := o.write("gone/tool", "#!/bin/sh\n"), filepath.Dir(o.write("gone/drop/a", ""))
+	o.must(os.Chmod(tool, 0o700))
+	o.run("job", "add", "program", "--", tool)
+	o.run("job", "add", "line", "--shell", tool+" --all >/dev/null")
+	o.run("job", "add", "within", "--dir", drop, "--", "true")
+	o.run("job", "add", "upload", "--folder", drop, "--to", testserver.New(t).URL)
+	o.run("job", "add", "builtin", "--shell", "exit 0")
+	o.run("job", "add", "drive", "--needs-path", drop, "--", tool)
+	o.run("job", "add", "off", "--", tool)
+	o.run("job", "disable", "off")
+	broken := func(d diagnosis) int {
+		return len(slices.DeleteFunc(d.checks, func(c check) bool { return c.Name != "job" }))
+	}
+	wantEqual(t, "the broken jobs", broken(o.doctor()), 0)
+
+	o.must(os.RemoveAll(filepath.Dir(tool)))
+	d := o.doctorOfIdle().want("job", "problem", "job program", tool).want("job", "problem", "job line", tool).
+		want("job", "problem", "job within", drop).want("job", "problem", "job upload", drop)
+	wantEqual(t, "the broken jobs", broken(d), 4)
+}

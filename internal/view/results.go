@@ -27,6 +27,10 @@ type Examination struct {
 	Status
 	Stuck      bool                    // there is a sender, and it does not answer
 	Jobs       int                     // how many are enabled
+	BrokenJobs []BrokenJob             // those of them that cannot run
 	LostBodies []queue.ID              // unfinished items whose body's file is gone or cut short
 	Unreached  map[queue.Origin]string // the backends that failed a probe just now, with the cause
 }
+
+// BrokenJob is a job whose program, folder or env file is gone.
+type BrokenJob struct{ Name, Cause string }

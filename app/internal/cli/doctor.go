@@ -14,8 +14,8 @@ func (c *cli) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the setup, and say how to cure what is wrong",
-		Long: `Check the database, the disk, the running Outbox, the desktop's services and each
-backend, which gets one probe. Nothing is changed.
+		Long: `Check the database, the disk, the running Outbox, the desktop's services, the
+jobs and each backend, which gets one probe. Nothing is changed.
 
 A problem means that work is not being delivered or is at risk, and makes the
 exit code 1. A warning does not.`,
@@ -29,13 +29,15 @@ exit code 1. A warning does not.`,
 		if err != nil {
 			return err
 		}
-		checks := doctor.Examine(cmd.Context(), doctor.Patient{About: c.about, Dir: dir, Headless: c.desktop == nil})
+		installation := doctor.Installation{About: c.about, Dir: dir, Headless: c.desktop == nil}
+		checks := doctor.Examine(cmd.Context(), installation)
 		if *asJSON {
 			err = printJSON(c.out, wire.NewChecks(checks))
 		} else {
 			err = c.printChecks(checks)
 		}
-		if err == nil && slices.ContainsFunc(checks, func(check doctor.Check) bool { return check.Result == doctor.Problem }) {
+		isProblem := func(check doctor.Check) bool { return check.Result == doctor.Problem }
+		if err == nil && slices.ContainsFunc(checks, isProblem) {
 			return exitError
 		}
 		return err

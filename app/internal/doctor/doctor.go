@@ -47,26 +47,29 @@ func (f Finding) cure(format string, args ...any) Finding {
 	return f
 }
 
-// Patient is the installation to look at.
-type Patient struct {
+// Installation is what to look at.
+type Installation struct {
 	About    manifest.Manifest
 	Dir      home.Dir
 	Headless bool // the build has no desktop
 }
 
 // Examine makes every check.
-func Examine(ctx context.Context, p Patient) []Check {
-	exam := sync.Examine(ctx, p.Dir)
+func Examine(ctx context.Context, in Installation) []Check {
+	exam := sync.Examine(ctx, in.Dir)
 	services := findServices(ctx)
 	checks := []Check{
-		{"database", checkDatabase(p.Dir, exam)},
-		{"disk", checkDisk(p.Dir)},
+		{"database", checkDatabase(in.Dir, exam)},
+		{"disk", checkDisk(in.Dir)},
 		{"resident", checkResident(exam)},
 		{"queue", checkQueue(exam)},
-		{"tray", p.onDesktop(services.tray)},
-		{"notifications", p.onDesktop(services.notifications)},
+		{"tray", in.onDesktop(services.tray)},
+		{"notifications", in.onDesktop(services.notifications)},
 		{"keyring", ifNeeded(services.keyring, exam)},
-		{"autostart", checkAutostart(p)},
+		{"autostart", checkAutostart(in)},
+	}
+	for _, job := range exam.BrokenJobs {
+		checks = append(checks, Check{"job", brokenJob(job)})
 	}
 	for _, backend := range exam.Backends {
 		checks = append(checks, Check{"backend", checkBackend(backend, exam.Unreached[backend.Origin])})
@@ -77,11 +80,11 @@ func Examine(ctx context.Context, p Patient) []Check {
 // services is how the desktop's own services are.
 type services struct{ tray, notifications, keyring Finding }
 
-func (p Patient) hasDesktop() bool { return !p.Headless && desktop.HasDisplay() }
+func (in Installation) hasDesktop() bool { return !in.Headless && desktop.HasDisplay() }
 
-func (p Patient) onDesktop(f Finding) Finding {
+func (in Installation) onDesktop(f Finding) Finding {
 	switch {
-	case p.Headless:
+	case in.Headless:
 		return found(Skipped, "This build has no desktop.")
 	case !desktop.HasDisplay():
 		return found(Skipped, "There is no display.")
@@ -89,7 +92,7 @@ func (p Patient) onDesktop(f Finding) Finding {
 	return f
 }
 
-// ifNeeded lets a keyring's trouble count only if some backend keeps its token there.
+// ifNeeded lets a keyring's problem count only if some backend keeps its token there.
 func ifNeeded(keyring Finding, exam view.Examination) Finding {
 	needed := slices.ContainsFunc(exam.Backends, func(b view.Backend) bool { return b.Credential.Keyring != "" })
 	if keyring.Cure != "" && !needed {

@@ -19,16 +19,19 @@ func checkResident(exam view.Examination) Finding {
 	const start = "Start 'outbox', or with no desktop 'outbox serve'."
 	switch {
 	case exam.Stuck:
-		return found(Problem, "Outbox is running, but does not answer.").cure("End its process, which loses nothing, and start it again.")
+		return found(Problem, "Outbox is running, but does not answer.").
+			cure("End its process, which loses nothing, and start it again.")
 	case exam.Sender.Fault != "":
 		return found(Problem, "Outbox is running, but can send nothing: %s.", strings.TrimSuffix(exam.Sender.Fault, ".")).
 			cure("Mend that, and it goes on by itself.")
 	case exam.Sender.Warning != "":
-		return found(Warning, "Outbox is running. %s", exam.Sender.Warning).cure("Mend that, or move the API: outbox config set %s auto", config.APIKey)
+		return found(Warning, "Outbox is running. %s", exam.Sender.Warning).
+			cure("Mend that, or move the API: outbox config set %s auto", config.APIKey)
 	case exam.Sender.Resident:
 		return found(OK, "Outbox is running.")
 	case exam.Counts.Waiting() > 0:
-		return found(Problem, "Outbox is not running, and %s for it.", text.Count(exam.Counts.Waiting(), "item waits", "items wait")).cure(start)
+		waiting := text.Count(exam.Counts.Waiting(), "item waits", "items wait")
+		return found(Problem, "Outbox is not running, and %s for it.", waiting).cure(start)
 	case exam.Jobs > 0:
 		return found(Problem, "Outbox is not running, so neither will %s.", text.Count(exam.Jobs, "job", "jobs")).cure(start)
 	}
@@ -48,9 +51,15 @@ func checkQueue(exam view.Examination) Finding {
 		return found(Warning, "%s. %s.", summary, exam.FailingNotes(time.Now())[0]).
 			cure("Outbox keeps trying. See more with: outbox show %s", exam.Failing[0].Example.ID)
 	case len(exam.Overdue) > 0:
-		return found(Warning, "%s.", exam.Overdue[0].OverdueNote(time.Now())).cure("See why with: outbox job show '%s'", exam.Overdue[0].Name)
+		return found(Warning, "%s.", exam.Overdue[0].OverdueNote(time.Now())).
+			cure("See why with: outbox job show '%s'", exam.Overdue[0].Name)
 	}
 	return found(OK, "%s.", summary)
+}
+
+func brokenJob(job view.BrokenJob) Finding {
+	return found(Problem, "The job %s cannot run: %s.", job.Name, job.Cause).
+		cure("Put that back, or change the job with 'outbox job edit', or stop it: outbox job disable '%s'", job.Name)
 }
 
 // checkBackend is given the cause if the backend has just failed a probe.
@@ -71,26 +80,27 @@ func checkBackend(b view.Backend, unreached string) Finding {
 		return found(severity, "%s answers, but %s.", b.Origin, b.TokenFailure.Cause).
 			cure("Mend that, and its work goes on by itself.")
 	case waits && b.Outage == nil:
-		return found(Warning, "%s answers. %s", b.Origin, wait.Detail()).cure("Wait, or try now: outbox retry --backend %s", b.Origin)
+		return found(Warning, "%s answers. %s", b.Origin, wait.Detail()).
+			cure("Wait, or try now: outbox retry --backend %s", b.Origin)
 	}
 	return found(OK, "%s answers.", b.Origin)
 }
 
-func checkAutostart(p Patient) Finding {
+func checkAutostart(in Installation) Finding {
 	const turnOn = "outbox autostart on"
-	status, err := autostart.For(p.About, p.Dir).Status()
+	status, err := autostart.For(in.About, in.Dir).Status()
 	switch {
 	case err != nil:
 		return found(Warning, "Outbox cannot %s.", err).cure(turnOn)
 	case status.State == autostart.On:
 		return found(OK, "%s starts at login.", status.Program)
-	case p.Dir.IsUsual() && serviceEnabled():
+	case in.Dir.IsUsual() && serviceEnabled():
 		return found(OK, "systemd starts 'outbox serve'.")
 	case status.State == autostart.Broken:
 		return found(Problem, "It is %s.", status).cure(turnOn)
 	}
 	off := found(Warning, "It is %s. After a restart, nothing is sent until you start Outbox.", status)
-	if runtime.GOOS == "linux" && !p.hasDesktop() {
+	if runtime.GOOS == "linux" && !in.hasDesktop() {
 		return off.cure("On a desktop: %s. Without one: systemctl --user enable --now outbox", turnOn)
 	}
 	return off.cure(turnOn)

@@ -35,21 +35,24 @@ func checkDatabase(dir home.Dir, exam view.Examination) Finding {
 			text.Count(len(exam.LostBodies), "body is", "bodies are"), dir.Bodies(), first).
 			cure("Restore that folder from a backup, or give each body again: outbox edit %s --data-binary @FILE", first)
 	case othersMay(0o011, dir.String()) && othersMay(0o044, dir.Database()):
-		return found(Warning, "Other users can read %s, which holds your requests' headers.", dir.Database()).cure("chmod 700 '%s'", dir)
+		return found(Warning, "Other users can read %s, which holds your requests' headers.", dir.Database()).
+			cure("chmod 700 '%s'", dir)
 	}
 	return found(OK, "%s is sound.", dir.Database())
 }
 
 func othersMay(permissions os.FileMode, path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode()&permissions != 0 && runtime.GOOS != "windows" // whose modes say nothing of other users
+	// On Windows, a mode says nothing of other users.
+	return err == nil && info.Mode()&permissions != 0 && runtime.GOOS != "windows"
 }
 
 func checkDisk(dir home.Dir) Finding {
 	folder := nearestExisting(dir.String())
 	free, err := roomToWrite(folder)
 	if err != nil {
-		return found(Problem, "Outbox cannot write in %s: %s.", folder, err).cure("Make it a folder that you can write in, or name another in OUTBOX_HOME.")
+		return found(Problem, "Outbox cannot write in %s: %s.", folder, err).
+			cure("Make it a folder that you can write in, or name another in OUTBOX_HOME.")
 	}
 	f := found(OK, "%s is free.", humanize.IBytes(free))
 	switch {

@@ -48,11 +48,11 @@ func (*Handler) Traits() queue.Traits { return queue.Traits{} }
 
 // CheckTask implements [work.TaskChecker].
 func (h *Handler) CheckTask(_ context.Context, t task.Task) error {
-	return Check(t.Action.(*task.Command), h.db.Dir)
+	return check(t.Action.(*task.Command), h.db.Dir)
 }
 
-// Check refuses a command whose program, folder or env file is missing, unless it waits for a path that is too.
-func Check(action *task.Command, own home.Dir) error {
+// check refuses a command whose program, folder or env file is missing, unless it waits for a path that is too.
+func check(action *task.Command, own home.Dir) error {
 	if lacksPath(action) {
 		return nil
 	}
@@ -67,6 +67,21 @@ func Check(action *task.Command, own home.Dir) error {
 	}
 	_, err = find(c)
 	return err
+}
+
+// Examine says why a job's command cannot run, if that can be told without running it.
+// Beyond what adding the job checks, it looks for the program of a shell line that is one plain command.
+func Examine(action *task.Command, own home.Dir) error {
+	if err := check(action, own); err != nil {
+		return err
+	}
+	program := action.Words()[0]
+	if !action.Shell || !namesProgram(program) || strings.Contains(action.Line(), "PATH=") {
+		return nil
+	}
+	direct := *action
+	direct.Args = []queue.Bytes{queue.Bytes(program)}
+	return check(&direct, own)
 }
 
 func lacksPath(action *task.Command) bool {

@@ -14,6 +14,8 @@ import (
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/command"
+	"github.com/outbox/outbox/sync/internal/folder"
 	"github.com/outbox/outbox/sync/internal/link"
 	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/request"
@@ -40,6 +42,10 @@ func examineRecords(ctx context.Context, dir home.Dir) (view.Examination, error)
 		return view.Examination{}, err
 	}
 
+	if exam.Jobs, exam.BrokenJobs, err = checkJobs(ctx, db); err != nil {
+		return view.Examination{}, err
+	}
+
 	var samples []work.Work
 	stillLost, err := records.Read(ctx, db, func(r *records.Reader) (_ []queue.ID, err error) {
 		if samples, err = sampleWork(r, exam.Backends); err != nil {
@@ -51,7 +57,8 @@ func examineRecords(ctx context.Context, dir home.Dir) (view.Examination, error)
 		return view.Examination{}, err
 	}
 	// An item that finished during one look has had its file removed with good reason, so it takes two.
-	exam.LostBodies = slices.DeleteFunc(exam.LostBodies, func(id queue.ID) bool { return !slices.Contains(stillLost, id) })
+	mended := func(id queue.ID) bool { return !slices.Contains(stillLost, id) }
+	exam.LostBodies = slices.DeleteFunc(exam.LostBodies, mended)
 	exam.Unreached = probeAll(ctx, samples)
 	return exam, nil
 }
@@ -59,9 +66,26 @@ func examineRecords(ctx context.Context, dir home.Dir) (view.Examination, error)
 func summarize(r *records.Reader) (view.Examination, error) {
 	status, statusErr := r.Status()
 	lost, bodiesErr := r.LostBodies()
-	jobs, jobsErr := r.Jobs()
-	enabled := slices.DeleteFunc(jobs, func(job task.Job) bool { return job.Disabled })
-	return view.Examination{Status: status, LostBodies: lost, Jobs: len(enabled)}, cmp.Or(statusErr, bodiesErr, jobsErr)
+	return view.Examination{Status: status, LostBodies: lost}, cmp.Or(statusErr, bodiesErr)
+}
+
+// checkJobs leaves exports alone: a source may be missing between rotations, and opening a database makes files.
+func checkJobs(ctx context.Context, db *records.DB) (enabled int, broken []view.BrokenJob, err error) {
+	jobs, err := records.Read(ctx, db, (*records.Reader).Jobs)
+	jobs = slices.DeleteFunc(jobs, func(job task.Job) bool { return job.Disabled })
+	for _, job := range jobs {
+		var cause error
+		switch action := job.Action.(type) {
+		case *task.Command:
+			cause = command.Examine(action, db.Dir)
+		case *task.Folder:
+			cause = folder.NewScanner(db).CheckTask(ctx, job.Task)
+		}
+		if cause != nil {
+			broken = append(broken, view.BrokenJob{Name: job.Name, Cause: cause.Error()})
+		}
+	}
+	return len(jobs), broken, err
 }
 
 // sampleWork pairs each backend with its oldest unfinished item, if any, whose TLS options its probe is to use.
