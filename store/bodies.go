@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 
 	"github.com/outbox/outbox/internal/home"
@@ -17,6 +18,9 @@ import (
 
 // maxInline is the largest body that is kept in the database itself.
 const maxInline = 64 << 10
+
+// bodyName matches the names that [Spool.NewFile] gives.
+var bodyName = regexp.MustCompile(`^body-[0-9]+$`)
 
 // Spool puts bodies on the disk ahead of the transaction that will refer to them.
 type Spool struct {
@@ -117,8 +121,7 @@ func (db *DB) SweepBodies(ctx context.Context) error {
 	}
 	var files []string
 	for _, entry := range entries {
-		// OUTBOX_HOME may be a folder that had a "bodies" of its own.
-		if ours, _ := filepath.Match("body-[0-9]*", entry.Name()); ours {
+		if bodyName.MatchString(entry.Name()) { // OUTBOX_HOME may be a folder that had a "bodies" of its own
 			files = append(files, entry.Name())
 		}
 	}
@@ -131,11 +134,19 @@ func (db *DB) removeUnused(ctx context.Context, files []string) error {
 			if used, err := s.usesFile(file); err != nil {
 				return err
 			} else if !used {
-				_ = os.Remove(filepath.Join(db.dir.Bodies(), file))
+				db.removeBody(filepath.Join(db.dir.Bodies(), file))
 			}
 		}
 		return nil
 	})
+}
+
+// removeBody deletes a file that no item refers to any more, unless a backup that began earlier may still need it.
+// SweepBodies deletes those that are left.
+func (db *DB) removeBody(path string) {
+	if !db.dir.IsLocked(home.BackupLock) {
+		_ = os.Remove(path)
+	}
 }
 
 // syncFolder makes the names in a folder last through a power cut.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 
 	"modernc.org/sqlite"
 
@@ -108,7 +107,7 @@ func (db *DB) commit(s *session, batch []*write) {
 	for _, w := range batch {
 		if w.err = cmp.Or(w.err, err); w.err == nil {
 			for _, file := range w.tx.freed {
-				_ = os.Remove(file) // or else SweepBodies will
+				db.removeBody(file)
 			}
 		}
 		close(w.done)

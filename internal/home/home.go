@@ -60,7 +60,17 @@ func (d Dir) Bodies() string { return filepath.Join(d.path, "bodies") }
 // Output is the folder of what running commands have printed.
 func (d Dir) Output() string { return filepath.Join(d.path, "output") }
 
-// Log is the sender's log file.
+// Scratch makes an empty folder of the same shape inside this one. The caller holds the lock that it is named after,
+// so what was there is left over from a crash.
+func (d Dir) Scratch(l Lock) (scratch Dir, remove func(), err error) {
+	path := filepath.Join(d.path, string(l)+".scratch")
+	remove = func() { _ = os.RemoveAll(path) }
+	remove()
+	scratch, err = At(path)
+	return scratch, remove, err
+}
+
+// Log is the log file that all processes share.
 func (d Dir) Log() string { return filepath.Join(d.path, "outbox.log") }
 
 // API is the file that tells programs the local API's address and token.

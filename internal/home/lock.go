@@ -19,6 +19,8 @@ const (
 	WindowLock   Lock = "window"   // the process that shows the window
 	SchemaLock   Lock = "schema"   // whoever is creating the database
 	BodiesLock   Lock = "bodies"   // shared by all who have written a body and not yet queued it
+	BackupLock   Lock = "backup"   // whoever is writing a backup. Meanwhile no body's file is deleted
+	LogLock      Lock = "log"      // whoever is rotating the log
 )
 
 func (d Dir) flock(l Lock) *flock.Flock {
@@ -40,6 +42,14 @@ func (d Dir) TryLock(l Lock) (unlock func(), err error) {
 		return nil, nil //nolint:nilnil // as documented
 	}
 	return locked(l, file, err)
+}
+
+// IsLocked reports whether someone holds a lock alone. Two who ask at once do not see each other.
+func (d Dir) IsLocked(l Lock) bool {
+	file := d.flock(l)
+	defer file.Close()
+	free, err := file.TryRLock()
+	return err == nil && !free
 }
 
 // ShareLock takes a lock beside any others who share it.
