@@ -12,7 +12,7 @@ import (
 	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync"
 	"github.com/outbox/outbox/tray/internal/icon"
-	"github.com/outbox/outbox/tray/internal/notice"
+	"github.com/outbox/outbox/tray/internal/popup"
 )
 
 // redrawEvery is the least time between two updates of the panel.
@@ -24,7 +24,7 @@ func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session
 	changed, withdrawn := wake.New(), make(chan struct{})
 	go func() {
 		defer close(withdrawn)
-		notice.Run(ctx, outbox, session, changed, open)
+		popup.Run(ctx, outbox, session, changed, open)
 	}()
 	hostIcon(func(publish func()) {
 		defer func() {

@@ -51,6 +51,13 @@ func CountUpTo(most int) func(string) (int, error) {
 	}
 }
 
+func parseLine(s string) (string, error) {
+	if strings.ContainsRune(s, 0) {
+		return "", queue.Invalidf("a shell line cannot hold a NUL")
+	}
+	return s, nil
+}
+
 func parseSwitch(s string) (bool, error) {
 	switch strings.ToLower(s) {
 	case "on", "true", "yes":

@@ -59,6 +59,7 @@ type Settings struct {
 	Requests, Jobs Policy
 	KeepHistory    time.Duration
 	Notices        bool
+	NoticeCommand  string // a shell line that hears of each notice; empty for none
 	API            API
 	Held           bool // nothing is sent until the user releases it
 }
@@ -87,6 +88,7 @@ func (s *Settings) All() []Setting {
 	return slices.Concat(s.Requests.settings("requests."), s.Jobs.settings("jobs."), []Setting{
 		Bind("history.keep", &s.KeepHistory, text.ParseDuration, text.Duration),
 		Bind("notices", &s.Notices, parseSwitch, formatSwitch),
+		Bind("notices.command", &s.NoticeCommand, parseLine, Verbatim),
 		Bind(APIKey, &s.API, parseAPI, API.String),
 	})
 }

@@ -17,6 +17,8 @@ type Status struct {
 	Failing  []Cause   // of what is still being retried: the three most common
 	Overdue  []Job     // scheduled jobs that have stopped succeeding
 	Backends []Backend // those with settings or unfinished work
+
+	OldestWaitingAt time.Time // when the oldest item that counts as waiting was queued; zero if there is none
 }
 
 // Sender is what the process that sends says of itself. It is zero if there is none.

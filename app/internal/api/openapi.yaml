@@ -345,6 +345,7 @@ components:
         counts: { type: object, additionalProperties: { type: integer } }
         causes: &causes { type: array, items: { $ref: "#/components/schemas/Cause" } }
         failing: *causes
+        oldest_waiting_at: *time
     Cause:
       type: object
       description: Items that have failed in the same way

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/manifest"
@@ -70,6 +69,7 @@ type cli struct {
 	in          io.Reader
 	out, err    io.Writer
 	waitTimeout time.Duration // of --wait; zero for none
+	logToStderr bool          // as well as to the file
 
 	started bool // the command line was understood
 	dir     home.Dir
@@ -99,9 +99,10 @@ func (c *cli) withOutbox(run runFunc) func(*cobra.Command, []string) error {
 
 // opened calls run with the log and the outbox in c.dir open.
 func (c *cli) opened(run func() error) (err error) {
-	logFile := &lumberjack.Logger{Filename: c.dir.Log(), MaxSize: 2, MaxBackups: 1}
-	defer logFile.Close()
-	c.log = slog.New(slog.NewTextHandler(logFile, nil))
+	c.log = slog.New(slog.NewTextHandler(home.LogWriter{Dir: c.dir}, nil))
+	if c.logToStderr {
+		c.log = slog.New(slog.NewMultiHandler(c.log.Handler(), slog.NewTextHandler(c.err, nil)))
+	}
 	if c.outbox, err = sync.OpenControl(c.dir, c.log); err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/app/internal/wire"
 )
 
 func (c *cli) configCommand() *cobra.Command {
@@ -19,7 +21,9 @@ func (c *cli) configCommand() *cobra.Command {
 		ValidArgsFunction: completeSettings,
 	}
 	asJSON := jsonFlag(get)
-	get.RunE = c.withOutbox(func(ctx context.Context, keys []string) error { return c.printSettings(ctx, keys, *asJSON) })
+	get.RunE = c.withOutbox(func(ctx context.Context, keys []string) error {
+		return c.printSettings(ctx, keys, *asJSON)
+	})
 
 	set := &cobra.Command{
 		Use:               "set KEY VALUE",
@@ -39,7 +43,9 @@ func (c *cli) configCommand() *cobra.Command {
 		Example:           "  outbox config reset requests.cap",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeSettings,
-		RunE:              c.withOutbox(func(ctx context.Context, keys []string) error { return c.outbox.Settings.Reset(ctx, keys...) }),
+		RunE: c.withOutbox(func(ctx context.Context, keys []string) error {
+			return c.outbox.Settings.Reset(ctx, keys...)
+		}),
 	}
 	return parent(&cobra.Command{
 		Use:   "config",
@@ -50,7 +56,10 @@ After the n-th failure in a row, an item waits max(floor, random(0, min(cap,
 base × 2ⁿ))), and it pauses when its attempts are spent. They may be unlimited.
 
 api.listen is a loopback address with a port, off, or auto, which becomes a free
-port when one is first needed.`,
+port when one is first needed.
+
+notices.command is a shell line that is run whenever a notice appears or is
+withdrawn, with or without a desktop. It gets the notice as JSON on stdin.`,
 		Example: "  outbox config get\n  outbox config set requests.cap 10m",
 	}, get, set, reset)
 }
@@ -71,9 +80,9 @@ func (c *cli) printSettings(ctx context.Context, keys []string, asJSON bool) err
 	case asJSON:
 		values := map[string]json.RawMessage{}
 		for _, setting := range shown {
-			values[setting.Key] = json.RawMessage(setting.String())
-			if _, notNumber := strconv.Atoi(setting.String()); notNumber != nil {
-				values[setting.Key] = json.RawMessage(strconv.Quote(setting.String()))
+			values[setting.Key], _ = wire.Encode(setting.String(), "") // any string can be encoded
+			if n, notNumber := strconv.Atoi(setting.String()); notNumber == nil {
+				values[setting.Key] = json.RawMessage(strconv.Itoa(n))
 			}
 		}
 		return printJSON(c.out, values)

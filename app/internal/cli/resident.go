@@ -3,9 +3,15 @@ package cli
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/outbox/outbox/app/internal/report"
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/sync"
@@ -27,7 +33,9 @@ servers, sleep and crashes. With no command, it runs with its icon in the tray.`
 	background := cmd.Flags().Bool("background", false, "do not open the window at the start")
 	// A window meets the same failure and shows it, so this process can exit.
 	openWindow := func(ctx context.Context, _ error) error { return c.openWindow(ctx) }
-	cmd.RunE = c.withOutboxOr(openWindow, func(ctx context.Context, _ []string) error { return c.reside(ctx, *background) })
+	cmd.RunE = c.withOutboxOr(openWindow, func(ctx context.Context, _ []string) error {
+		return c.reside(ctx, *background)
+	})
 	return cmd
 }
 
@@ -38,7 +46,8 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 		return err
 	}
 	if unlock == nil {
-		if c.say("Outbox is already running"); background || c.desktop == nil || !desktop.HasDisplay() {
+		c.say("Outbox is already running")
+		if background || c.desktop == nil || !desktop.HasDisplay() {
 			return nil
 		}
 		return c.openWindow(ctx)
@@ -80,15 +89,21 @@ func (c *cli) session() desktop.Session {
 
 func (c *cli) serveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "serve",
-		Short:   "Run with no desktop",
-		Long:    "Send what is queued, in the foreground, until SIGINT, SIGTERM or 'outbox quit'.",
+		Use:   "serve",
+		Short: "Run with no desktop",
+		Long: `Send what is queued, in the foreground, until SIGINT, SIGTERM or 'outbox quit'.
+Each item that finishes or needs attention is logged, to stderr and outbox.log.`,
 		Example: "  outbox serve",
 		Args:    cobra.NoArgs,
+		PreRun:  func(*cobra.Command, []string) { c.logToStderr = true },
 		RunE: c.withOutbox(func(ctx context.Context, _ []string) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
-			return c.outbox.Sender.Serve(ctx, c.services()...)
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // sending goes on when the log's reader has gone
+			events := report.Events{Outbox: c.outbox, Log: c.log, About: []slog.Attr{
+				slog.String("version", c.about.Version), slog.String("folder", c.dir.String()), slog.Int("pid", os.Getpid()),
+			}}
+			return c.outbox.Sender.Serve(ctx, slices.Insert(c.services(), 0, events.Start)...)
 		}),
 	}
 }

@@ -23,6 +23,8 @@ type Status struct {
 	Counts    map[queue.State]int `json:"counts"`
 	Causes    []Cause             `json:"causes"`
 	Failing   []Cause             `json:"failing"`
+
+	OldestWaitingAt *string `json:"oldest_waiting_at"`
 }
 
 // Cause is a set of items that have failed in the same way.
@@ -53,7 +55,7 @@ func NewStatus(s view.Status) Status {
 	return Status{
 		Summary: s.Summary(), Waiting: s.Counts.Waiting(), Attention: s.Counts.Attention(), Counts: counts,
 		Engine: s.Sender.Resident, Held: s.Held, Fault: orNull(s.Sender.Fault),
-		Causes: newCauses(s.Causes), Failing: newCauses(s.Failing),
+		Causes: newCauses(s.Causes), Failing: newCauses(s.Failing), OldestWaitingAt: stamp(s.OldestWaitingAt),
 	}
 }
 

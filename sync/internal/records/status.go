@@ -23,8 +23,12 @@ func (r *Reader) Status() (view.Status, error) {
 	var causesErr, failingErr error
 	status.Causes, causesErr = r.causes(queue.Paused, queue.Failed, 100)
 	status.Failing, failingErr = r.causes(queue.Pending, queue.Running, 3)
-	if err := cmp.Or(commonErr, countsErr, backendsErr, jobsErr, causesErr, failingErr); err != nil {
+	oldest, oldestErr := r.Items(queue.Filter{States: queue.WaitingStates, Except: queue.KindPing, Limit: 1})
+	if err := cmp.Or(commonErr, countsErr, backendsErr, jobsErr, causesErr, failingErr, oldestErr); err != nil {
 		return status, err
+	}
+	if len(oldest) > 0 {
+		status.OldestWaitingAt = oldest[0].CreatedAt
 	}
 	for _, job := range overdue {
 		status.Overdue = append(status.Overdue, view.NewJob(job, nil))

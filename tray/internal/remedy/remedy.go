@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/outbox/outbox/internal/notice"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/sync"
@@ -32,5 +33,16 @@ func Run(jobs ...view.Job) Func {
 	}
 }
 
-// SyncNow ends the waits that Outbox has set itself.
-func SyncNow(ctx context.Context, outbox *sync.Control) error { return outbox.Sender.SyncNow(ctx) }
+// For is what a notice's Retry does, or nil if it has none.
+func For(n notice.Notice) Func {
+	switch n.Subject.Topic {
+	case notice.Cause:
+		return Retry(n.Items)
+	case notice.Overdue:
+		return Run(n.Jobs...)
+	case notice.Token:
+		return func(ctx context.Context, outbox *sync.Control) error { return outbox.Sender.SyncNow(ctx) }
+	default:
+		return nil
+	}
+}

@@ -1,4 +1,4 @@
-package notice
+package popup
 
 import (
 	"context"
@@ -7,13 +7,17 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/notice"
 	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 // Run keeps the notices true until ctx ends, and then withdraws them, since their buttons would be dead.
-// It looks at the outbox whenever changed rings.
-func Run(ctx context.Context, outbox *sync.Control, session desktop.Session, changed wake.Signal, open func(desktop.Place)) {
+// It reads the outbox again at each signal of changed.
+func Run(
+	ctx context.Context, outbox *sync.Control, session desktop.Session, changed wake.Signal, open func(desktop.Place),
+) {
 	events := make(chan event)
 	system, err := connect(ctx, session, func(e event) {
 		select {
@@ -54,7 +58,7 @@ type board struct {
 }
 
 type post struct {
-	notice
+	notice.Notice
 	handle    handle // zero unless it is up
 	dismissed bool
 }
@@ -72,25 +76,25 @@ func (b *board) refresh(ctx context.Context) error {
 		b.post(nil)
 		return nil
 	}
-	b.post(compose(status, time.Now()))
+	b.post(notice.Standing(status, time.Now()))
 	return nil
 }
 
 // post makes the screen show these notices and no others. One that the user dismissed comes back only with news.
-func (b *board) post(notices []notice) {
+func (b *board) post(notices []notice.Notice) {
 	for _, p := range slices.Clone(b.posts) {
-		if !slices.ContainsFunc(notices, func(n notice) bool { return n.subject == p.subject }) {
+		if !slices.ContainsFunc(notices, func(n notice.Notice) bool { return n.Subject == p.Subject }) {
 			b.remove(p)
 		}
 	}
 	for _, n := range notices {
-		p := b.find(func(p *post) bool { return p.subject == n.subject })
+		p := b.find(func(p *post) bool { return p.Subject == n.Subject })
 		if p == nil {
 			p = new(post)
 			b.posts = append(b.posts, p)
 		}
-		reworded := n.title != p.title || n.body != p.body
-		p.notice, p.dismissed = n, p.dismissed && !n.isNewsAfter(p.notice)
+		reworded := n.Title != p.Title || n.Body != p.Body
+		p.Notice, p.dismissed = n, p.dismissed && !n.IsNewsAfter(p.Notice)
 		if !p.dismissed && (p.handle == 0 || reworded) {
 			b.show(p)
 		}
@@ -98,7 +102,7 @@ func (b *board) post(notices []notice) {
 }
 
 func (b *board) show(p *post) {
-	handle, err := b.system.show(p.notice, p.handle)
+	handle, err := b.system.show(p.Notice, p.handle)
 	if err == nil {
 		p.handle = handle
 	} else if !b.failing {
@@ -132,17 +136,17 @@ func (b *board) handle(ctx context.Context, e event) {
 	case e.kind == dismissed:
 		p.handle, p.dismissed = 0, true
 	case e.kind == detailsClicked:
-		b.open(p.details)
-	case e.kind == retryClicked && p.retry != nil:
+		b.open(p.Details)
+	case e.kind == retryClicked && remedy.For(p.Notice) != nil:
 		b.retry(ctx, p)
 	}
 }
 
 func (b *board) retry(ctx context.Context, p *post) {
 	b.remove(p) // if they fail again, that is a new notice
-	if err := p.retry(ctx, b.outbox); err != nil {
+	if err := remedy.For(p.Notice)(ctx, b.outbox); err != nil {
 		b.log.Error("a notice's Retry failed", "error", err)
-	} else if p.subject.topic == topicOverdue { // it stays overdue while it runs, which is no news
-		b.posts = append(b.posts, &post{notice: p.notice, dismissed: true})
+	} else if p.Subject.Topic == notice.Overdue { // it stays overdue while it runs, which is no news
+		b.posts = append(b.posts, &post{Notice: p.Notice, dismissed: true})
 	}
 }

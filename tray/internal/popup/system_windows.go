@@ -1,4 +1,4 @@
-package notice
+package popup
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"git.sr.ht/~jackmordaunt/go-toast/wintoast"
 
 	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/notice"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 // toasts cannot be updated or withdrawn through go-toast, so each cause gets one, whose buttons work while it lasts.
@@ -22,10 +24,11 @@ func connect(_ context.Context, session desktop.Session, tell func(event)) (syst
 		}
 	})
 	// The GUID is Outbox's own, so that clicks do not go to another program that uses this library.
-	return new(toasts), wintoast.SetAppData(wintoast.AppData{AppID: session.About.Name, GUID: "{5B0C7E52-3F1D-4A86-9C47-8E2D6A41B7F3}"})
+	const guid = "{5B0C7E52-3F1D-4A86-9C47-8E2D6A41B7F3}"
+	return new(toasts), wintoast.SetAppData(wintoast.AppData{AppID: session.About.Name, GUID: guid})
 }
 
-func (t *toasts) show(n notice, replaces handle) (handle, error) {
+func (t *toasts) show(n notice.Notice, replaces handle) (handle, error) {
 	if replaces != 0 {
 		return replaces, nil
 	}
@@ -38,15 +41,15 @@ func (*toasts) withdraw(handle) {}
 func (*toasts) close()          {}
 
 // toastXML is a reminder, which stays on the screen until the user acts.
-func toastXML(n notice, h handle) string {
+func toastXML(n notice.Notice, h handle) string {
 	button := func(label string, kind eventKind) string {
 		return fmt.Sprintf(`<action content="%s" arguments="%d %d"/>`, label, kind, h)
 	}
 	buttons := button("Details", detailsClicked)
-	if n.retry != nil {
+	if remedy.For(n) != nil {
 		buttons = button("Retry", retryClicked) + buttons
 	}
 	return fmt.Sprintf(`<toast scenario="reminder" launch="%d %d"><visual><binding template="ToastGeneric">`+
 		`<text>%s</text><text>%s</text></binding></visual><actions>%s</actions></toast>`,
-		detailsClicked, h, html.EscapeString(n.title), html.EscapeString(n.body), buttons)
+		detailsClicked, h, html.EscapeString(n.Title), html.EscapeString(n.Body), buttons)
 }

@@ -1,4 +1,4 @@
-package notice
+package popup
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/notice"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 // banners have no buttons and cannot be updated or withdrawn, so each cause gets one.
@@ -18,17 +20,17 @@ const script = `on run argv
 display notification (item 2 of argv) with title (item 1 of argv)
 end run`
 
-func (b *banners) show(n notice, replaces handle) (handle, error) {
+func (b *banners) show(n notice.Notice, replaces handle) (handle, error) {
 	if replaces != 0 {
 		return replaces, nil
 	}
-	if n.retry != nil {
-		n.body += menuHint
+	if remedy.For(n) != nil {
+		n.Body += menuHint
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	b.last++
-	return b.last, exec.CommandContext(ctx, "/usr/bin/osascript", "-e", script, "--", n.title, n.body).Run()
+	return b.last, exec.CommandContext(ctx, "/usr/bin/osascript", "-e", script, "--", n.Title, n.Body).Run()
 }
 
 func (*banners) withdraw(handle) {}

@@ -1,4 +1,4 @@
-package notice
+package popup
 
 import (
 	"errors"
@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/outbox/outbox/internal/notice"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/view"
-	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 // screen stands in for the desktop's service.
@@ -22,7 +22,7 @@ type screen struct {
 	absent bool
 }
 
-func (s *screen) show(n notice, h handle) (handle, error) {
+func (s *screen) show(n notice.Notice, h handle) (handle, error) {
 	if s.absent {
 		return 0, errors.New("no service")
 	}
@@ -30,7 +30,7 @@ func (s *screen) show(n notice, h handle) (handle, error) {
 		s.raised++
 		h = handle(s.raised)
 	}
-	s.up[h] = n.title
+	s.up[h] = n.Title
 	return h, nil
 }
 
@@ -51,10 +51,14 @@ func newBoard() (*board, *screen) {
 
 var api = view.NewBackend(queue.Backend{Origin: "https://api.example.com"}, nil)
 
-func failures(n int) []notice {
+func failures(n int) []notice.Notice {
 	example := view.Item{ID: 1, Kind: queue.KindRequest, Method: "POST", State: queue.Failed}
 	example.Origin, example.Failure = api.Origin, queue.Failure{Cause: "0000000a", Message: "It expired"}
-	return []notice{ofCause(view.NewCause(example, n), api)}
+	return ofCause(example, n)
+}
+
+func ofCause(example view.Item, count int) []notice.Notice {
+	return notice.Standing(view.Status{Causes: []view.Cause{view.NewCause(example, count)}}, time.Now())
 }
 
 func TestANoticeNamesItsHostOnceAndIsShort(t *testing.T) {
@@ -62,10 +66,10 @@ func TestANoticeNamesItsHostOnceAndIsShort(t *testing.T) {
 		for count := 1; count <= 2; count++ {
 			example := view.Item{Origin: api.Origin, Method: "POST", State: queue.Paused, Reason: queue.OutOfAttempts}
 			example.Failure.Message = message
-			n := ofCause(view.NewCause(example, count), api)
-			all := n.title + n.body
+			n := ofCause(example, count)[0]
+			all := n.Title + n.Body
 			if strings.Count(all, "api.example.com") != 1 || len([]rune(all)) > 160 || strings.Contains(all, "\n") {
-				t.Errorf("%q: %q", n.title, n.body)
+				t.Errorf("%q: %q", n.Title, n.Body)
 			}
 		}
 	}
@@ -75,12 +79,12 @@ func TestManyCausesShareOneNotice(t *testing.T) {
 	status := view.Status{Counts: queue.Counts{}}
 	b, s := newBoard()
 	for _, id := range []queue.CauseID{"a", "b", "c", "d", "e"} {
-		b.post(compose(status, time.Now()))
+		b.post(notice.Standing(status, time.Now()))
 		status.Counts[queue.Failed] += 2
 		status.Causes = append(status.Causes, view.Cause{ID: id, Count: 2})
 	}
 	s.want(t, 4, slices.Repeat([]string{"2 changes need attention"}, 4)...)
-	b.post(compose(status, time.Now()))
+	b.post(notice.Standing(status, time.Now()))
 	s.want(t, 5, "10 changes need attention")
 }
 
@@ -125,17 +129,17 @@ func TestOnlyALastingOutageIsNoticed(t *testing.T) {
 	backend := view.Backend{Backend: api.Backend, Counts: queue.Counts{queue.Pending: 1}, Outage: outage}
 	status := view.Status{Backends: []view.Backend{backend}}
 	b, s := newBoard()
-	b.post(compose(status, start.Add(59*time.Minute)))
+	b.post(notice.Standing(status, start.Add(59*time.Minute)))
 	s.want(t, 0)
 	for hours := range time.Duration(5) {
-		b.post(compose(status, start.Add((hours+1)*time.Hour)))
+		b.post(notice.Standing(status, start.Add((hours+1)*time.Hour)))
 	}
 	s.want(t, 1, "Can't reach api.example.com")
-	if body := b.posts[0].body; !strings.Contains(body, "no such host") {
+	if body := b.posts[0].Body; !strings.Contains(body, "no such host") {
 		t.Errorf("%q does not give the cause", body)
 	}
 	outage.Offline = true
-	b.post(compose(status, start.Add(6*time.Hour)))
+	b.post(notice.Standing(status, start.Add(6*time.Hour)))
 	s.want(t, 1)
 }
 
@@ -147,30 +151,30 @@ func TestAnOverdueJobHasOneNotice(t *testing.T) {
 		return view.Status{Overdue: status.Overdue, Causes: []view.Cause{view.NewCause(run, 1)}}
 	}
 	b, s := newBoard()
-	b.post(compose(status, time.Now()))
-	b.post(compose(dead(1), time.Now()))
+	b.post(notice.Standing(status, time.Now()))
+	b.post(notice.Standing(dead(1), time.Now()))
 	s.want(t, 1, "backup is overdue")
-	if body := b.posts[0].body; body != "The job backup has never succeeded. The disk is full." {
+	if body := b.posts[0].Body; body != "The job backup has never succeeded. The disk is full." {
 		t.Errorf("it says %q", body)
 	}
 
 	// Retry takes it down while the job runs, and another failure brings it back.
-	b.posts[0].retry = remedy.Run()
+	b.posts[0].Jobs = nil // there is no outbox to run them in
 	b.handle(t.Context(), event{retryClicked, 1})
-	b.post(compose(status, time.Now()))
+	b.post(notice.Standing(status, time.Now()))
 	s.want(t, 1)
-	b.post(compose(dead(2), time.Now()))
+	b.post(notice.Standing(dead(2), time.Now()))
 	s.want(t, 2, "backup is overdue")
 
 	for _, name := range []string{"b", "c", "d", "e"} {
 		status.Overdue = append(status.Overdue, view.Job{Job: task.Job{Name: name}})
 	}
-	b.post(compose(status, time.Now()))
+	b.post(notice.Standing(status, time.Now()))
 	s.want(t, 3, "5 jobs are overdue")
 }
 
 func TestFaultIsNoticed(t *testing.T) {
 	b, s := newBoard()
-	b.post(compose(view.Status{Sender: view.Sender{Fault: "the disk is full"}}, time.Now()))
+	b.post(notice.Standing(view.Status{Sender: view.Sender{Fault: "the disk is full"}}, time.Now()))
 	s.want(t, 1, "Nothing can be sent")
 }

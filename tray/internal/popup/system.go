@@ -1,9 +1,12 @@
-package notice
+// Package popup shows the notices on the desktop, and takes each back when its cause has gone.
+package popup
+
+import "github.com/outbox/outbox/internal/notice"
 
 // system is the desktop's notification service.
 type system interface {
 	// show puts a notice up or, if replaces is not zero, updates that one in place.
-	show(n notice, replaces handle) (handle, error)
+	show(n notice.Notice, replaces handle) (handle, error)
 	withdraw(handle)
 	close()
 }

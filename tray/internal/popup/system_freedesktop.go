@@ -1,6 +1,6 @@
 //go:build !windows && !darwin
 
-package notice
+package popup
 
 import (
 	"context"
@@ -18,7 +18,9 @@ import (
 
 	"github.com/outbox/outbox/internal/bus"
 	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/notice"
 	"github.com/outbox/outbox/tray/internal/icon"
+	"github.com/outbox/outbox/tray/internal/remedy"
 )
 
 const retryKey = "retry"
@@ -64,7 +66,8 @@ func watchDaemon(conn *dbus.Conn, tell func(event)) error {
 	go func() {
 		for signal := range signals {
 			var name, before, after string
-			if signal.Name != "org.freedesktop.DBus.NameOwnerChanged" || dbus.Store(signal.Body, &name, &before, &after) != nil {
+			err := dbus.Store(signal.Body, &name, &before, &after)
+			if err != nil || signal.Name != "org.freedesktop.DBus.NameOwnerChanged" {
 				continue
 			}
 			if before != "" {
@@ -78,7 +81,7 @@ func watchDaemon(conn *dbus.Conn, tell func(event)) error {
 		dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, "org.freedesktop.Notifications"))
 }
 
-func (f *freedesktop) show(n notice, replaces handle) (handle, error) {
+func (f *freedesktop) show(n notice.Notice, replaces handle) (handle, error) {
 	capabilities, err := f.notifier.GetCapabilities()
 	if err != nil {
 		return 0, err
@@ -87,7 +90,7 @@ func (f *freedesktop) show(n notice, replaces handle) (handle, error) {
 	message.AppName, message.ReplacesID = f.session.About.Name, uint32(replaces)
 	message.AddHint(notify.HintImageDataRGBA(logo()))
 	// Where it is understood, this replaces a notice that a crash left behind.
-	tag := fmt.Sprintf("%q %q", f.session.Dir, n.subject)
+	tag := fmt.Sprintf("%q %q", f.session.Dir, n.Subject)
 	message.AddHint(notify.Hint{ID: "x-dunst-stack-tag", Variant: dbus.MakeVariant(tag)})
 	id, err := f.notifier.SendNotification(message)
 	return handle(id), err
@@ -96,14 +99,15 @@ func (f *freedesktop) show(n notice, replaces handle) (handle, error) {
 var markup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // notification fits a notice to what the daemon can do. A summary is never markup.
-func notification(n notice, capabilities []string) notify.Notification {
-	message := notify.Notification{Summary: n.title, Body: n.body, ExpireTimeout: notify.ExpireTimeoutNever}
+func notification(n notice.Notice, capabilities []string) notify.Notification {
+	message := notify.Notification{Summary: n.Title, Body: n.Body, ExpireTimeout: notify.ExpireTimeoutNever}
 	if slices.Contains(capabilities, "actions") {
-		if n.retry != nil {
+		if remedy.For(n) != nil {
 			message.Actions = []notify.Action{{Key: retryKey, Label: "Retry"}}
 		}
-		message.Actions = append(message.Actions, notify.Action{Key: "details", Label: "Details"}, notify.NewDefaultAction("Open"))
-	} else if n.retry != nil {
+		message.Actions = append(message.Actions,
+			notify.Action{Key: "details", Label: "Details"}, notify.NewDefaultAction("Open"))
+	} else if remedy.For(n) != nil {
 		message.Body += menuHint
 	}
 	if slices.Contains(capabilities, "body-markup") {
