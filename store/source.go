@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -8,9 +9,11 @@ import (
 	"iter"
 	"math"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -160,10 +163,34 @@ func (s *Source) selectRows(ctx context.Context, clause string, arguments ...any
 
 func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
+// sourceError turns SQLite's codes for a lock and for a lack of resources into errors that callers can test for.
 func sourceError(err error) error {
 	cause, ok := errors.AsType[*sqlite.Error](err)
-	if ok && cause.Code()&0xff == sqlite3.SQLITE_BUSY {
+	if !ok {
+		return err
+	}
+	switch cause.Code() & 0xff {
+	case sqlite3.SQLITE_BUSY:
 		return ErrSourceBusy
+	case sqlite3.SQLITE_NOMEM:
+		return syscall.ENOMEM
+	case sqlite3.SQLITE_FULL: // it sorts in temporary files
+		return syscall.ENOSPC
+	case sqlite3.SQLITE_CANTOPEN:
+		return cmp.Or(checkDescriptors(), err)
 	}
 	return err
+}
+
+// checkDescriptors fails if there are too few for a database, its journal, their index and a temporary file.
+// SQLite does not say why it could not open one.
+func checkDescriptors() error {
+	for range 4 {
+		file, err := os.Open(os.DevNull)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	return nil
 }

@@ -66,6 +66,7 @@ type simulation struct {
 	tokenFails   bool
 	cursor       queue.Cursor
 	eventsReadAt time.Time
+	log          *rotatingLog
 }
 
 // tracked is a request that was acknowledged.
@@ -107,7 +108,7 @@ func (s *simulation) step() {
 	pickOne(s,
 		s.queue, s.queue, s.queue, s.queue, s.wait, s.wait, s.wait, s.changeBehaviour, s.changeBehaviour,
 		s.toggleServer, s.sleepOrSetClock, s.restartOrCrash, s.changeSetting, s.actAsUser, s.actAsUser, s.runAJob,
-		s.queueOverASlowLink, s.queueWithNoDescriptors, s.breakTokenCommand,
+		s.queueOverASlowLink, s.queueWithNoDescriptors, s.breakTokenCommand, s.useLog,
 	)()
 	s.pass(0)
 	s.checkInvariants()
@@ -309,6 +310,7 @@ func (s *simulation) recover() {
 			break
 		}
 	}
+	s.finishLog()
 	must(s.Jobs.Run(s.ctx, "export"))
 	s.runJob()
 	equal(s.world, "the summary", view.Summary(s.counts()), "All changes synced")

@@ -19,22 +19,20 @@ func (*Handler) CheckTask(ctx context.Context, t task.Task) error {
 	if err != nil {
 		return err
 	}
-	lines, err := openLines(source, position{})
-	if err != nil {
-		return plain(err)
-	}
-	isDatabase := bytes.HasPrefix(lines.unread, []byte("SQLite format 3\x00"))
-	lines.close()
-
 	const query, cursor queue.Field = "query", "cursor"
-	switch {
-	case e.Query != "":
+	if e.Query != "" {
 		db, err := store.OpenSource(ctx, source.path, e.Query, e.Cursor)
 		if err != nil {
 			return queue.InField(query, queue.Invalidf("the query cannot be run: %w", err))
 		}
 		return db.Close()
-	case isDatabase:
+	}
+	lines, err := openLines(source, position{})
+	if err != nil {
+		return withoutSyscall(err)
+	}
+	defer lines.close()
+	if bytes.HasPrefix(lines.unread, []byte("SQLite format 3\x00")) {
 		return queue.InField(query, queue.Invalidf(
 			"%s is a SQLite database, so it needs %s and %s, as in: SELECT * FROM notes WHERE id > :cursor",
 			source.path, query, cursor))
@@ -44,7 +42,7 @@ func (*Handler) CheckTask(ctx context.Context, t task.Task) error {
 		return fmt.Errorf("%s is %s", source.path, arrayProblem)
 	}
 	if len(records) > 0 {
-		return nil // a fault further on is the run's to report
+		return nil // a run reports any error further on
 	}
 	return err
 }
@@ -66,7 +64,7 @@ func firstRecords(ctx context.Context, e *task.Export, limit int, now time.Time)
 	if errors.Is(err, enough) || errors.Is(err, errHalfWritten) {
 		return first, nil
 	}
-	return first, plain(err)
+	return first, withoutSyscall(err)
 }
 
 // FirstRequest is the request that a new export would send first, less its key and any backend's credential.

@@ -96,7 +96,7 @@ func TestEveryRowArrivesWhereverTheCursorIsLost(t *testing.T) {
 			j.export.Query, j.export.Cursor = query, "V"
 			j.sql("CREATE TABLE t (v, n); INSERT INTO t VALUES (3, 6), (1, 1), (2, 2), (2, 3), (2, 4), (2, 5), (3, 7)")
 			j.crashAfter(lost + 1)
-			j.run(retry, strings.Join(strings.Fields(chunks)[:lost+1], " "))
+			j.run(short, strings.Join(strings.Fields(chunks)[:lost+1], " "))
 			j.run(done, strings.Join(strings.Fields(chunks)[lost:], " "))
 			j.run(done, "")
 

@@ -81,36 +81,33 @@ func (c *fileCursor) readNextFile(out *output) (done bool, err error) {
 	// The source is opened before its folder is listed, so that a rotation in between shows in one or the other.
 	var lines *lineReader
 	if missing == nil {
-		lines, err = openLines(source, c.At)
-		if err == nil {
-			defer lines.close()
-		} else if !errors.Is(err, errChanged) || source.holds(c.At) {
+		if lines, err = c.resume(source); err != nil {
 			return false, err
 		}
+	}
+	if lines != nil {
+		defer lines.close()
 	}
 	siblings, err := listSiblings(path)
 	if err != nil {
 		return false, cmp.Or(missing, err)
 	}
 	unseen, absent := c.compare(siblings)
-
-	for _, seen := range absent {
-		i := slices.IndexFunc(unseen, func(s sibling) bool { return seen.At != nil && s.holds(*seen.At) })
-		if i >= 0 {
-			return false, c.readLateWrites(unseen[i], seen, out)
-		}
+	grown, err := c.readLateWrites(unseen, absent, out)
+	if grown || err != nil {
+		return false, err
 	}
-	if next, found := c.nextRotated(source, lines != nil, unseen, siblings); found {
-		return false, c.finishRotated(next, out)
-	}
+	rotated, err := c.nextRotated(source, lines != nil, unseen, siblings)
 	wasSent := func(s seenFile) bool { return s.At != nil && !slices.Contains(absent, s) }
 	switch {
+	case err != nil:
+		return false, err
+	case rotated != nil:
+		return false, c.finishRotated(*rotated, out)
 	case missing != nil && c.At.atStart() && slices.ContainsFunc(c.Seen, wasSent):
 		return true, nil // it was rotated, and its writer has not made the next one yet
 	case missing != nil:
 		return false, missing
-	case lines == nil && c.At.atStart():
-		return false, errChanged
 	case lines == nil:
 		out.warn(lostFile(path))
 		c.startNextFile()
@@ -124,10 +121,24 @@ func (c *fileCursor) readNextFile(out *output) (done bool, err error) {
 	}
 	err = readRecords(lines, &c.At, out)
 	now, _ := os.Stat(path)
-	if now != nil && !os.SameFile(now, source.FileInfo) && (err == nil || errors.Is(err, errHalfWritten)) {
+	replaced := now != nil && !os.SameFile(now, source.FileInfo)
+	if replaced && (err == nil || errors.Is(err, errHalfWritten)) {
 		return false, errChanged
 	}
 	return true, err
+}
+
+// resume opens the source at the cursor. It returns nil if the source is now another file.
+func (c *fileCursor) resume(source file) (*lineReader, error) {
+	lines, err := openLines(source, c.At)
+	if !errors.Is(err, errChanged) || c.At.atStart() {
+		return lines, err
+	}
+	same, err := source.holds(c.At)
+	if same {
+		return nil, errChanged // only what follows the cursor has changed
+	}
+	return nil, err
 }
 
 func lostFile(path string) string {
@@ -156,37 +167,35 @@ func (c *fileCursor) compare(siblings []sibling) (unseen []sibling, absent []see
 	return unseen, absent
 }
 
-// nextRotated finds the sibling to read before the source, if there is one.
+// nextRotated finds the sibling to read before the source, or returns nil.
 // inSource tells whether the source begins with what has been read.
-func (c *fileCursor) nextRotated(source file, inSource bool, unseen, all []sibling) (sibling, bool) {
-	if c.Since.IsZero() && (inSource || c.At.atStart()) {
-		return sibling{}, false // what was rotated before the job began is not its to send
+func (c *fileCursor) nextRotated(source file, inSource bool, unseen, all []sibling) (*sibling, error) {
+	// What was rotated before the job began is not its to send.
+	recent := slices.DeleteFunc(slices.Clone(unseen), func(s sibling) bool {
+		return !s.rotated || c.Since.IsZero() || s.ModTime().Before(c.Since)
+	})
+	switch {
+	case c.At.atStart() && len(recent) > 0:
+		return &recent[0], nil
+	case c.At.atStart(), inSource && c.At.Head.Size >= spanBytes:
+		return nil, nil
+	case !inSource:
+		newestFirst := slices.Clone(all)
+		slices.Reverse(newestFirst)
+		return firstHolding(append(recent, newestFirst...), c.At)
 	}
 	// Files can begin alike, as with a header, so while little has been read the source may only seem to be the same.
-	if inSource && c.At.Head.Size >= spanBytes {
-		return sibling{}, false
-	}
-	for _, s := range unseen {
-		if !s.rotated || s.ModTime().Before(c.Since) || c.Since.IsZero() {
-			continue
+	var notBackups []sibling
+	for _, s := range recent {
+		isBackup, err := source.startsWith(s.file)
+		if err != nil {
+			return nil, err
 		}
-		if c.At.atStart() {
-			return s, true
-		}
-		isBackup := inSource && source.startsWith(s.file)
-		if !isBackup && s.holds(c.At) {
-			return s, true
+		if !isBackup {
+			notBackups = append(notBackups, s)
 		}
 	}
-	if inSource || c.At.atStart() {
-		return sibling{}, false
-	}
-	for _, s := range slices.Backward(all) {
-		if s.holds(c.At) {
-			return s, true
-		}
-	}
-	return sibling{}, false
+	return firstHolding(notBackups, c.At)
 }
 
 // finishRotated sends the rest of a file that the source was.
@@ -218,12 +227,26 @@ func (c *fileCursor) finishRotated(s sibling, out *output) error {
 func (c *fileCursor) startNextFile() { c.At = position{Table: table{Names: c.At.Table.Names}} }
 
 // readLateWrites sends what a writer has added to a rotated file before it moved on to the new one.
-func (c *fileCursor) readLateWrites(s sibling, seen seenFile, out *output) error {
-	if err := readRotated(s, seen.At, out); err != nil {
-		return err
+// It reports whether it found such a file.
+func (c *fileCursor) readLateWrites(unseen []sibling, absent []seenFile, out *output) (bool, error) {
+	for _, seen := range absent {
+		if seen.At == nil {
+			continue
+		}
+		s, err := firstHolding(unseen, *seen.At)
+		if err != nil {
+			return false, err
+		}
+		if s == nil {
+			continue
+		}
+		if err := readRotated(*s, seen.At, out); err != nil {
+			return false, err
+		}
+		c.Seen[slices.Index(c.Seen, seen)].Stamp = s.stamp()
+		return true, nil
 	}
-	c.Seen[slices.Index(c.Seen, seen)].Stamp = s.stamp()
-	return nil
+	return false, nil
 }
 
 // readRotated warns of what is not sent, since nobody will complete or unpack a rotated file.

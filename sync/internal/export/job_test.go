@@ -20,6 +20,7 @@ import (
 
 var (
 	done, retry, rejected work.Verdict = work.Done{}, work.Retry{}, work.Rejected{}
+	short                 work.Verdict = work.Shortage{}
 
 	// busy ends a run at once, with no quick retries.
 	busy = testserver.Status(504, "Retry-After", "1")

@@ -12,7 +12,7 @@ import (
 	"github.com/outbox/outbox/internal/task"
 )
 
-// From the place before any record, that record and just those after it are read.
+// From the bookmark before any record, that record and just those after it are read.
 func FuzzLines(f *testing.F) {
 	f.Add([]byte("\ufeff{\"a\":1}\r\n\r2\r[3]\n\"half"), false)
 	f.Add([]byte("\xff\xfe1\x00\n\x002\x00\n\x00"), false)
@@ -24,7 +24,7 @@ func FuzzLines(f *testing.F) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		read := func(from place) (values []string, places []place) {
+		read := func(from bookmark) (values []string, places []bookmark) {
 			out := &output{export: &task.Export{From: queue.Bytes(path)}, now: later, start: from}
 			out.limit = func() int { return 1 }
 			out.deliver = func(records [][]byte) error {
@@ -34,9 +34,9 @@ func FuzzLines(f *testing.F) {
 			_ = out.drain(t.Context()) // a bad line ends every reading alike
 			return values, places
 		}
-		all, places := read(place{})
-		for i, place := range places {
-			rest, _ := read(place)
+		all, places := read(bookmark{})
+		for i, bookmark := range places {
+			rest, _ := read(bookmark)
 			if !json.Valid([]byte(all[i])) || !slices.Equal(rest, all[i:]) {
 				t.Fatalf("from record %d of %q come %q", i, all, rest)
 			}

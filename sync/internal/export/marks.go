@@ -15,7 +15,7 @@ import (
 const (
 	// exactRows is how many of the latest rows keep a mark for each cursor value.
 	exactRows = 8
-	// intactMarks is how many marks in a row must be unchanged to vouch for the rows before them.
+	// intactMarks is how many marks in a row must be unchanged before the rows below them count as unchanged too.
 	// One is too few, since a new row can be just like the one whose id it has taken.
 	intactMarks = 3
 	// maxRepeats is how many rows may be sent again for the sake of one that has appeared among them.

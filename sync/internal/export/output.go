@@ -21,8 +21,8 @@ type cursor interface {
 	read(ctx context.Context, out *output) error
 }
 
-// place is a point in a source from which reading can start again.
-type place struct {
+// bookmark is a point in a source from which reading can start again.
+type bookmark struct {
 	Cursor   json.RawMessage `json:",omitempty"`
 	Warnings []string        `json:",omitempty"` // what may have been lost up to here, until the user is told
 }
@@ -36,30 +36,30 @@ type output struct {
 	// deliver takes a chunk, which begins at start.
 	deliver func(records [][]byte) error
 
-	start    place // just before the records that have not been delivered
-	cursor   cursor
-	warnings []string
-	records  [][]byte
-	size     int
-	refused  error // what deliver last returned
+	start      bookmark // just before the records that have not been delivered
+	cursor     cursor
+	warnings   []string
+	records    [][]byte
+	size       int
+	deliverErr error // what deliver last returned
 }
 
-// drain delivers all that follows start. If the source has a fault, it delivers the records before that.
+// drain delivers all that follows start. If reading fails, it delivers the records before the error.
 func (out *output) drain(ctx context.Context) error {
 	out.cursor = new(fileCursor)
 	if out.export.Query != "" {
 		out.cursor = new(rowCursor)
 	}
-	if out.start.Cursor != nil && json.Unmarshal(out.start.Cursor, out.cursor) != nil {
-		return errDamagedCursor
+	if err := load(out.start.Cursor, out.cursor); err != nil {
+		return err
 	}
 	out.warnings = slices.Clone(out.start.Warnings)
 
-	fault := out.cursor.read(ctx, out)
-	if out.refused != nil {
-		return out.refused
+	readErr := out.cursor.read(ctx, out)
+	if out.deliverErr != nil {
+		return out.deliverErr
 	}
-	return cmp.Or(out.flush(), fault)
+	return cmp.Or(out.flush(), readErr)
 }
 
 // emit adds a record, which is one JSON value.
@@ -74,16 +74,16 @@ func (out *output) emit(record []byte) error {
 
 func (out *output) flush() error {
 	if len(out.records) > 0 {
-		out.refused = out.deliver(out.records)
+		out.deliverErr = out.deliver(out.records)
 	}
-	if out.refused != nil {
-		return out.refused
+	if out.deliverErr != nil {
+		return out.deliverErr
 	}
 	out.records, out.size = nil, 0
 	return out.keepCursor()
 }
 
-// keepCursor makes what the cursor has learnt part of the next checkpoint, unless that would pass unsent records.
+// keepCursor puts the cursor as it is now in the next checkpoint, unless that would skip unsent records.
 func (out *output) keepCursor() error {
 	if len(out.records) > 0 {
 		return nil
@@ -92,7 +92,7 @@ func (out *output) keepCursor() error {
 	if err != nil {
 		return fmt.Errorf("its cursor cannot be stored: %w", err)
 	}
-	out.start = place{stored, slices.Clone(out.warnings)}
+	out.start = bookmark{stored, slices.Clone(out.warnings)}
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"bytes"
 	"compress/bzip2"
 	"compress/gzip"
 	"errors"
@@ -12,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/outbox/outbox/sync/internal/work"
 )
 
 // spanBytes is the size from which a span takes no more lines.
@@ -146,37 +147,46 @@ func (f file) damaged() error { return fmt.Errorf("%s is damaged, and cannot be 
 
 func fromStart(handle *os.File) io.Reader { return io.NewSectionReader(handle, 0, math.MaxInt64) }
 
-// holds reports whether the file begins with what was read up to a position. One that cannot be read does not.
-func (f file) holds(at position) bool {
+// holds reports whether the file begins with what was read up to a position. One that is unreadable does not,
+// but a shortage is returned: it would make the old file seem lost.
+func (f file) holds(at position) (bool, error) {
 	c, err := f.open()
-	if err != nil {
-		return false
+	if err == nil {
+		defer c.handle.Close()
+		err = at.seek(c.Reader)
 	}
-	defer c.handle.Close()
-	return at.seek(c.Reader) == nil
+	if work.IsShortage(err) {
+		return false, err
+	}
+	return err == nil, nil
 }
 
 // startsWith reports whether the file begins with the whole of another.
-func (f file) startsWith(other file) bool {
-	whole, err := f.open()
-	if err != nil {
-		return false
+func (f file) startsWith(other file) (bool, error) {
+	var whole position
+	c, err := other.open()
+	if err == nil {
+		defer c.handle.Close()
+		sum := crc32.NewIEEE()
+		whole.Head.Size, err = io.Copy(sum, c)
+		whole.Head.Sum = sum.Sum32()
 	}
-	defer whole.handle.Close()
-	part, err := other.open()
-	if err != nil {
-		return false
+	switch {
+	case work.IsShortage(err):
+		return false, err
+	case err != nil:
+		return false, nil
 	}
-	defer part.handle.Close()
-	want, got := make([]byte, blockBytes), make([]byte, blockBytes)
-	for {
-		n, end := io.ReadFull(part, want)
-		m, _ := io.ReadFull(whole, got[:n])
-		if !bytes.Equal(want[:n], got[:m]) {
-			return false
+	return f.holds(whole)
+}
+
+// firstHolding finds the first of some files that begins with what was read up to a position, or returns nil.
+func firstHolding(files []sibling, at position) (*sibling, error) {
+	for _, s := range files {
+		holds, err := s.holds(at)
+		if holds || err != nil {
+			return &s, err
 		}
-		if end != nil {
-			return true
-		}
 	}
+	return nil, nil
 }

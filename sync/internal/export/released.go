@@ -10,6 +10,7 @@ import (
 
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/work"
 )
 
 // releasedFileCursor is a file's cursor as the first release stored it: a checksum of all the text that was sent.
@@ -35,7 +36,7 @@ func (c *fileCursor) upgrade(path string, out *output) error {
 	}
 	for _, s := range slices.Backward(siblings) {
 		at, found, err := c.positionIn(s.file)
-		if err != nil && s.path == path {
+		if err != nil && (s.path == path || work.IsShortage(err)) {
 			return err
 		}
 		if found {
@@ -112,7 +113,7 @@ func (c *rowCursor) upgrade(ctx context.Context, source *store.Source, out *outp
 	if err := next.markPassedRows(ctx, source); err != nil {
 		return err
 	}
-	_, unchanged, _ := c.readPage(ctx, source) // a fault shows again when the page is sent
+	_, unchanged, _ := c.readPage(ctx, source) // an error shows again when the page is sent
 	first, err := firstRowSum(source, source.Rows(ctx, nil))
 	if err != nil {
 		return err

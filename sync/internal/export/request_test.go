@@ -8,6 +8,7 @@ import (
 
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/testserver"
+	"github.com/outbox/outbox/sync/internal/work"
 )
 
 func TestEachFormat(t *testing.T) {
@@ -72,11 +73,11 @@ func TestANumberAndAKeyBelongToOneChunk(t *testing.T) {
 	j.export.Method, j.export.To = http.MethodPost, j.server.URL+"/{{chunk}}"
 	j.append("1\n2\n3\n")
 	j.crashAfter(2)
-	j.run(retry, "[1,2] [3]")
+	j.run(short, "[1,2] [3]")
 	j.append("4\n")
 	j.export.Chunk = 5
 	j.crashAfter(4)
-	j.run(retry, "[3] [4]")
+	j.run(short, "[3] [4]")
 	j.write("1\n2\n3\n5\n") // the chunk that may have arrived is no longer there
 	j.run(rejected, "[5]")
 	j.write("")
@@ -124,4 +125,35 @@ func TestASecondPutToACreatedURLIsWarnedOfOnce(t *testing.T) {
 			j.run(done, "[2] [3]")
 		})
 	}
+}
+
+func TestA409IsWaitedOutOnlyIfTheChunkMayHaveArrived(t *testing.T) {
+	conflict, ok := testserver.Status(409), testserver.Status(200)
+	for name, c := range map[string]struct {
+		before func(*job)
+		want   work.Verdict
+		chunks string
+	}{
+		"after a crash": {func(j *job) { j.crashAfter(1); j.run(short, "[1]") }, done, "[1] [1]"},
+		"after a 504":   {func(j *job) { j.server.Answer(busy); j.run(retry, "[1]") }, done, "[1] [1]"},
+		"after an outage": {func(j *job) {
+			j.server.Down()
+			j.run(work.Unreachable{}, "")
+			j.server.Up()
+		}, rejected, "[1]"},
+		"at the first try": {func(*job) {}, rejected, "[1]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newJob(t, 1)
+			j.write("1\n")
+			c.before(j)
+			j.server.Answer(testserver.Sequence(conflict, ok))
+			j.run(c.want, c.chunks)
+		})
+	}
+
+	j := newJob(t, 1)
+	j.write("1\n")
+	j.server.Answer(testserver.Sequence(testserver.Reset, conflict, ok))
+	j.run(done, "[1] [1] [1]")
 }

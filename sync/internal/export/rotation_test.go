@@ -138,7 +138,7 @@ func TestACrashAnywhereAmongRotatedFilesRepeatsOneChunk(t *testing.T) {
 				}
 				chunks := strings.Fields("[1] [2] [3] [4] [5] [6] [7]")
 				j.crashAfter(crash + 2)
-				j.run(retry, strings.Join(chunks[:crash+1], " "))
+				j.run(short, strings.Join(chunks[:crash+1], " "))
 				j.append("7\n")
 				rotate(j, 4)
 				j.append("")

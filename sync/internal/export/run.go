@@ -24,20 +24,17 @@ import (
 // quickRetries are the pauses before a chunk's second and third try. After those, the job's own backoff takes over.
 var quickRetries = []time.Duration{200 * time.Millisecond, 800 * time.Millisecond}
 
-var (
-	errDamagedCursor = errors.New("its cursor is damaged")
-	errTooLarge      = errors.New("the chunk must be halved")
-)
+var errTooLarge = errors.New("the chunk must be halved")
 
 // checkpoint is saved before each chunk is sent, so a crash repeats one chunk at most.
 type checkpoint struct {
-	place
+	bookmark
 	Next pendingChunk `json:",omitzero"`
 	// Created means that a PUT to the one URL of all chunks was answered 201, as a file server would.
 	Created         bool `json:",omitempty"`
 	WarnedOverwrite bool `json:",omitempty"`
 
-	Short int `json:",omitempty"` // only from the first release, for Next.Count
+	Short int `json:",omitempty"` // the first release's name for Next.Count
 }
 
 // pendingChunk is a chunk that may have arrived. It keeps its number and key for as long as its bytes are the same.
@@ -47,7 +44,8 @@ type pendingChunk struct {
 	Request []byte // a digest of the method and the body
 	Number  int64  `json:",omitempty"`
 	Key     string
-	Refused bool `json:",omitempty"` // so the user is expected to change its records
+	Refused bool `json:",omitempty"` // the server rejected it, so the user is expected to change its records
+	Unsent  bool `json:",omitempty"` // no try can have arrived
 }
 
 // run is one attempt at an export.
@@ -66,8 +64,8 @@ type stop work.Outcome
 func (s *stop) Error() string { return s.What }
 
 func (r *run) sendAll(ctx context.Context) work.Outcome {
-	if r.work.Checkpoint != nil && json.Unmarshal(r.work.Checkpoint, &r.state) != nil {
-		return outcomeOf(errDamagedCursor)
+	if err := load(r.work.Checkpoint, &r.state); err != nil {
+		return outcomeOf(err)
 	}
 	r.state.Next.Count, r.state.Short = cmp.Or(r.state.Next.Count, r.state.Short), 0
 
@@ -100,12 +98,23 @@ func (r *run) sendAll(ctx context.Context) work.Outcome {
 	return done
 }
 
+// load reads a stored checkpoint or cursor, if there is one.
+func load(stored []byte, into any) error {
+	if stored == nil {
+		return nil
+	}
+	if err := json.Unmarshal(stored, into); err != nil {
+		return errors.New("its cursor is damaged")
+	}
+	return nil
+}
+
 func (r *run) readAndSend(ctx context.Context) error {
-	out := &output{export: r.export, now: r.work.Now(), start: r.state.place}
+	out := &output{export: r.export, now: r.work.Now(), start: r.state.bookmark}
 	out.limit = r.nextChunkSize
 	out.deliver = func(records [][]byte) error {
 		r.checkPending(records, out)
-		r.state.place = out.start
+		r.state.bookmark = out.start
 		return r.deliver(ctx, records)
 	}
 	err := out.drain(ctx)
@@ -113,7 +122,7 @@ func (r *run) readAndSend(ctx context.Context) error {
 		r.checkPending(nil, out)
 		r.state.Next = pendingChunk{}
 	}
-	r.state.place = out.start
+	r.state.bookmark = out.start
 	return err
 }
 
@@ -145,7 +154,8 @@ func (r *run) deliver(ctx context.Context, records [][]byte) error {
 			"put "+task.ChunkPlaceholder+" in the job's URL or make its method POST, or retry to go on as it is")))
 	}
 	body, contentType := encode(r.export, records)
-	if err := r.identify(ctx, records, body); err != nil {
+	repeat, err := r.identify(ctx, records, body)
+	if err != nil {
 		return err
 	}
 	req, err := newRequest(r.export, r.state.Next.Number, contentType, r.work.Now())
@@ -159,7 +169,7 @@ func (r *run) deliver(ctx context.Context, records [][]byte) error {
 		return err
 	}
 
-	o := r.send(ctx, request.Call{Request: req, Body: request.Bytes(body)})
+	o, mayHaveArrived := r.send(ctx, request.Call{Request: req, Body: request.Bytes(body), Repeat: repeat})
 	switch {
 	case o.Succeeded():
 		r.sent += len(records)
@@ -175,6 +185,8 @@ func (r *run) deliver(ctx context.Context, records [][]byte) error {
 		if o.Response.Status == http.StatusRequestEntityTooLarge {
 			o.Cure = "that was for a single record, so raise the server's limit or shorten the record, then retry"
 		}
+	default:
+		r.state.Next.Unsent = !mayHaveArrived
 	}
 	return new(stop(o))
 }
@@ -184,21 +196,22 @@ func (r *run) sharesOneURL() bool {
 }
 
 // identify gives the next chunk a number and a key, unless it was sent before with the same bytes.
-func (r *run) identify(ctx context.Context, records [][]byte, body []byte) (err error) {
+// It reports whether such an earlier try may have arrived.
+func (r *run) identify(ctx context.Context, records [][]byte, body []byte) (repeat bool, err error) {
 	sum := digest([]byte(r.export.HTTPMethod()), body)
-	if bytes.Equal(r.state.Next.Request, sum) {
-		r.state.Next.Refused = false
-		return nil
+	if last := &r.state.Next; bytes.Equal(last.Request, sum) {
+		repeat = !last.Refused && !last.Unsent
+		last.Refused, last.Unsent = false, false
+		return repeat, nil
 	}
 	next := pendingChunk{Count: len(records), Records: digest(records...), Request: sum, Key: rand.Text()}
 	if r.export.NumbersChunks() {
-		next.Number, err = r.chunkNumber(ctx)
-		if err != nil {
-			return new(stop(work.Fail("Its next chunk could not be numbered: " + err.Error())))
+		if next.Number, err = r.chunkNumber(ctx); err != nil {
+			return false, new(stop(work.Short(err)))
 		}
 	}
 	r.state.Next = next
-	return nil
+	return false, nil
 }
 
 func digest(parts ...[]byte) []byte {
@@ -210,21 +223,23 @@ func digest(parts ...[]byte) []byte {
 	return sum.Sum(nil)[:16]
 }
 
-func (r *run) send(ctx context.Context, call request.Call) work.Outcome {
-	o := r.client.Send(ctx, r.work, call)
-	for _, pause := range quickRetries {
+// send makes a chunk's quick tries, and reports whether any try of it may have arrived.
+func (r *run) send(ctx context.Context, call request.Call) (o work.Outcome, mayHaveArrived bool) {
+	w := r.work
+	w.Item.MayHaveArrived = false // that may be about an earlier chunk
+	for try := 0; ; try++ {
+		o = r.client.Send(ctx, w, call)
+		call.Repeat = call.Repeat || o.MayHaveArrived()
 		asked, retryable := o.Retryable()
-		if !retryable || asked > 0 {
-			break
+		if !retryable || asked > 0 || try == len(quickRetries) {
+			return o, call.Repeat
 		}
 		select {
 		case <-ctx.Done():
-			return work.Stopped
-		case <-time.After(pause):
+			return work.Stopped, call.Repeat
+		case <-time.After(quickRetries[try]):
 		}
-		o = r.client.Send(ctx, r.work, call)
 	}
-	return o
 }
 
 func (r *run) save() error {
@@ -233,7 +248,7 @@ func (r *run) save() error {
 		err = r.work.Save(stored)
 	}
 	if err != nil {
-		return new(stop(work.Fail("Its cursor could not be saved: " + err.Error())))
+		return new(stop(work.Short(err)))
 	}
 	r.work.Checkpoint = stored
 	return nil
@@ -243,15 +258,15 @@ func outcomeOf(err error) work.Outcome {
 	if s, ok := errors.AsType[*stop](err); ok {
 		return work.Outcome(*s)
 	}
-	what := "Export failed: " + text.Line(plain(err).Error())
+	what := "Export failed: " + text.Line(withoutSyscall(err).Error())
 	if errors.Is(err, store.ErrSourceBusy) || errors.Is(err, errChanged) {
 		return work.Fail(what)
 	}
-	return work.Reject(what, "mend that, then retry")
+	return work.UnlessShort(err, work.Reject(what, "mend that, then retry"))
 }
 
-// plain leaves out the name of the system call that failed.
-func plain(err error) error {
+// withoutSyscall leaves out the name of the system call that failed.
+func withoutSyscall(err error) error {
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("%s: %w", onPath.Path, onPath.Err)
 	}

@@ -27,7 +27,7 @@ func TestATableIsTheSameHoweverItIsSaved(t *testing.T) {
 		j := newCSVJob(t, 1)
 		j.append(content)
 		j.crashAfter(2)
-		j.run(retry, `[{"id":"007","a\nnote":"é \"x\"\n\ny"}] [{"id":"1.50","a\nnote":""}]`)
+		j.run(short, `[{"id":"007","a\nnote":"é \"x\"\n\ny"}] [{"id":"1.50","a\nnote":""}]`)
 		j.run(done, `[{"id":"1.50","a\nnote":""}]`)
 		j.run(done, "")
 	}
