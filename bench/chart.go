@@ -36,7 +36,8 @@ func (r race) chart() []byte {
 			fmt.Fprintf(&panels, `<text x="%.1f" y="%d">%s</text>`+"\n", labels+length+6, y, figure(medians[i]))
 		}
 	}
-	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="13" fill="#1f2328">
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d"
+ font-family="sans-serif" font-size="13" fill="#1f2328">
 <rect width="100%%" height="100%%" fill="#fff"/>
 %s</svg>
 `, width, y+16, &panels)

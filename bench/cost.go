@@ -116,12 +116,14 @@ func (b *bench) largeBody(ctx context.Context) error {
 			return err
 		}
 		sending, err := r.pid.megabytes("VmHWM")
-		fmt.Fprintf(b.out, "| peak MB for a body of %d MiB | |\n|---|---|\n| queueing | %s |\n| sending | %s |\n\n", b.body>>20, figure(queueing), figure(sending))
+		fmt.Fprintf(b.out, "| peak MB for a body of %d MiB | |\n|---|---|\n| queueing | %s |\n| sending | %s |\n\n",
+			b.body>>20, figure(queueing), figure(sending))
 		return err
 	})
 }
 
-// peakOf runs a command, and keeps asking for its peak memory. The figure that wait gives would count this process's too.
+// peakOf runs a command, and keeps asking for its peak memory.
+// The figure that wait gives would count this process's too.
 func peakOf(cmd *exec.Cmd) (peak float64, err error) {
 	if err := cmd.Start(); err != nil {
 		return 0, err

@@ -23,7 +23,8 @@ type goqiteQueue struct {
 
 // goqite leaves its schema for the user to run, in a file of its module.
 var goqiteSchema = sync.OnceValues(func() ([]byte, error) {
-	module, err := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}", "maragu.dev/goqite").Output()
+	module, err := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}",
+		"maragu.dev/goqite").Output()
 	if err != nil {
 		return nil, fmt.Errorf("find goqite's module: %w", err)
 	}

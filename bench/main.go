@@ -63,7 +63,8 @@ func run() error {
 	flag.IntVar(&b.rounds, "rounds", b.rounds, "how often each measure is taken")
 	quick := flag.Bool("brief", false, "do so little that it shows only that all of it runs")
 	folder := flag.String("dir", os.TempDir(), "a folder on the disk to measure; not one in memory")
-	only := flag.String("only", "", "take only the measures whose names match this `pattern`: enqueue, drain, latency, idle, send, scale, body")
+	only := flag.String("only", "", "take only the measures whose names match this `pattern`: enqueue, drain, "+
+		"latency, idle, send, scale, body")
 	with := flag.String("with", "", "run only the queues whose names match this `pattern`")
 	chart := flag.String("chart", "", "write the chart to this SVG `file`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
@@ -102,8 +103,11 @@ func run() error {
 	defer b.server.Close()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if err := b.measure(ctx, measurePattern); err != nil || *chart == "" {
+	if err := b.measure(ctx, measurePattern); err != nil {
 		return err
+	}
+	if *chart == "" {
+		return nil
 	}
 	return os.WriteFile(*chart, b.race.chart(), 0o600)
 }

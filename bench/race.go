@@ -50,7 +50,8 @@ func (b *bench) produce(ctx context.Context, producers int, one func(context.Con
 	return float64(calls.Load()) / time.Since(start).Seconds(), err
 }
 
-// bareSyncs overwrites a file that is there already, as SQLite does with its journal: a file that grows syncs more slowly.
+// bareSyncs overwrites a file that is there already, as SQLite does with its journal:
+// a file that grows syncs more slowly.
 func (b *bench) bareSyncs(ctx context.Context) (float64, error) {
 	const slots = 4096
 	file, err := os.Create(filepath.Join(b.scratch, "bare"))
@@ -87,7 +88,8 @@ func (b *bench) drains(ctx context.Context) error {
 		return working(ctx, q, func() error { return timed(r.name, start) })
 	}, func() error {
 		start := time.Now()
-		if err := together(ctx, concurrency, times(b.backlog), func(ctx context.Context) error { return b.server.post(ctx, body) }); err != nil {
+		if err := together(ctx, concurrency, times(b.backlog),
+			func(ctx context.Context) error { return b.server.post(ctx, body) }); err != nil {
 			return err
 		}
 		return timed(plainHTTP, start)

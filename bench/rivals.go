@@ -47,13 +47,15 @@ func pickRivals(pattern string) ([]rival, error) {
 
 // openPeerDB opens a database with Outbox's driver and durability, and the one connection that both peers advise.
 func openPeerDB(ctx context.Context, dir string) (*sql.DB, error) {
-	db, err := sql.Open("sqlite", filepath.Join(dir, "peer.db")+"?_txlock=immediate&_busy_timeout=15000&_journal_mode=WAL&_synchronous=FULL")
+	db, err := sql.Open("sqlite", filepath.Join(dir, "peer.db")+
+		"?_txlock=immediate&_busy_timeout=15000&_journal_mode=WAL&_synchronous=FULL")
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
 	var mode string
-	err = db.QueryRowContext(ctx, "SELECT journal_mode || synchronous FROM pragma_journal_mode, pragma_synchronous").Scan(&mode)
+	const query = "SELECT journal_mode || synchronous FROM pragma_journal_mode, pragma_synchronous"
+	err = db.QueryRowContext(ctx, query).Scan(&mode)
 	if err != nil || mode != "wal2" {
 		return nil, fmt.Errorf("the peer's database is not WAL with full sync, but %q (%w)", mode, err)
 	}

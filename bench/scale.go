@@ -15,7 +15,8 @@ import (
 	outbox "github.com/outbox/outbox/sync"
 )
 
-// scale compares an outbox where very many items wait for a dead backend with one where few do, and one where none does.
+// scale compares an outbox where very many items wait for a dead backend with one where few do,
+// and one where none does.
 func (b *bench) scale(ctx context.Context) error {
 	dead := httptest.NewServer(http.NotFoundHandler())
 	dead.Close()
@@ -30,7 +31,8 @@ func (b *bench) scale(ctx context.Context) error {
 		}
 	}
 
-	fmt.Fprintf(b.out, "| items waiting | %s | %s | ratio |\n|---|---|---|---|\n", figure(float64(b.few)), figure(float64(b.many)))
+	fmt.Fprintf(b.out, "| items waiting | %s | %s | ratio |\n|---|---|---|---|\n", figure(float64(b.few)),
+		figure(float64(b.many)))
 	for _, m := range []struct {
 		title string
 		base  program
@@ -62,7 +64,8 @@ func fill(ctx context.Context, dir, url string, items int) error {
 	return withControl(dir, func(c *outbox.Control) error {
 		_, err := c.Items.EnqueueAll(ctx, func(yield func(queue.Draft, error) bool) {
 			for more := times(items); more(); {
-				if !yield(queue.Draft{Request: queue.Request{Method: http.MethodPost, URL: url}, Body: bytes.NewReader(body)}, nil) {
+				draft := queue.Draft{Request: queue.Request{Method: http.MethodPost, URL: url}, Body: bytes.NewReader(body)}
+				if !yield(draft, nil) {
 					return
 				}
 			}

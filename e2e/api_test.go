@@ -60,7 +60,8 @@ func TestAcceptedByAPISurvivesKill(t *testing.T) {
 		t.Errorf("api.json is not private: %v, %v", info, err)
 	}
 
-	status := first.call(t, http.MethodPost, "/v1/items", `{"url": "`+server.URL+`/notes", "json": {"n": 12345678901234567890}}`)
+	status := first.call(t, http.MethodPost, "/v1/items",
+		`{"url": "`+server.URL+`/notes", "json": {"n": 12345678901234567890}}`)
 	resident.kill()
 	wantEqual(t, "the status", status, http.StatusAccepted)
 
@@ -81,7 +82,8 @@ func TestAPIFollowsItsSetting(t *testing.T) {
 	o := newOutbox(t)
 	o.serve()
 	first, moved := o.access(), testserver.FreeAddress(t)
-	for _, address := range []string{"0.0.0.0:8000", ":8000", "192.0.2.1:8000", "example.test:80", "127.0.0.1", "127.0.0.1:70000"} {
+	for _, address := range []string{"0.0.0.0:8000", ":8000", "192.0.2.1:8000", "example.test:80", "127.0.0.1",
+		"127.0.0.1:70000"} {
 		o.try("config", "set", "api.listen", address).want(t, 2, "not a loopback address")
 	}
 
@@ -139,7 +141,8 @@ func TestScriptsPostThroughRelayWhileBackendIsDown(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		o.startProgram("", program, path, program+" 1", program+" é").wait().want(t, 0, "202 "+program+" 1", "202 "+program+" é")
+		o.startProgram("", program, path, program+" 1", program+" é").wait().want(t, 0, "202 "+program+" 1",
+			"202 "+program+" é")
 	}
 	wantEqual(t, "the summary", o.status().Summary, "4 changes waiting to sync")
 

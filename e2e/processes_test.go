@@ -17,7 +17,9 @@ func TestOneResidentSends(t *testing.T) {
 	o.try("serve").want(t, 1, "already running")
 
 	second := o.start("--background")
-	eventually(t, "the second to say that it has no icon", func() bool { return strings.Contains(second.stderr.String(), "without a tray icon") })
+	eventually(t, "the second to say that it has no icon", func() bool {
+		return strings.Contains(second.stderr.String(), "without a tray icon")
+	})
 	o.try("--background").want(t, 0, "already running")
 	first.kill()
 	o.run("wait", o.send(server.URL))

@@ -26,7 +26,8 @@ func (o *outbox) tool(program string, args ...string) string {
 // alive counts those of the processes listed in a file that have not ended.
 func (o *outbox) alive(name string) (count int) {
 	for pid := range strings.FieldsSeq(o.read(name)) {
-		if state := o.startProgram("", "ps", "-o", "stat=", "-p", pid).wait().stdout; state != "" && !strings.HasPrefix(strings.TrimSpace(state), "Z") {
+		if state := o.startProgram("", "ps", "-o", "stat=", "-p", pid).wait().stdout; state != "" &&
+			!strings.HasPrefix(strings.TrimSpace(state), "Z") {
 			count++
 		}
 	}
@@ -36,12 +37,15 @@ func (o *outbox) alive(name string) (count int) {
 func TestACommandKeepsItsOwnWorldOverTheResidents(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t)
-	if err := os.Chmod(o.write("bin/report", "#!/bin/sh\nprintf '%s|' \"$@\" \"${PWD##*/}\" \"$KEPT\" \"$GIVEN\" \"$AGENT\" \"$PASSING\"\n"), 0o700); err != nil {
+	if err := os.Chmod(o.write("bin/report",
+		"#!/bin/sh\nprintf '%s|' \"$@\" \"${PWD##*/}\" \"$KEPT\" \"$GIVEN\" \"$AGENT\" \"$PASSING\"\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	plain := o.env
-	o.env = slices.Concat(plain, []string{"PATH=" + filepath.Join(o.dir, "bin"), "KEPT=SECRET-1", "AGENT=old", "PASSING=x"})
-	id := o.run("run", "--dir", "bin", "--env", "KEPT", "--env", "GIVEN=a=b", "--", "report", "$HOME; x", "", "--wait", "\xe9")
+	o.env = slices.Concat(plain, []string{"PATH=" + filepath.Join(o.dir, "bin"), "KEPT=SECRET-1", "AGENT=old",
+		"PASSING=x"})
+	id := o.run("run", "--dir", "bin", "--env", "KEPT", "--env", "GIVEN=a=b", "--", "report", "$HOME; x", "", "--wait",
+		"\xe9")
 	o.env = slices.Concat(plain, []string{"AGENT=today"})
 	o.serve()
 
@@ -56,8 +60,10 @@ func TestRunAndWaitWithNoResident(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t)
 	long := o.try("run", "--wait", "--", "sh", "-c", "seq 100000").want(t, 0, "64 KiB")
-	wantEqual(t, "the end of its output", strings.HasSuffix(long.stdout, "99999\n100000\n") && len(long.stdout) == 64<<10, true)
-	o.try("run", "--wait", "--fail-on", "1,2", "--", "sh", "-c", "read password </dev/tty || exit 2").want(t, 1, "/dev/tty")
+	wantEqual(t, "the end of its output", strings.HasSuffix(long.stdout, "99999\n100000\n") && len(long.stdout) == 64<<10,
+		true)
+	o.try("run", "--wait", "--fail-on", "1,2", "--", "sh", "-c", "read password </dev/tty || exit 2").want(t, 1,
+		"/dev/tty")
 
 	// A wait that lasts holds the sender's lock, so it must run the others' commands too.
 	o.start("send", "--wait", "http://"+testserver.FreeAddress(t))
@@ -160,7 +166,8 @@ func TestGitAndRsyncWaitForTheirDaemons(t *testing.T) {
 	copyTo := []string{"--", "rsync", "work/file"}
 	patient := []string{
 		o.run(append(append([]string{"run", "--needs", "tcp://" + gitAt}, push...), "main:patient")...),
-		o.run(append(append([]string{"run", "--needs", "tcp://" + rsyncAt}, copyTo...), "rsync://"+rsyncAt+"/copy/patient")...),
+		o.run(append(append([]string{"run", "--needs", "tcp://" + rsyncAt}, copyTo...),
+			"rsync://"+rsyncAt+"/copy/patient")...),
 	}
 	eager := []string{
 		o.run(append(append([]string{"run"}, push...), "main:eager")...),
@@ -175,7 +182,8 @@ func TestGitAndRsyncWaitForTheirDaemons(t *testing.T) {
 	o.rsyncDaemon(rsyncAt, "copy")
 	o.try("flush")
 	o.run("wait")
-	wantEqual(t, "the branches", o.tool("git", "-C", "served.git", "branch", "--format=%(refname:short)"), "eager\npatient\n")
+	wantEqual(t, "the branches", o.tool("git", "-C", "served.git", "branch", "--format=%(refname:short)"),
+		"eager\npatient\n")
 	wantEqual(t, "the copies", o.read("copy/eager")+o.read("copy/patient"), "contentcontent")
 
 	misused := o.await(o.run("run", "--", "rsync", "--no-such-option"), "failed/rejected")
@@ -196,8 +204,10 @@ func (o *outbox) gitDaemon(address string) {
 func (o *outbox) rsyncDaemon(address, module string) {
 	o.t.Helper()
 	host, port, _ := strings.Cut(address, ":")
-	config := o.write("rsyncd.conf", "use chroot = no\n["+module+"]\nread only = no\npath = "+filepath.Join(o.dir, module)+"\n"+rsyncUser())
-	o.startProgram("", "rsync", "--daemon", "--no-detach", "--log-file=rsyncd.log", "--address="+host, "--port="+port, "--config="+config)
+	config := o.write("rsyncd.conf", "use chroot = no\n["+module+"]\nread only = no\npath = "+filepath.Join(o.dir, module)+
+		"\n"+rsyncUser())
+	o.startProgram("", "rsync", "--daemon", "--no-detach", "--log-file=rsyncd.log", "--address="+host, "--port="+port,
+		"--config="+config)
 	awaitListener(o.t, address)
 }
 

@@ -14,7 +14,8 @@ const (
 	isConfigured = "relay_key <> ''"
 )
 
-var putBackend = "REPLACE INTO backends (" + backendColumns + ", signed_out) VALUES " + placeholders(backendColumns+", signed_out")
+var putBackend = "REPLACE INTO backends (" + backendColumns + ", signed_out) VALUES " +
+	placeholders(backendColumns+", signed_out")
 
 func backendFields(b *queue.Backend) args {
 	return args{

@@ -44,7 +44,8 @@ func (g *guard) check() error {
 
 var errEmpty = fmt.Errorf("%w: the file is empty", errDamaged)
 
-// readHeader needs a new connection, since an open one has the header in its cache, and closing a plain file would drop SQLite's locks.
+// readHeader needs a new connection, since an open one has the header in its cache,
+// and closing a plain file would drop SQLite's locks.
 func readHeader(path string) error {
 	pool, err := openFile(path, url.Values{"mode": {"rw"}, "_pragma": {waitForLocks}})
 	if err != nil {

@@ -28,13 +28,15 @@ func Inspect(dir home.Dir) (*DB, error) {
 	case err != nil:
 		return nil, err
 	}
-	// On closing, a connection that may write folds the journal in and removes it. One that may not leaves it, even if it made it.
+	// On closing, a connection that may write folds the journal in and removes it.
+	// One that may not leaves it, even if it made it.
 	mode := "ro"
 	if noJournal != nil {
 		mode = "rw"
 	}
 	var err error
-	if db.pool, err = openFile(dir.Database(), url.Values{"mode": {mode}, "_pragma": {waitForLocks, "query_only(1)"}}); err != nil {
+	db.pool, err = openFile(dir.Database(), url.Values{"mode": {mode}, "_pragma": {waitForLocks, "query_only(1)"}})
+	if err != nil {
 		return nil, db.explain(err)
 	}
 	if db.reader, err = newSession(db.pool); err == nil {
@@ -80,7 +82,8 @@ func (s Snapshot) LostBodies() (lost []queue.ID, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if file, err := os.Stat(filepath.Join(s.dir.Bodies(), b.file)); err != nil || file.Size() != b.size {
+		file, err := os.Stat(filepath.Join(s.dir.Bodies(), b.file))
+		if err != nil || file.Size() != b.size {
 			lost = append(lost, b.item)
 		}
 	}

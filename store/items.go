@@ -14,8 +14,9 @@ import (
 
 // An item's columns come in two sets: what it is, which only an edit changes, and how it stands.
 const (
-	identityColumns = "kind, origin, tls, conditions, own_auth, job, label, method, url, subject, grp, resource, key, at_most_once, created_at"
-	recordColumns   = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
+	identityColumns = "kind, origin, tls, conditions, own_auth, job, label, method, url, subject, grp, resource, key, " +
+		"at_most_once, created_at"
+	recordColumns = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
 		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by, stays_paused, cause, failure"
 
 	selectItems  = "SELECT id, behind, " + identityColumns + ", " + recordColumns + " FROM items "
@@ -49,7 +50,8 @@ func placeholders(columns string) string {
 }
 
 var (
-	insertItem     = "INSERT INTO items (" + identityColumns + ", " + recordColumns + ") VALUES " + placeholders(identityColumns+","+recordColumns)
+	insertItem = "INSERT INTO items (" + identityColumns + ", " + recordColumns + ") VALUES " +
+		placeholders(identityColumns+","+recordColumns)
 	updateRecord   = "UPDATE items SET (" + recordColumns + ") = " + placeholders(recordColumns) + " WHERE id = ?"
 	updateIdentity = "UPDATE items SET (" + identityColumns + ") = " + placeholders(identityColumns) + " WHERE id = ?"
 )
@@ -159,8 +161,11 @@ func (tx *Tx) Insert(it *queue.Item, payload queue.Payload) error {
 
 // Update saves how an item stands. Finishing it frees its body file and lets the next of its group go.
 func (tx *Tx) Update(it queue.Item) error {
-	if err := tx.exec(updateRecord, append(recordFields(&it), it.ID)...); err != nil || !it.State.Finished() {
+	if err := tx.exec(updateRecord, append(recordFields(&it), it.ID)...); err != nil {
 		return err
+	}
+	if !it.State.Finished() {
+		return nil
 	}
 	tx.finished = append(tx.finished, it.ID)
 	return tx.reorder(it)

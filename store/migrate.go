@@ -30,7 +30,8 @@ func createIfMissing(dir home.Dir) error {
 		_, err := os.Lstat(dir.Database())
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	if info, err := os.Stat(dir.Database()); err == nil && info.Size() == 0 {
+	info, err := os.Stat(dir.Database())
+	if err == nil && info.Size() == 0 {
 		return errEmpty // SQLite would delete its journal, which may hold the newest items
 	}
 	if !missing() {
@@ -83,8 +84,11 @@ func upgrade(s *session, files fs.FS) error {
 	}
 	// The mode is kept in the file, but a copy restored from a backup may have lost it.
 	// Reading makes the journal then.
-	if err := s.script("PRAGMA journal_mode = WAL; PRAGMA user_version"); err != nil || version == len(names) {
+	if err := s.script("PRAGMA journal_mode = WAL; PRAGMA user_version"); err != nil {
 		return err
+	}
+	if version == len(names) {
+		return nil
 	}
 	return s.transact("BEGIN IMMEDIATE", func() error {
 		// Another process may have got here first.

@@ -46,7 +46,8 @@ func (tx *Tx) EndIdleOutages() error {
 // CheckOutage brings forward the next check of a backend's routes that are out.
 // With tryItem, the check is a real item in place of a probe.
 func (tx *Tx) CheckOutage(origin queue.Origin, now time.Time, tryItem bool) error {
-	return tx.exec("UPDATE outages SET check_at = min(check_at, ?), try_item = try_item OR ? WHERE origin = ?", millis(now), tryItem, origin)
+	return tx.exec("UPDATE outages SET check_at = min(check_at, ?), try_item = try_item OR ? WHERE origin = ?",
+		millis(now), tryItem, origin)
 }
 
 // CheckAllOutages brings forward the next check of every route that is out, and of every token command that fails.

@@ -15,12 +15,14 @@ func (s Snapshot) Payload(id queue.ID) (queue.Payload, error) {
 	return payloads[0], nil
 }
 
-// Payloads reads one payload for each id. A lost one is empty, so that its handler fails that one item, where an error would stop them all.
+// Payloads reads one payload for each id.
+// A lost one is empty, so that its handler fails that one item, where an error would stop them all.
 func (s Snapshot) Payloads(ids ...queue.ID) ([]queue.Payload, error) {
 	fields := func(p *queue.Payload) args {
 		return args{&p.Spec, &p.Body.File, &p.Body.Size, &p.Body.Sum, &p.Body.Inline}
 	}
-	payloads, err := collect(rows(s.session, fields, `SELECT spec, coalesce(body_file, ''), coalesce(body_size, 0), body_sum, body
+	payloads, err := collect(rows(s.session, fields,
+		`SELECT spec, coalesce(body_file, ''), coalesce(body_size, 0), body_sum, body
 		FROM json_each(?) LEFT JOIN payloads ON item = value ORDER BY json_each.rowid`, idList(ids)), 0)
 	for i := range payloads {
 		if body := &payloads[i].Body; body.File != "" {
@@ -53,7 +55,8 @@ func (tx *Tx) freeBodies() error {
 		return nil
 	}
 	const haveFiles = " WHERE item IN (SELECT value FROM json_each(?)) AND body_file <> ''"
-	files, err := collect(rows(tx.session, column[string], "SELECT body_file FROM payloads NOT INDEXED"+haveFiles, tx.finished), 0)
+	files, err := collect(rows(tx.session, column[string], "SELECT body_file FROM payloads NOT INDEXED"+haveFiles,
+		tx.finished), 0)
 	if len(files) == 0 {
 		return err
 	}
@@ -86,6 +89,7 @@ func (s Snapshot) bodyFile(id queue.ID) (file string, err error) {
 }
 
 func (s Snapshot) usesFile(file string) (used bool, err error) {
-	err = s.scan("SELECT EXISTS (SELECT 1 FROM payloads INDEXED BY payloads_file WHERE body_file <> '' AND body_file = ?)", args{file}, &used)
+	err = s.scan("SELECT EXISTS (SELECT 1 FROM payloads INDEXED BY payloads_file WHERE body_file <> '' AND body_file = ?)",
+		args{file}, &used)
 	return used, err
 }

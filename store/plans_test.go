@@ -54,7 +54,8 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 				t.Errorf("%s\n\t%s", query, strings.Join(plan, "\n\t"))
 			}
 		}
-		if scanning := planOf(tx, "SELECT id FROM items WHERE label = ?"); explained < 20 || !slices.ContainsFunc(scanning, slow.MatchString) {
+		if scanning := planOf(tx, "SELECT id FROM items WHERE label = ?"); explained < 20 ||
+			!slices.ContainsFunc(scanning, slow.MatchString) {
 			t.Errorf("this check is blind: %d steps, and a scan is %q", explained, scanning)
 		}
 		return nil
@@ -62,7 +63,8 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 }
 
 func planOf(tx *Tx, query string) (plan []string) {
-	result := must(tx.conn.QueryContext(context.Background(), "EXPLAIN QUERY PLAN "+query, make(args, strings.Count(query, "?"))...))
+	result := must(tx.conn.QueryContext(context.Background(), "EXPLAIN QUERY PLAN "+query,
+		make(args, strings.Count(query, "?"))...))
 	defer result.Close()
 	for result.Next() {
 		var number int

@@ -13,7 +13,8 @@ const (
 	isReady     = "INDEXED BY items_ready WHERE state = 'pending' AND asleep = 0 AND behind = 0"
 	readyInLane = isReady + " AND origin = ? AND tls = ? AND kind = ? AND conditions = ? AND own_auth = ?"
 	laneColumns = "origin, tls, kind, conditions, own_auth"
-	inLaneC     = " AND origin = c.origin AND tls = c.tls AND kind = c.kind AND conditions = c.conditions AND own_auth = c.own_auth"
+	inLaneC     = " AND origin = c.origin AND tls = c.tls AND kind = c.kind AND conditions = c.conditions AND " +
+		"own_auth = c.own_auth"
 	inTurn      = " ORDER BY urged DESC, id"
 	isDelayed   = "INDEXED BY items_asleep WHERE asleep = 1"
 	isRevivable = "INDEXED BY items_revivable WHERE state = 'paused' AND stays_paused = 0"
@@ -41,16 +42,19 @@ func (s Snapshot) Ready(lane queue.Lane) iter.Seq2[queue.Item, error] {
 func (tx *Tx) Claim(now time.Time, items ...*queue.Item) error {
 	ids := make(idList, len(items))
 	for i, it := range items {
-		it.State, it.Reason, it.Claim, it.TriedAt, it.NextAt, it.Urgent = queue.Running, "", it.Claim+1, now, time.Time{}, false
+		it.State, it.Reason, it.Urgent = queue.Running, "", false
+		it.Claim, it.TriedAt, it.NextAt = it.Claim+1, now, time.Time{}
 		ids[i] = it.ID
 	}
-	return tx.exec(`UPDATE items SET state = 'running', reason = '', claim = claim + 1, tried_at = ?, next_at = NULL, urged = 0
+	return tx.exec(`UPDATE items
+		SET state = 'running', reason = '', claim = claim + 1, tried_at = ?, next_at = NULL, urged = 0
 		WHERE id IN (SELECT value FROM json_each(?))`, millis(now), ids)
 }
 
 // RunningIDs lists the items whose claims still stand, in order.
 func (s Snapshot) RunningIDs() ([]queue.ID, error) {
-	return collect(rows(s.session, column[queue.ID], "SELECT id FROM items INDEXED BY items_state WHERE state = 'running' ORDER BY id"), 0)
+	return collect(rows(s.session, column[queue.ID],
+		"SELECT id FROM items INDEXED BY items_state WHERE state = 'running' ORDER BY id"), 0)
 }
 
 // MovingLanes yields the lanes with a waiting item, up to an id, that is behind no other.
@@ -59,7 +63,8 @@ func (s Snapshot) MovingLanes(upTo queue.ID) iter.Seq2[queue.Lane, error] {
 	return rows(s.session, laneFields, `
 		SELECT `+laneColumns+` FROM counts AS c WHERE state IN ('pending', 'running') AND n > 0 AND `+isCounted+` AND (
 			EXISTS (SELECT 1 FROM items `+isReady+inLaneC+` AND urged IN (0, 1) AND id <= ?1) OR
-			EXISTS (SELECT 1 FROM items INDEXED BY items_state WHERE state = c.state`+inLaneC+` AND behind = 0 AND id <= ?1))`, upTo)
+			EXISTS (SELECT 1 FROM items INDEXED BY items_state WHERE state = c.state`+inLaneC+` AND behind = 0 AND id <= ?1))`,
+		upTo)
 }
 
 // EndDueDelays makes ready the delayed items whose time has come.
@@ -79,7 +84,8 @@ func (tx *Tx) EndWaits(why queue.Reason, now time.Time) error {
 
 // ClearUrgent takes the urgency off a lane's items, so that they heed a new Retry-After.
 func (tx *Tx) ClearUrgent(lane queue.Lane) error {
-	return tx.exec("UPDATE items SET urged = 0 WHERE id IN (SELECT id FROM items "+readyInLane+" AND urged = 1)", laneValues(lane)...)
+	return tx.exec("UPDATE items SET urged = 0 WHERE id IN (SELECT id FROM items "+readyInLane+" AND urged = 1)",
+		laneValues(lane)...)
 }
 
 // CapWaits shortens the backoff waits that are longer than the settings now allow.
@@ -96,7 +102,8 @@ func (tx *Tx) CapWaits(settings config.Settings, kinds queue.Kinds, now time.Tim
 		millis(now), requests, jobs, asJSON(&likeRequests)); err != nil {
 		return err
 	}
-	if err := tx.exec("UPDATE backends SET trial_at = ?1 + ?2 WHERE trial_at > ?1 + ?2", millis(now), requests); err != nil {
+	const capTrials = "UPDATE backends SET trial_at = ?1 + ?2 WHERE trial_at > ?1 + ?2"
+	if err := tx.exec(capTrials, millis(now), requests); err != nil {
 		return err
 	}
 	return tx.exec("UPDATE outages SET check_at = ?1 + ?2 WHERE check_at > ?1 + ?2", millis(now), requests)
@@ -105,11 +112,13 @@ func (tx *Tx) CapWaits(settings config.Settings, kinds queue.Kinds, now time.Tim
 // ShiftWaits follows a wall clock that was set back, so that waits keep their length.
 // Times that the user named stay where they are.
 func (tx *Tx) ShiftWaits(by time.Duration) error {
-	if err := tx.exec("UPDATE items SET next_at = next_at + ? WHERE id IN (SELECT id FROM items "+isDelayed+" AND reason <> 'scheduled')",
-		by.Milliseconds()); err != nil {
+	const shiftItems = `UPDATE items SET next_at = next_at + ?
+		WHERE id IN (SELECT id FROM items ` + isDelayed + ` AND reason <> 'scheduled')`
+	if err := tx.exec(shiftItems, by.Milliseconds()); err != nil {
 		return err
 	}
-	return tx.exec("UPDATE backends SET hold_until = hold_until + ?1, trial_at = trial_at + ?1 WHERE hold_until > 0 OR trial_at > 0", by.Milliseconds())
+	return tx.exec(`UPDATE backends SET hold_until = hold_until + ?1, trial_at = trial_at + ?1
+		WHERE hold_until > 0 OR trial_at > 0`, by.Milliseconds())
 }
 
 // Expired lists some of the pending items whose time has run out.
@@ -136,7 +145,8 @@ type Timetable struct {
 
 // Timetable reads when the records next need the engine.
 func (s Snapshot) Timetable() (t Timetable, err error) {
-	err = s.scan(`SELECT (SELECT min(next_at) FROM items `+isDelayed+`), (SELECT min(expires_at) FROM items `+isExpiring+`),
+	err = s.scan(`SELECT (SELECT min(next_at) FROM items `+isDelayed+`),
+		(SELECT min(expires_at) FROM items `+isExpiring+`),
 		(SELECT min(finished_at) FROM items `+isFinished+`),
 		(SELECT min(min(next_slot, coalesce(overdue_at, next_slot))) FROM jobs),
 		(SELECT min(origin) FROM items `+isRevivable+`) IS NOT NULL`,

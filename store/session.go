@@ -119,7 +119,9 @@ func rows[T any](s *session, fields func(*T) args, query string, values ...any) 
 		}
 		defer result.Close()
 		for into := fields(&row); result.Next(); row = none {
-			if err := result.Scan(into...); !yield(row, err) || err != nil {
+			err := result.Scan(into...)
+			more := yield(row, err)
+			if !more || err != nil {
 				return
 			}
 		}

@@ -14,7 +14,8 @@ const heldKey = "held"
 func (s Snapshot) Settings() (config.Settings, error) {
 	type row struct{ key, value string }
 	settings := config.Defaults()
-	for r, err := range rows(s.session, func(r *row) args { return args{&r.key, &r.value} }, "SELECT key, value FROM settings") {
+	for r, err := range rows(s.session, func(r *row) args { return args{&r.key, &r.value} },
+		"SELECT key, value FROM settings") {
 		if err != nil {
 			return settings, err
 		}

@@ -124,8 +124,10 @@ func (db *DB) explain(err error) error {
 	}
 	path := db.dir.Database()
 	switch {
-	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged), errors.Is(err, errUnsound):
-		return fmt.Errorf("%s is damaged (%w). It has been left as it is: restore it from a backup, or move its whole folder aside to start afresh", path, err)
+	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged),
+		errors.Is(err, errUnsound):
+		return fmt.Errorf("%s is damaged (%w). It has been left as it is: restore it from a backup, "+
+			"or move its whole folder aside to start afresh", path, err)
 	case code == sqlite3.SQLITE_FULL:
 		return fmt.Errorf("the disk that holds %s is full: free some space (%w)", path, diskFull{err})
 	case code == sqlite3.SQLITE_IOERR:

@@ -41,7 +41,8 @@ func open(t *testing.T, dir home.Dir) *DB {
 }
 
 func newItem() *queue.Item {
-	it := &queue.Item{Lane: queue.Lane{Kind: queue.KindRequest, Route: queue.Route{Origin: "https://api.example"}}, CreatedAt: time.Now()}
+	it := &queue.Item{Lane: queue.Lane{Kind: queue.KindRequest, Route: queue.Route{Origin: "https://api.example"}},
+		CreatedAt: time.Now()}
 	it.MakeDue(it.CreatedAt)
 	return it
 }
@@ -61,7 +62,8 @@ func pending(t *testing.T, db *DB) (counted, listed int) {
 func TestEveryConnectionIsDurable(t *testing.T) {
 	db := open(t, newDir(t))
 	pragmas := func(s Snapshot) {
-		for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "fullfsync": "1", "busy_timeout": "15000", "auto_vacuum": "2"} {
+		for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "fullfsync": "1",
+			"busy_timeout": "15000", "auto_vacuum": "2"} {
 			var got string
 			if check(s.scan("PRAGMA "+pragma, nil, &got)); got != want {
 				t.Errorf("%s is %s, want %s", pragma, got, want)
@@ -118,7 +120,8 @@ func TestWritesThatShareACommitFailApart(t *testing.T) {
 		}
 		return refused(tx)
 	})
-	if _, listed := pending(t, db); !errors.Is(errs[0], refusal) || errs[1] != nil || !errors.Is(errs[2], refusal) || listed != 1 {
+	if _, listed := pending(t, db); !errors.Is(errs[0], refusal) || errs[1] != nil || !errors.Is(errs[2], refusal) ||
+		listed != 1 {
 		t.Errorf("%d listed after %v", listed, errs)
 	}
 }
@@ -129,7 +132,9 @@ func TestAFullDiskAcknowledgesOnlyWhatIsStored(t *testing.T) {
 	results := make(chan error, 400)
 	for range cap(results) {
 		go func() {
-			results <- db.Write(t.Context(), func(tx *Tx) error { return tx.Insert(newItem(), queue.Payload{Spec: make([]byte, 20_000)}) })
+			results <- db.Write(t.Context(), func(tx *Tx) error {
+				return tx.Insert(newItem(), queue.Payload{Spec: make([]byte, 20_000)})
+			})
 		}()
 	}
 	acknowledged := 0
@@ -140,7 +145,8 @@ func TestAFullDiskAcknowledgesOnlyWhatIsStored(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	if counted, listed := pending(t, db); acknowledged == cap(results) || counted != acknowledged || listed != acknowledged {
+	if counted, listed := pending(t, db); acknowledged == cap(results) || counted != acknowledged ||
+		listed != acknowledged {
 		t.Errorf("%d acknowledged, %d counted and %d listed", acknowledged, counted, listed)
 	}
 }
@@ -189,7 +195,8 @@ func TestWhatCannotBeReadIsLeftAsItIs(t *testing.T) {
 			check(errors.Join(db.Write(t.Context(), insert), db.Close()))
 			c.spoil(dir)
 			before := must(os.ReadFile(dir.Database()))
-			if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), c.words) || !strings.Contains(err.Error(), dir.Database()) {
+			if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), c.words) ||
+				!strings.Contains(err.Error(), dir.Database()) {
 				t.Errorf("the error is %v", err)
 			}
 			if !bytes.Equal(before, must(os.ReadFile(dir.Database()))) {
@@ -238,7 +245,9 @@ func TestBodyFilesLiveAsLongAsTheirItems(t *testing.T) {
 
 	sharers := []*queue.Item{newItem(), newItem()}
 	for _, it := range sharers {
-		check(db.Write(t.Context(), func(tx *Tx) error { return tx.Insert(it, queue.Payload{Spec: []byte("{}"), Body: body}) }))
+		check(db.Write(t.Context(), func(tx *Tx) error {
+			return tx.Insert(it, queue.Payload{Spec: []byte("{}"), Body: body})
+		}))
 	}
 	spool.Close()
 	must(os.CreateTemp(dir.Bodies(), "body-")).Close() // as a crash leaves one

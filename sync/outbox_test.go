@@ -158,7 +158,8 @@ func TestAnotherModuleBuildsWithNoCgoAndNoToolkit(t *testing.T) {
 	if got := goTool("run", "."); got != "try 0\ntry 1\ntry 2\n<nil> <nil>\n" {
 		t.Errorf("it printed %q", got)
 	}
-	if imports := goTool("list", "-deps", "."); strings.Contains(imports, "fyne.io") || !strings.Contains(imports, "modernc.org/sqlite") {
+	if imports := goTool("list", "-deps", "."); strings.Contains(imports, "fyne.io") ||
+		!strings.Contains(imports, "modernc.org/sqlite") {
 		t.Errorf("it imports:\n%s", imports)
 	}
 }

@@ -108,7 +108,8 @@ func (e Entry) TurnOn() error {
 
 // TurnOff removes the entry, if there is one.
 func (e Entry) TurnOff() error {
-	if err := e.list.remove(e); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err := e.list.remove(e)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("stop Outbox from starting at login: %w", err)
 	}
 	return nil

@@ -67,7 +67,9 @@ func (r runKey) write(e Entry, program string) error {
 	if err := r.remove(e); err != nil {
 		return err
 	}
-	return withKey(runPath, func(key registry.Key) error { return key.SetStringValue(e.id, `"`+program+`" `+backgroundFlag) })
+	return withKey(runPath, func(key registry.Key) error {
+		return key.SetStringValue(e.id, `"`+program+`" `+backgroundFlag)
+	})
 }
 
 func (runKey) remove(e Entry) error {

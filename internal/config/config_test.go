@@ -7,7 +7,8 @@ import (
 )
 
 func TestRates(t *testing.T) {
-	for given, want := range map[string]string{"20/s": "20/s", "20": "20/s", " 100 / Min": "100/min", "1/2s": "30/min", "5/h": "5/h", "0": "off", "OFF": "off"} {
+	for given, want := range map[string]string{"20/s": "20/s", "20": "20/s", " 100 / Min": "100/min", "1/2s": "30/min",
+		"5/h": "5/h", "0": "off", "OFF": "off"} {
 		if rate, err := parseRate(given); err != nil || FormatRate(rate) != want {
 			t.Errorf("%q: %s, %v", given, FormatRate(rate), err)
 		}
@@ -21,7 +22,8 @@ func TestRates(t *testing.T) {
 
 // Settings are stored as they are written, so each must read its own writing.
 func FuzzSettings(f *testing.F) {
-	for _, seed := range []string{"30 min", "8", "off", "2.5/s", "10/min", "127.0.0.1:8000", "X-Key", "https://example.test/up"} {
+	for _, seed := range []string{"30 min", "8", "off", "2.5/s", "10/min", "127.0.0.1:8000", "X-Key",
+		"https://example.test/up"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {

@@ -28,7 +28,8 @@ func TestLines(t *testing.T) {
 	for _, c := range []struct{ content, when, name, line, input string }{
 		{"# note\r\n\r\n \t5  0\t* * *   $HOME/bin/daily.job >> out # x\r\n", "5 0 * * *", "daily",
 			"$HOME/bin/daily.job >> out # x", ""},
-		{`0 22 * * 1-5 mail -s late joe%Joe,%%100\% sure?`, "0 22 * * 1-5", "mail", "mail -s late joe", "Joe,\n\n100% sure?\n"},
+		{`0 22 * * 1-5 mail -s late joe%Joe,%%100\% sure?`, "0 22 * * 1-5", "mail", "mail -s late joe",
+			"Joe,\n\n100% sure?\n"},
 		{`@daily tar cf a-$(date +\%F).tar \. %`, "@daily", "tar-cf", `tar cf a-$(date +%F).tar \. `, ""},
 		{"@reboot sleep 9; cd /srv && A=1 nice -n 5 restic backup .", "@reboot", "restic-backup",
 			"sleep 9; cd /srv && A=1 nice -n 5 restic backup .", ""},

@@ -60,7 +60,8 @@ func (s Session) launch(ctx context.Context, args ...string) error {
 		return fmt.Errorf("start Outbox's own program: %w", err)
 	}
 	go func() {
-		if err := child.Wait(); err != nil && ctx.Err() == nil {
+		err := child.Wait()
+		if err != nil && ctx.Err() == nil {
 			s.Log.Warn("a child process failed", "args", args, "error", err)
 		}
 	}()

@@ -8,7 +8,8 @@ import (
 
 // A stored URL is parsed again for each try and edit, and must then mean the same, at the same backend.
 func FuzzURL(f *testing.F) {
-	for _, seed := range []string{"https://me:pw@Example.test:443/a%2Fb/é?token=x#y", "http://[::1]:80", "http://bücher.example./{a}?|"} {
+	for _, seed := range []string{"https://me:pw@Example.test:443/a%2Fb/é?token=x#y", "http://[::1]:80",
+		"http://bücher.example./{a}?|"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {

@@ -18,7 +18,8 @@ func TestOneSpellingForAURL(t *testing.T) {
 		"http://me:pw@[::1]:80//x?":         "http://[::1]//x?",
 	} {
 		d := Draft{Request: Request{Method: "post", URL: given}}
-		if origin, err := d.Normalize(time.Now()); err != nil || d.URL != want || d.Method != http.MethodPost || !strings.HasPrefix(want, string(origin)+"/") {
+		if origin, err := d.Normalize(time.Now()); err != nil || d.URL != want || d.Method != http.MethodPost ||
+			!strings.HasPrefix(want, string(origin)+"/") {
 			t.Errorf("%q: %s %s at %s, %v", given, d.Method, d.URL, origin, err)
 		}
 	}
@@ -51,7 +52,8 @@ func TestRefusalsNameTheCauseAndNoSecret(t *testing.T) {
 		d := Draft{Request: Request{Method: "POST", URL: "https://a.example/"}}
 		spoil(&d)
 		_, err := d.Normalize(now)
-		if _, refused := errors.AsType[InputError](err); !refused || !strings.Contains(Spell(err, asFlag), words) || strings.Contains(err.Error(), "SECRET") {
+		if _, refused := errors.AsType[InputError](err); !refused || !strings.Contains(Spell(err, asFlag), words) ||
+			strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%s: %v", words, err)
 		}
 	}
@@ -59,14 +61,16 @@ func TestRefusalsNameTheCauseAndNoSecret(t *testing.T) {
 
 func TestARequestIsStoredByteForByte(t *testing.T) {
 	want := Request{
-		Method: "PUT", URL: "https://a.example/", Header: http.Header{"X-Name": {"Ren\xe9", ""}}, TLS: TLS{Insecure: true, Cert: []byte("c")},
+		Method: "PUT", URL: "https://a.example/", Header: http.Header{"X-Name": {"Ren\xe9", ""}},
+		TLS: TLS{Insecure: true, Cert: []byte("c")},
 		Key: "k\xff", OKOn: []int{409}, Expect: "\xfe", Timeout: 1500 * time.Millisecond,
 	}
 	spec, err := want.Spec()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := RequestOf(Item{Method: want.Method, URL: want.URL}, Payload{Spec: spec}); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := RequestOf(Item{Method: want.Method, URL: want.URL}, Payload{Spec: spec}); err != nil ||
+		!reflect.DeepEqual(got, want) {
 		t.Errorf("%+v, %v", got, err)
 	}
 }

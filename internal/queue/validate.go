@@ -75,7 +75,8 @@ func normalHeader(given http.Header) (http.Header, error) {
 		return nil, Invalidf("the Host header is not a valid host")
 	}
 	// These describe one connection, and the one that is used will set its own.
-	for _, name := range []string{"Content-Length", "Transfer-Encoding", "Connection", "Keep-Alive", "Upgrade", "Trailer"} {
+	for _, name := range []string{"Content-Length", "Transfer-Encoding", "Connection", "Keep-Alive", "Upgrade",
+		"Trailer"} {
 		delete(header, name)
 	}
 	return header, nil

@@ -24,9 +24,10 @@ func TestMaskBody(t *testing.T) {
 
 func TestMaskURL(t *testing.T) {
 	for given, want := range map[string]string{
-		"https://a.example/v1/6f9619ff-8b86-d011-b42d?page=2&access_token=abc": "https://a.example/v1/6f9619ff-8b86-d011-b42d?page=2&access_token=***",
-		"https://hooks.example/services/T1/B2/abcdefghijklmnopqrstuvwx":        "https://hooks.example/services/T1/B2/***",
-		"https://me:pw@a.example/?sig=1&design=2":                              "https://***@a.example/?sig=***&design=2",
+		"https://a.example/v1/6f9619ff-8b86-d011-b42d?page=2&access_token=abc": "" +
+			"https://a.example/v1/6f9619ff-8b86-d011-b42d?page=2&access_token=***",
+		"https://hooks.example/services/T1/B2/abcdefghijklmnopqrstuvwx": "https://hooks.example/services/T1/B2/***",
+		"https://me:pw@a.example/?sig=1&design=2":                       "https://***@a.example/?sig=***&design=2",
 	} {
 		if got := MaskURL(given); got != want {
 			t.Errorf("%s, want %s", got, want)
@@ -38,7 +39,8 @@ func FuzzMaskURL(f *testing.F) {
 	f.Add("p@ss/word", "a=b&c")
 	f.Fuzz(func(t *testing.T, password, token string) {
 		const mark = "MARKED"
-		u := url.URL{Scheme: "https", User: url.UserPassword("me", password+mark), Host: "example.test", RawQuery: "token=" + url.QueryEscape(token+mark)}
+		u := url.URL{Scheme: "https", User: url.UserPassword("me", password+mark), Host: "example.test",
+			RawQuery: "token=" + url.QueryEscape(token+mark)}
 		if masked := MaskURLsIn("see " + u.String()); strings.Contains(masked, mark) {
 			t.Error(masked)
 		}

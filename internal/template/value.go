@@ -43,11 +43,14 @@ func inJSON(answer queue.Answer, pointer string) (*queue.Value, error) {
 			return nil, fmt.Errorf("has no %s", text.Line(pointer))
 		}
 	}
-	var plain string
-	if found[0] == '"' && json.Unmarshal(found, &plain) == nil {
-		return &queue.Value{Text: []byte(plain)}, nil
+	if found[0] != '"' {
+		return &queue.Value{Text: found, Literal: true}, nil
 	}
-	return &queue.Value{Text: found, Literal: true}, nil
+	var plain string
+	if err := json.Unmarshal(found, &plain); err != nil {
+		return nil, err
+	}
+	return &queue.Value{Text: []byte(plain)}, nil
 }
 
 // member returns a member of an object or an element of an array as it was written, or nil.
@@ -57,8 +60,11 @@ func member(parent json.RawMessage, name string) json.RawMessage {
 		return object[name]
 	}
 	var array []json.RawMessage
+	if err := json.Unmarshal(parent, &array); err != nil {
+		return nil
+	}
 	index, err := strconv.ParseUint(name, 10, 31)
-	if err != nil || json.Unmarshal(parent, &array) != nil || int(index) >= len(array) {
+	if err != nil || int(index) >= len(array) {
 		return nil
 	}
 	return array[index]

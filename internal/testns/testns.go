@@ -18,10 +18,12 @@ func Enter(t *testing.T, env ...string) bool {
 		IP(t, "link set lo up")
 		return true
 	}
-	if err := exec.CommandContext(t.Context(), "unshare", "-rmn", "true").Run(); err != nil && os.Getenv("CI") == "" {
+	err := exec.CommandContext(t.Context(), "unshare", "-rmn", "true").Run()
+	if err != nil && os.Getenv("CI") == "" {
 		t.Skip("this user may not make namespaces:", err)
 	}
-	again := exec.CommandContext(t.Context(), "unshare", "-rmn", os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=10m", "-test.v")
+	again := exec.CommandContext(t.Context(), "unshare", "-rmn", os.Args[0], "-test.run=^"+t.Name()+"$",
+		"-test.timeout=10m", "-test.v")
 	again.Env = append(append(os.Environ(), env...), marker+"=1", "PATH="+os.Getenv("PATH")+":/usr/sbin:/sbin")
 	output, err := again.CombinedOutput()
 	if t.Logf("%s", output); err != nil {

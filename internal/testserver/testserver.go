@@ -1,4 +1,5 @@
-// Package testserver is a real HTTP server on loopback for tests. It records what arrives, and can go down and come back.
+// Package testserver is a real HTTP server on loopback for tests.
+// It records what arrives, and can go down and come back.
 package testserver
 
 import (

@@ -52,7 +52,8 @@ func FuzzCodes(f *testing.F) {
 func FuzzLine(f *testing.F) {
 	f.Add("a\r\n\x1b[2J\u202e\xff é")
 	f.Fuzz(func(t *testing.T, s string) {
-		if line := Shorten(Line(s), 8); !utf8.ValidString(line) || utf8.RuneCountInString(line) > 8 || strings.ContainsFunc(line, unicode.IsControl) {
+		if line := Shorten(Line(s), 8); !utf8.ValidString(line) || utf8.RuneCountInString(line) > 8 ||
+			strings.ContainsFunc(line, unicode.IsControl) {
 			t.Errorf("it gives %q", line)
 		}
 	})

@@ -16,7 +16,8 @@ func TestDurations(t *testing.T) {
 			t.Errorf("%q: %v, %v; want %s", given, d, err, want)
 		}
 	}
-	for _, given := range []string{"", "30", "-5s", "0s", "0.1ms", "1,5h", "5 parsecs", "1h30", "1e3s", strings.Repeat("9", 400) + "d"} {
+	for _, given := range []string{"", "30", "-5s", "0s", "0.1ms", "1,5h", "5 parsecs", "1h30", "1e3s",
+		strings.Repeat("9", 400) + "d"} {
 		if d, err := ParseDuration(given); err == nil || !strings.Contains(err.Error(), given) {
 			t.Errorf("%q: %v, %v", given, d, err)
 		}
@@ -25,7 +26,8 @@ func TestDurations(t *testing.T) {
 
 func TestAbout(t *testing.T) {
 	for d, want := range map[time.Duration]string{
-		time.Millisecond: "1 second", 90 * time.Second: "90 seconds", time.Minute: "1 minute", 125 * time.Second: "2 minutes", day: "1 day",
+		time.Millisecond: "1 second", 90 * time.Second: "90 seconds", time.Minute: "1 minute", 125 * time.Second: "2 minutes",
+		day: "1 day",
 	} {
 		if got := About(d); got != want {
 			t.Errorf("%v: %s, want %s", d, got, want)
@@ -36,7 +38,8 @@ func TestAbout(t *testing.T) {
 func TestOneMomentInManySpellings(t *testing.T) {
 	now := time.Date(2027, 1, 5, 7, 0, 0, 0, time.FixedZone("", 3600))
 	for _, given := range []string{
-		"2h", "2027-01-05 09:00", "2027-01-05T09:00:00", "2027-01-05t08:00:00z", "2027-01-05T08:00:00.000Z", "2027-01-05 08:00 UTC",
+		"2h", "2027-01-05 09:00", "2027-01-05T09:00:00", "2027-01-05t08:00:00z", "2027-01-05T08:00:00.000Z",
+		"2027-01-05 08:00 UTC",
 		"2027-01-05T10:00+02:00", "2027-01-05 09:00:00 +0100", "2027/1/5 9:00", "5 jan 2027 9am", "January 5, 2027 9:00 AM",
 		"Tue, 05 Jan 2027 08:00:00 GMT",
 	} {
@@ -45,7 +48,8 @@ func TestOneMomentInManySpellings(t *testing.T) {
 		}
 	}
 	for given, words := range map[string]string{
-		"01/02/2027": "day or the month", "2027-02-30": "neither", "2027-01-05 09:00 CST": "neither", "soon": "neither", "120": "neither",
+		"01/02/2027": "day or the month", "2027-02-30": "neither", "2027-01-05 09:00 CST": "neither", "soon": "neither",
+		"120": "neither",
 	} {
 		if got, err := ParseWhen(given, now); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("%q: %v, %v", given, got, err)

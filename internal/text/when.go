@@ -8,7 +8,8 @@ import (
 )
 
 var (
-	dateLayouts  = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "Mon 2 Jan 2006"}
+	dateLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "Jan 2 2006",
+		"January 2 2006", "Mon 2 Jan 2006"}
 	clockLayouts = []string{"", " 15:04", " 15:04:05", " 3:04PM", " 3:04 PM", " 3PM", " 3 PM"}
 	zoneLayouts  = []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07"}
 
@@ -36,9 +37,11 @@ func ParseWhen(s string, now time.Time) (time.Time, error) {
 		}
 	}
 	if yearLast.MatchString(plain) {
-		return time.Time{}, fmt.Errorf("%q could have the day or the month first: start with the year, as in 2027-01-05 09:00", s)
+		return time.Time{}, fmt.Errorf("%q could have the day or the month first: start with the year, "+
+			"as in 2027-01-05 09:00", s)
 	}
-	return time.Time{}, fmt.Errorf("%q is neither a duration such as 2h nor a time such as 2027-01-05 09:00 or 2027-01-05T09:00+01:00", s)
+	return time.Time{}, fmt.Errorf("%q is neither a duration such as 2h nor a time such as 2027-01-05 09:00 or "+
+		"2027-01-05T09:00+01:00", s)
 }
 
 // Clock writes t in now's zone, with its date unless that is today.

@@ -41,7 +41,8 @@ type fixture struct {
 func newFixture(t *testing.T, patience time.Duration) *fixture {
 	t.Helper()
 	t.Parallel()
-	f := &fixture{T: t, backend: testserver.New(t), api: config.API{Address: netip.MustParseAddrPort(testserver.FreeAddress(t))}}
+	f := &fixture{T: t, backend: testserver.New(t),
+		api: config.API{Address: netip.MustParseAddrPort(testserver.FreeAddress(t))}}
 	log := slog.New(slog.DiscardHandler)
 	var err error
 	f.dir, err = home.At(t.TempDir())
@@ -156,15 +157,18 @@ func TestItemsFromQueueingToDone(t *testing.T) {
 	f := newFixture(t, time.Minute)
 	f.backend.Answer(testserver.Sequence(testserver.Reply(400, "bad key s3cret-value"), testserver.Status(404)))
 	queued := f.call("POST /v1/items", `{"method": "PUT", "url": "`+f.backend.URL+`/a?token=t0ken", "body_base64": "AP8=",
-		"headers": {"X-Api-Key": "s3cret-value", "X-Many": ["1", "2"]}, "label": "first", "group": "g", "ok_on": [404], "expires": "1h"}`)
+		"headers": {"X-Api-Key": "s3cret-value", "X-Many": ["1", "2"]},
+		"label": "first", "group": "g", "ok_on": [404], "expires": "1h"}`)
 	queued.want(202, `"id": "a001"`, `"state": "pending"`, `"label": "first"`, "token=***")
 	f.call("GET /v1/status", "").want(200, "1 change waiting to sync")
 
 	sent := f.deliver()[0]
-	if sent.Method != http.MethodPut || sent.Target != "/a?token=t0ken" || sent.Body != "\x00\xff" || !slices.Equal(sent.Header["X-Many"], []string{"1", "2"}) {
+	if sent.Method != http.MethodPut || sent.Target != "/a?token=t0ken" || sent.Body != "\x00\xff" ||
+		!slices.Equal(sent.Header["X-Many"], []string{"1", "2"}) {
 		t.Errorf("the backend got %+v", sent)
 	}
-	if shown := f.call("GET "+queued.header.Get("Location"), "").want(200, `"reason": "rejected"`, "bad key ***"); strings.Contains(shown.body, "s3cret") {
+	if shown := f.call("GET "+queued.header.Get("Location"), "").want(200, `"reason": "rejected"`,
+		"bad key ***"); strings.Contains(shown.body, "s3cret") {
 		t.Errorf("a secret shows in %s", shown.body)
 	}
 	f.call("POST /v1/items/a001/retry", "").want(200, `"state": "pending"`)
@@ -173,7 +177,8 @@ func TestItemsFromQueueingToDone(t *testing.T) {
 	f.call("POST /v1/items/a001/retry", "").want(409, "already done")
 	f.call("POST /v1/items/a001/cancel", "").want(409, "already done")
 
-	f.call("POST /v1/items", `{"url": "`+f.backend.URL+`", "not_before": "2h"}`).want(202, `"reason": "scheduled"`, `"method": "GET"`)
+	f.call("POST /v1/items", `{"url": "`+f.backend.URL+`", "not_before": "2h"}`).want(202, `"reason": "scheduled"`,
+		`"method": "GET"`)
 	f.call("POST /v1/items/a002/cancel", "").want(200, `"state": "cancelled"`)
 	f.call("POST /v1/items/a003/cancel", "").want(404, "no item")
 	f.call("GET /v1/items/%21", "").want(404, "no item")
@@ -181,8 +186,10 @@ func TestItemsFromQueueingToDone(t *testing.T) {
 
 func TestCommandIsShownWithoutItsSecrets(t *testing.T) {
 	f := newFixture(t, time.Minute)
-	command := &queue.Command{Args: []queue.Bytes{"true"}, Dir: queue.Bytes(t.TempDir()), Env: []queue.Bytes{"TOKEN=s3cret"}}
-	id, err := f.outbox.Items.EnqueueTask(t.Context(), task.Task{Action: &task.Command{Command: *command}}, queue.Options{})
+	command := &queue.Command{Args: []queue.Bytes{"true"}, Dir: queue.Bytes(t.TempDir()),
+		Env: []queue.Bytes{"TOKEN=s3cret"}}
+	id, err := f.outbox.Items.EnqueueTask(t.Context(), task.Task{Action: &task.Command{Command: *command}},
+		queue.Options{})
 	f.must(err)
 	f.call("GET /v1/items/"+id.String(), "").want(200, `"kind": "command"`, `"true"`, "TOKEN=***")
 }
@@ -200,7 +207,8 @@ func TestArraysAreAllOrNoneAndListsPage(t *testing.T) {
 	queued := f.call("POST /v1/items", "["+strings.TrimSuffix(items, ",")+"]").want(202).ids()
 	var listed []string
 	for link := `<http://localhost/v1/items?backend=notes&limit=515>; rel="next"`; link != ""; {
-		page := f.call("GET "+regexp.MustCompile(`^<http://localhost(.*)>; rel="next"$`).FindStringSubmatch(link)[1], "").want(200)
+		page := f.call("GET "+regexp.MustCompile(`^<http://localhost(.*)>; rel="next"$`).FindStringSubmatch(link)[1],
+			"").want(200)
 		if link, listed = page.header.Get("Link"), append(listed, page.ids()...); len(page.ids()) != 515 {
 			t.Fatalf("a page holds %d items", len(page.ids()))
 		}
@@ -209,7 +217,8 @@ func TestArraysAreAllOrNoneAndListsPage(t *testing.T) {
 		t.Errorf("%d were queued, and %d listed", len(queued), len(listed))
 	}
 	f.call("GET /v1/items?state=done,failed", "").want(200, "[]")
-	for _, query := range []string{"limit=0", "limit=1001", "state=lost", "after=!", "backend=other", "colour=red", "a=%zz"} {
+	for _, query := range []string{"limit=0", "limit=1001", "state=lost", "after=!", "backend=other", "colour=red",
+		"a=%zz"} {
 		f.call("GET /v1/items?"+query, "").want(400)
 	}
 }
@@ -218,7 +227,8 @@ func TestGuards(t *testing.T) {
 	f := newFixture(t, time.Minute)
 	for _, r := range routes {
 		line := r.method + " " + strings.Replace(r.path, "{id}", "a001", 1)
-		for _, authorization := range []string{"X-None: 1", "Authorization: Bearer", signedIn + "x", "Authorization: Basic " + testToken} {
+		for _, authorization := range []string{"X-None: 1", "Authorization: Bearer", signedIn + "x",
+			"Authorization: Basic " + testToken} {
 			f.raw(head(line, localHost, authorization), false).want(401, "api.json")
 		}
 	}
@@ -230,14 +240,16 @@ func TestGuards(t *testing.T) {
 		f.raw(head("GET /v1/status", "Host: "+host, signedIn), false).want(200)
 	}
 	for _, line := range []string{"OPTIONS /v1/items", "OPTIONS " + f.relay, "GET /v1/status"} {
-		for name := range f.raw(head(line, localHost, signedIn, "Origin: https://example.test", "Access-Control-Request-Method: POST"), false).header {
+		for name := range f.raw(head(line, localHost, signedIn, "Origin: https://example.test",
+			"Access-Control-Request-Method: POST"), false).header {
 			if strings.HasPrefix(name, "Access-Control-") {
 				t.Errorf("%s is answered with %s", line, name)
 			}
 		}
 	}
 	f.raw(head("GET /v2/items", localHost, signedIn), false).want(404, "openapi.yaml")
-	if allowed := f.raw(head("DELETE /v1/items", localHost, signedIn), false).want(405).header.Get("Allow"); allowed != "POST, GET" {
+	if allowed := f.raw(head("DELETE /v1/items", localHost, signedIn),
+		false).want(405).header.Get("Allow"); allowed != "POST, GET" {
 		t.Errorf("Allow is %q", allowed)
 	}
 	for _, field := range []string{`"kind": "command"`, `"command": ["true"]`, `"job": "j"`, `"body_file": "api.json"`} {
@@ -249,13 +261,17 @@ func TestGuards(t *testing.T) {
 func TestLimits(t *testing.T) {
 	f := newFixture(t, time.Minute)
 	// These are refused by their stated length, before any of the body has come.
-	f.raw(head("POST /v1/items", localHost, signedIn, fmt.Sprint("Content-Length: ", 256<<20+1)), false).want(413, "256 MiB")
-	f.raw(head("POST "+f.relay, localHost, fmt.Sprint("Content-Length: ", int64(queue.MaxBody+1))), false).want(413, "16 GiB")
+	f.raw(head("POST /v1/items", localHost, signedIn, fmt.Sprint("Content-Length: ", 256<<20+1)), false).want(413,
+		"256 MiB")
+	f.raw(head("POST "+f.relay, localHost, fmt.Sprint("Content-Length: ", int64(queue.MaxBody+1))), false).want(413,
+		"16 GiB")
 
-	f.call("POST /v1/items", `{"url": "`+f.backend.URL+`", "body": "`+strings.Repeat("x", 16<<20+1)+`"}`).want(413, "16 MiB")
+	f.call("POST /v1/items", `{"url": "`+f.backend.URL+`", "body": "`+strings.Repeat("x", 16<<20+1)+`"}`).want(413,
+		"16 MiB")
 	f.raw(head("POST "+f.relay+"/"+strings.Repeat("x", queue.MaxURL), localHost), false).want(400, "64 KiB")
 	f.raw(head("POST "+f.relay, localHost, "X-Long: "+strings.Repeat("x", queue.MaxHeaders)), false).want(400, "256 KiB")
-	if a := f.raw(head("POST "+f.relay, localHost, "X-Long: "+strings.Repeat("x", 1<<20)), false); a.status != http.StatusRequestHeaderFieldsTooLarge {
+	if a := f.raw(head("POST "+f.relay, localHost, "X-Long: "+strings.Repeat("x", 1<<20)),
+		false); a.status != http.StatusRequestHeaderFieldsTooLarge {
 		t.Errorf("endless headers are answered %d", a.status)
 	}
 	f.wantNothingQueued()

@@ -10,7 +10,8 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 )
 
-// getEvents streams server-sent events. A reader that falls behind the history is cut off, and told why when it returns.
+// getEvents streams server-sent events.
+// A reader that falls behind the history is cut off, and told why when it returns.
 func (c *call) getEvents() error {
 	query, err := url.ParseQuery(c.r.URL.RawQuery)
 	if err != nil {

@@ -21,7 +21,11 @@ type access struct {
 func keptToken(dir home.Dir) string {
 	var kept access
 	fresh := rand.Text()
-	if content, err := os.ReadFile(dir.API()); err != nil || json.Unmarshal(content, &kept) != nil || len(kept.Token) < len(fresh) {
+	content, err := os.ReadFile(dir.API())
+	if err == nil {
+		err = json.Unmarshal(content, &kept)
+	}
+	if err != nil || len(kept.Token) < len(fresh) {
 		return fresh
 	}
 	return kept.Token

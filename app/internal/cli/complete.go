@@ -11,7 +11,9 @@ import (
 )
 
 // complete offers what list finds in the outbox, or nothing if that cannot be opened.
-func (c *cli) complete(cmd *cobra.Command, list func(context.Context) ([]string, error)) (offers []string, _ cobra.ShellCompDirective) {
+func (c *cli) complete(
+	cmd *cobra.Command, list func(context.Context) ([]string, error),
+) (offers []string, _ cobra.ShellCompDirective) {
 	_ = c.withOutbox(func(ctx context.Context, _ []string) (err error) {
 		offers, err = list(ctx)
 		return err

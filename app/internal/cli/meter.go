@@ -90,12 +90,15 @@ func newBar(to io.Writer, r reading) *progressbar.ProgressBar {
 func (m *meter) waiting(w view.WaitResult) {
 	left := w.Status.Counts.Waiting()
 	if len(w.Items) > 0 {
-		w.Items = slices.DeleteFunc(slices.Clone(w.Items), func(it view.Item) bool { return it.State.Finished() || it.State.NeedsUser() })
+		w.Items = slices.DeleteFunc(slices.Clone(w.Items), func(it view.Item) bool {
+			return it.State.Finished() || it.State.NeedsUser()
+		})
 		left = len(w.Items)
 	}
 	m.most = max(m.most, left)
 	for _, id := range slices.Sorted(maps.Keys(w.Status.Sender.Uploads)) {
-		if upload := w.Status.Sender.Uploads[id]; len(w.Items) == 0 || slices.ContainsFunc(w.Items, func(it view.Item) bool { return it.ID == id }) {
+		if len(w.Items) == 0 || slices.ContainsFunc(w.Items, func(it view.Item) bool { return it.ID == id }) {
+			upload := w.Status.Sender.Uploads[id]
 			m.latest.Store(&reading{"Sending " + id.String(), upload.Sent, upload.Total, true})
 			return
 		}
@@ -104,7 +107,8 @@ func (m *meter) waiting(w view.WaitResult) {
 		m.latest.Store(&reading{label: w.Items[0].ID.String() + ": " + w.Items[0].Detail})
 		return
 	}
-	m.latest.Store(&reading{label: view.Summary(queue.Counts{queue.Pending: left}), done: int64(m.most - left), total: int64(m.most)})
+	label := view.Summary(queue.Counts{queue.Pending: left})
+	m.latest.Store(&reading{label: label, done: int64(m.most - left), total: int64(m.most)})
 }
 
 // follow shows the whole outbox until the meter stops.

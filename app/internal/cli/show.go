@@ -142,7 +142,8 @@ func printDetails(to io.Writer, d view.Details) error {
 		if attempt.Error == "" && attempt.Status != 0 {
 			result = "answered " + strconv.Itoa(attempt.Status)
 		}
-		fmt.Fprintf(to, "\n%s  %s  %s\n", timeOf(attempt.StartedAt), attempt.Duration.Round(time.Millisecond), text.Line(result))
+		fmt.Fprintf(to, "\n%s  %s  %s\n", timeOf(attempt.StartedAt), attempt.Duration.Round(time.Millisecond),
+			text.Line(result))
 		for line := range strings.Lines(text.Shorten(strings.TrimSpace(text.Block(string(attempt.Output))), 2000)) {
 			fmt.Fprintln(to, "    "+strings.TrimSuffix(line, "\n"))
 		}

@@ -44,7 +44,9 @@ time ran out first.`,
 		defer stop()
 
 		meter := c.startMeter()
-		warn := sync.OnceFunc(func() { c.say("Outbox is not running, so this waits until 'outbox' or 'outbox serve' starts") })
+		warn := sync.OnceFunc(func() {
+			c.say("Outbox is not running, so this waits until 'outbox' or 'outbox serve' starts")
+		})
 		waited, err := c.outbox.Items.Wait(ctx, ids, func(waited view.WaitResult) {
 			if !waited.Status.Sender.Resident {
 				warn()
@@ -91,7 +93,8 @@ func (c *cli) addWaitTimeouts(cmd *cobra.Command) {
 	if flags.Lookup("wait") == nil {
 		return
 	}
-	flags.Func("wait-timeout", "wait, but exit 75 after this `DURATION`; the item stays queued", func(s string) (err error) {
+	const usage = "wait, but exit 75 after this `DURATION`; the item stays queued"
+	flags.Func("wait-timeout", usage, func(s string) (err error) {
 		if c.waitTimeout, err = text.ParseDuration(s); err != nil {
 			return err
 		}

@@ -53,7 +53,9 @@ func (c *cli) showFailure(ctx context.Context, failure error) error {
 
 // withOutboxOr is [cli.withOutbox] for a command that a desktop starts, where nobody reads stderr.
 // If the outbox cannot be opened, show tells the user why.
-func (c *cli) withOutboxOr(show func(ctx context.Context, failure error) error, run runFunc) func(*cobra.Command, []string) error {
+func (c *cli) withOutboxOr(
+	show func(ctx context.Context, failure error) error, run runFunc,
+) func(*cobra.Command, []string) error {
 	return c.withHome(func(ctx context.Context, args []string) error {
 		err := c.opened(func() error { return run(ctx, args) })
 		if c.outbox != nil || c.desktop == nil || !desktop.HasDisplay() {

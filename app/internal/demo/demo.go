@@ -51,7 +51,8 @@ func Play(ctx context.Context, stage Stage) error {
 		served <- stage.Outbox.Sender.Serve(ctx)
 		stop()
 	}()
-	if err = (&demo{stage, server}).play(ctx); err != nil && ctx.Err() != nil {
+	err = (&demo{stage, server}).play(ctx)
+	if err != nil && ctx.Err() != nil {
 		err = errors.New("the demo was stopped before its end")
 	}
 	stop()
@@ -80,7 +81,8 @@ func (d *demo) tellTray(ctx context.Context) error {
 // send queues a note. Notes share a group, so they go in order.
 func (d *demo) send(ctx context.Context, note string) (queue.ID, error) {
 	ids, err := d.Outbox.Items.Enqueue(ctx, queue.Draft{
-		Request: queue.Request{Method: http.MethodPost, URL: d.server.url(), Header: http.Header{"Content-Type": {"text/plain"}}},
+		Request: queue.Request{Method: http.MethodPost, URL: d.server.url(),
+			Header: http.Header{"Content-Type": {"text/plain"}}},
 		Body:    strings.NewReader(note),
 		Options: queue.Options{Label: note, Group: "notes"},
 	})
@@ -91,8 +93,11 @@ func (d *demo) send(ctx context.Context, note string) (queue.ID, error) {
 	return ids[0], nil
 }
 
-// watch follows an item until something holds for it. If the limit passes first, the error is [context.DeadlineExceeded].
-func (d *demo) watch(ctx context.Context, id queue.ID, limit time.Duration, holds func(view.Item) bool) (it view.Item, err error) {
+// watch follows an item until something holds for it.
+// If the limit passes first, the error is [context.DeadlineExceeded].
+func (d *demo) watch(
+	ctx context.Context, id queue.ID, limit time.Duration, holds func(view.Item) bool,
+) (it view.Item, err error) {
 	watching, stop := context.WithTimeout(ctx, limit)
 	defer stop()
 	for range d.Outbox.Changes(watching) {
@@ -113,7 +118,8 @@ func (d *demo) await(ctx context.Context, id queue.ID, state queue.State, why qu
 	there := func(it view.Item) bool { return it.State == state && it.Reason == why }
 	it, err := d.watch(ctx, id, stepLimit, func(it view.Item) bool { return there(it) || it.State.Finished() })
 	if !there(it) {
-		return it, errors.Join(fmt.Errorf("%s should be %s by now, but is %s", id, standing(state, why), standing(it.State, it.Reason)), err)
+		want, got := standing(state, why), standing(it.State, it.Reason)
+		return it, errors.Join(fmt.Errorf("%s should be %s by now, but is %s", id, want, got), err)
 	}
 	return it, err
 }

@@ -23,7 +23,8 @@ const (
 var offlineNotes = []string{"Buy milk", "Book the train", "Water the plants"}
 
 func (d *demo) play(ctx context.Context) error {
-	err := d.Outbox.Settings.Set(ctx, map[string]string{"requests.base": "50ms", "requests.cap": "1s", "requests.floor": "100ms"})
+	quick := map[string]string{"requests.base": "50ms", "requests.cap": "1s", "requests.floor": "100ms"}
+	err := d.Outbox.Settings.Set(ctx, quick)
 	if err != nil {
 		return err
 	}
@@ -86,7 +87,9 @@ func (d *demo) retryAfter(ctx context.Context) error {
 		return err
 	}
 	// On a very busy machine the pause may be over before the demo looks. The server's clock is the judge.
-	it, err := d.watch(ctx, id, stepLimit, func(it view.Item) bool { return it.Reason == queue.RetryAfter || it.State.Finished() })
+	it, err := d.watch(ctx, id, stepLimit, func(it view.Item) bool {
+		return it.Reason == queue.RetryAfter || it.State.Finished()
+	})
 	if err != nil {
 		return err
 	}
@@ -129,7 +132,8 @@ func (d *demo) rejection(ctx context.Context) error {
 
 func (d *demo) failures(ctx context.Context) error {
 	attempts := config.Defaults().Requests.Attempts
-	d.server.answer(failingNote, append(slices.Repeat([]reply{{status: http.StatusInternalServerError}}, attempts), accept)...)
+	failures := slices.Repeat([]reply{{status: http.StatusInternalServerError}}, attempts)
+	d.server.answer(failingNote, append(failures, accept)...)
 	id, err := d.send(ctx, failingNote)
 	if err != nil {
 		return err
@@ -145,7 +149,8 @@ func (d *demo) failures(ctx context.Context) error {
 		return err
 	}
 	if paused.Reason != queue.OutOfAttempts || told != attempts {
-		return fmt.Errorf("%s should be paused after %d tries, but is %s after %d", id, attempts, standing(paused.State, paused.Reason), told)
+		return fmt.Errorf("%s should be paused after %d tries, but is %s after %d", id, attempts,
+			standing(paused.State, paused.Reason), told)
 	}
 	if err := d.tellState(ctx, paused); err != nil {
 		return err

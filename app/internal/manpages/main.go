@@ -24,7 +24,8 @@ func main() {
 	root := cli.Commands()
 	root.DisableAutoGenTag = true
 	escapeHelp(root)
-	if err := doc.GenManTree(root, &doc.GenManHeader{Source: os.Args[2], Manual: "User Commands"}, os.Args[1]); err != nil {
+	header := &doc.GenManHeader{Source: os.Args[2], Manual: "User Commands"}
+	if err := doc.GenManTree(root, header, os.Args[1]); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -36,7 +36,8 @@ func TestExitCodes(t *testing.T) {
 		{line: "rsync", code: 24, failOn: []int{24}, want: work.Rejected{}},
 	} {
 		command := queue.Command{Args: queue.Convert[queue.Bytes](strings.Fields(c.line)), OKOn: c.okOn, FailOn: c.failOn}
-		if got := judge(command, c.code, "signal: killed", nil); got.Verdict != c.want || !strings.Contains(got.What, c.words) {
+		if got := judge(command, c.code, "signal: killed", nil); got.Verdict != c.want ||
+			!strings.Contains(got.What, c.words) {
 			t.Errorf("%+v: verdict %d, %q", c, got.Verdict, got.What)
 		}
 	}

@@ -198,7 +198,8 @@ func (p *tracked) group() string {
 // replaceable reports whether a newer item had the right to cancel p.
 func (s *simulation) replaceable(p *tracked) bool {
 	for _, newer := range s.requests {
-		if newer.id > p.id && newer.group() == p.group() && (newer.draft.Replace || newer.draft.Method == http.MethodPut && p.draft.Method == http.MethodPut) {
+		if newer.id > p.id && newer.group() == p.group() &&
+			(newer.draft.Replace || newer.draft.Method == http.MethodPut && p.draft.Method == http.MethodPut) {
 			return true
 		}
 	}

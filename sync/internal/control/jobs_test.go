@@ -310,7 +310,8 @@ func TestASlotHeedsRetryAfter(t *testing.T) {
 		answer(w.server, testserver.Sequence(testserver.Status(429, "Retry-After", "10000"), testserver.Status(200)))
 		file := filepath.Join(w.t.TempDir(), "records")
 		check(os.WriteFile(file, []byte("{}\n"), 0o600))
-		check(w.Jobs.Add(w.ctx, task.Job{Name: "job", Schedule: hourly, Task: task.Task{Action: &task.Export{From: queue.Bytes(file), To: w.server.URL}}}))
+		check(w.Jobs.Add(w.ctx, task.Job{Name: "job", Schedule: hourly,
+			Task: task.Task{Action: &task.Export{From: queue.Bytes(file), To: w.server.URL}}}))
 		w.pass(3*time.Hour + time.Minute)
 		run := w.want(w.job().Run.ID, "pending/retry_after")
 		equal(w, "its next run", w.job().NextRun(), run.NextAt)

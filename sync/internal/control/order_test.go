@@ -140,7 +140,8 @@ func TestAKeyNamesOneRequest(t *testing.T) {
 }
 
 func TestAnEditKeepsTheKeyUnlessItIsAnotherRequest(t *testing.T) {
-	for name, given := range map[string]http.Header{"made by Outbox": nil, "brought by the request": {"X-Request-Id": {"mine"}}} {
+	for name, given := range map[string]http.Header{"made by Outbox": nil,
+		"brought by the request": {"X-Request-Id": {"mine"}}} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(w *world) {
 				w.setBackend(queue.BackendSettings{KeyHeader: "X-Request-Id"})
@@ -180,9 +181,10 @@ func TestAnEditTakesNoCredentialToAnotherHost(t *testing.T) {
 func TestASweepingEditRepeatsNothingInDoubt(t *testing.T) {
 	simulate(t, func(w *world) {
 		answer(w.server, byPath(map[string]int{"/once": 500, "/refused": 400}))
-		once, refused := w.post("/once", func(d *queue.Draft) { d.AtMostOnce = true }), w.post("/refused", func(d *queue.Draft) {
-			d.Key, d.Header = "1042", http.Header{"X-Order": {"1042"}}
-		})
+		once, refused := w.post("/once", func(d *queue.Draft) { d.AtMostOnce = true }),
+			w.post("/refused", func(d *queue.Draft) {
+				d.Key, d.Header = "1042", http.Header{"X-Order": {"1042"}}
+			})
 		w.hold(true)
 		expired := w.post("/late", func(d *queue.Draft) { d.Expires = w.wall().Add(time.Second) })
 		w.pass(time.Minute)

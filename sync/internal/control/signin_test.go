@@ -144,10 +144,12 @@ func TestAFirstTokenReleasesWhatWasSentWithNone(t *testing.T) {
 
 		file := filepath.Join(l.dir, "records")
 		check(os.WriteFile(file, []byte("{}\n"), 0o600))
-		check(w.Jobs.Add(w.ctx, task.Job{Name: "job", Task: task.Task{Action: &task.Export{From: queue.Bytes(file), To: w.server.URL}}}))
+		check(w.Jobs.Add(w.ctx, task.Job{Name: "job",
+			Task: task.Task{Action: &task.Export{From: queue.Bytes(file), To: w.server.URL}}}))
 		w.want(w.runJob(), "paused/auth")
 		l.valid.Store(queue.BasicAuth("me:good"))
-		w.signIn(queue.SignIn{Scheme: new(must(queue.ParseScheme("Basic:me"))), Command: queue.ShellCommand("echo good", "/", os.LookupEnv)})
+		w.signIn(queue.SignIn{Scheme: new(must(queue.ParseScheme("Basic:me"))),
+			Command: queue.ShellCommand("echo good", "/", os.LookupEnv)})
 		equal(w, "done", w.counts()[queue.Done], 4)
 	})
 }

@@ -84,7 +84,8 @@ type tracked struct {
 
 func newSimulation(w *world, seed uint64) *simulation {
 	s := &simulation{world: w, random: rand.New(rand.NewPCG(seed, 0)), source: filepath.Join(w.t.TempDir(), "records")}
-	s.backend = &fakeBackend{random: rand.New(rand.NewPCG(seed, 1)), accepted: map[string]int{}, failures: map[string]int{}, behaviour: healthy}
+	s.backend = &fakeBackend{random: rand.New(rand.NewPCG(seed, 1)), accepted: map[string]int{},
+		failures: map[string]int{}, behaviour: healthy}
 	answer(w.server, s.backend.ServeHTTP)
 	check(os.WriteFile(s.source, nil, 0o600))
 	check(w.Jobs.Add(w.ctx, task.Job{
@@ -230,7 +231,8 @@ func (s *simulation) changeSetting() {
 		s.hold(s.isHeld)
 		return
 	}
-	setting := pickOne(s, [2]string{"requests.cap", "5s"}, [2]string{"requests.cap", "2h"}, [2]string{"requests.floor", "40s"},
+	setting := pickOne(s, [2]string{"requests.cap", "5s"}, [2]string{"requests.cap", "2h"},
+		[2]string{"requests.floor", "40s"},
 		[2]string{"requests.attempts", "2"}, [2]string{"requests.attempts", "12"}, [2]string{"jobs.attempts", "2"})
 	s.note("set %v", setting)
 	s.set(setting[0], setting[1])

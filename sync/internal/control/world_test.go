@@ -129,7 +129,8 @@ func (w *world) start() {
 	ctx, cancel := context.WithCancel(w.ctx)
 	handlers, client := w.kinds.handlers()
 	own := engine.New(engine.Config{
-		World: w.Sender.World, DB: w.db.Store, Client: client, Handlers: handlers, Observer: w, Log: w.Sender.Log, Resident: true,
+		World: w.Sender.World, DB: w.db.Store, Client: client, Handlers: handlers, Observer: w, Log: w.Sender.Log,
+		Resident: true,
 	})
 	w.db.Attach(own)
 	ended := make(chan error)

@@ -13,7 +13,8 @@ import (
 	"github.com/outbox/outbox/sync/internal/command"
 )
 
-// refetchAfter is how long a fetch that gave no good token is not repeated, so that many items cause one run of a command.
+// refetchAfter is how long a fetch that gave no good token is not repeated,
+// so that many items cause one run of a command.
 const refetchAfter = time.Minute
 
 // Tokens holds the token of each backend.

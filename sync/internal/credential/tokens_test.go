@@ -86,7 +86,8 @@ func TestAFailureIsKeptUntilTheCredentialIsRevised(t *testing.T) {
 
 func TestACancelledFetchIsNotKept(t *testing.T) {
 	s := newSource(t, "good")
-	s.backend.Credential.Command = queue.ShellCommand("until [ -e go ]; do sleep 0.01; done; echo good", s.dir, os.LookupEnv)
+	s.backend.Credential.Command = queue.ShellCommand("until [ -e go ]; do sleep 0.01; done; echo good", s.dir,
+		os.LookupEnv)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	if token := s.Get(ctx, s.backend, nil); token.Err == nil {

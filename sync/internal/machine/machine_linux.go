@@ -14,7 +14,8 @@ const (
 	upower         = "org.freedesktop.UPower"
 )
 
-var paths = map[string]dbus.ObjectPath{networkManager: "/org/freedesktop/NetworkManager", upower: "/org/freedesktop/UPower"}
+var paths = map[string]dbus.ObjectPath{networkManager: "/org/freedesktop/NetworkManager",
+	upower: "/org/freedesktop/UPower"}
 
 // NetworkManager's NMMetered.
 const (
@@ -69,6 +70,7 @@ func read(ctx context.Context, bus *dbus.Conn) (r Reading) {
 func property[T any](ctx context.Context, bus *dbus.Conn, service, name string) (value T, known bool) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	err := bus.Object(service, paths[service]).CallWithContext(ctx, "org.freedesktop.DBus.Properties.Get", 0, service, name).Store(&value)
+	err := bus.Object(service, paths[service]).CallWithContext(ctx, "org.freedesktop.DBus.Properties.Get", 0, service,
+		name).Store(&value)
 	return value, err == nil
 }

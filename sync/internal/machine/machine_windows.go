@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	getPowerStatus      = windows.NewLazySystemDLL("kernel32.dll").NewProc("GetSystemPowerStatus")
-	getConnectivityHint = windows.NewLazySystemDLL("iphlpapi.dll").NewProc("GetNetworkConnectivityHint") // from Windows 10, 2004
+	getPowerStatus = windows.NewLazySystemDLL("kernel32.dll").NewProc("GetSystemPowerStatus")
+	// from Windows 10, 2004
+	getConnectivityHint = windows.NewLazySystemDLL("iphlpapi.dll").NewProc("GetNetworkConnectivityHint")
 )
 
 // Read asks Windows.

@@ -44,7 +44,8 @@ func checkUse(tx *store.Tx, name string, use queue.Use, origin queue.Origin) err
 	case parent.Kind != queue.KindRequest:
 		return queue.Invalidf("{{%s}} cannot come from %s, which is not a request and so gets no answer", name, parent.ID)
 	case !use.InJSON() && secret.IsCredential(use.Where) && parent.Origin != origin:
-		return queue.Invalidf("the %s header is a secret of %s, and goes to no other backend", use.Where, parent.Origin.Host())
+		return queue.Invalidf("the %s header is a secret of %s, and goes to no other backend", use.Where,
+			parent.Origin.Host())
 	}
 	return nil
 }

@@ -45,7 +45,8 @@ func TestADrippingAnswerEnds(t *testing.T) {
 		"a body":              {start: ok + "\r\n", more: "x", want: work.Done{}},
 		"a body that decides": {start: ok + "\r\n", more: "x", expect: "saved", want: work.Retry{}},
 		"an error's body":     {start: "HTTP/1.1 400 Bad\r\n\r\n", more: "x", want: work.Rejected{}},
-		"gzip that is empty":  {start: ok + "Content-Encoding: gzip\r\n\r\n\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x00", more: "\x00\x00\x00\xff\xff", want: work.Done{}},
+		"gzip that is empty": {start: ok + "Content-Encoding: gzip\r\n\r\n\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x00",
+			more: "\x00\x00\x00\xff\xff", want: work.Done{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

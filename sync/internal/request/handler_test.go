@@ -36,8 +36,10 @@ func workFor(t *testing.T, r queue.Request, body string) work.Work {
 		t.Fatal(err)
 	}
 	return work.Work{
-		Item:    queue.Item{Lane: queue.Lane{Kind: queue.KindRequest, Route: queue.Route{TLS: d.TLS.Fingerprint()}}, Method: d.Method, URL: d.URL},
-		Payload: queue.Payload{Spec: spec, Body: queue.Body{Inline: []byte(body), Size: int64(len(body)), Sum: sum([]byte(body))}},
+		Item: queue.Item{Lane: queue.Lane{Kind: queue.KindRequest, Route: queue.Route{TLS: d.TLS.Fingerprint()}},
+			Method: d.Method, URL: d.URL},
+		Payload: queue.Payload{Spec: spec, Body: queue.Body{Inline: []byte(body), Size: int64(len(body)),
+			Sum: sum([]byte(body))}},
 		Backend: queue.Backend{Origin: origin},
 		Now:     time.Now, Progress: func(_, _ int64) {},
 	}
@@ -94,45 +96,56 @@ func TestClassification(t *testing.T) {
 		arrived     bool // matters to --at-most-once
 		words       string
 	}{
-		"200":                       {answer: status(200), want: work.Done{}},
-		"204":                       {answer: status(204), want: work.Done{}},
-		"--ok-on 409":               {answer: status(409), request: queue.Request{OKOn: []int{409}}, want: work.Done{}},
-		"--ok-on a redirect":        {answer: away, request: queue.Request{OKOn: []int{302}}, want: work.Done{}},
-		"a 2xx that breaks off":     {answer: brokenBody, want: work.Done{}},
-		"404 to a first DELETE":     {answer: status(404), request: queue.Request{Method: "DELETE"}, want: work.Rejected{}},
-		"404 to a repeated DELETE":  {answer: status(404), request: queue.Request{Method: "DELETE"}, triedBefore: true, want: work.Done{}},
-		"410 to a repeated DELETE":  {answer: status(410), request: queue.Request{Method: "DELETE"}, triedBefore: true, want: work.Done{}},
-		"404 to a repeated POST":    {answer: status(404), triedBefore: true, want: work.Rejected{}},
-		"511 to all":                {answer: status(511), want: work.Intercepted{}, arrived: true, words: "captive portal"},
-		"511 to the item alone":     {answer: onlyItem(status(511)), want: work.Retry{}, arrived: true},
-		"all sent to another host":  {answer: away, want: work.Intercepted{}, arrived: true, words: "portal.example/login"},
-		"the item alone sent there": {answer: onlyItem(away), want: work.Uncertain{}, arrived: true, words: "portal.example/login"},
-		"408":                       {answer: status(408), want: work.Retry{}},
-		"423":                       {answer: status(423), want: work.Retry{}},
-		"425":                       {answer: status(425), want: work.Retry{}},
-		"429":                       {answer: status(429), want: work.Busy{}},
-		"500":                       {answer: status(500), want: work.Retry{}, arrived: true},
-		"502":                       {answer: status(502), want: work.Retry{}, arrived: true},
-		"503":                       {answer: status(503), want: work.Busy{}},
-		"507":                       {answer: status(507), want: work.Rejected{}, arrived: true},
-		"403":                       {answer: status(403), want: work.Rejected{}},
-		"403 with Retry-After":      {answer: status(403, "Retry-After", "5"), want: work.Busy{}},
-		"403 out of quota":          {answer: status(403, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "60"), want: work.Busy{}, words: "1 minute"},
-		"403 with quota left":       {answer: status(403, "X-RateLimit-Remaining", "7"), want: work.Rejected{}},
-		"409":                       {answer: status(409), want: work.Rejected{}},
-		"409 to a repeat":           {answer: status(409), triedBefore: true, want: work.Retry{}, arrived: true},
-		"407":                       {answer: status(407), want: work.Unreachable{}, words: "a proxy answered 407"},
-		"409 with Retry-After":      {answer: status(409, "Retry-After", "5"), want: work.Retry{}},
-		"a reset":                   {answer: testserver.Reset, want: work.Retry{}, arrived: true, words: "may have arrived"},
-		"a stall":                   {answer: testserver.Hang, request: queue.Request{Timeout: 200 * time.Millisecond}, want: work.Retry{}, arrived: true},
-		"401":                       {answer: reply(401, "token expired"), want: work.Unauthorized{}, words: "token expired"},
-		"304":                       {answer: status(304), want: work.Rejected{}},
-		"400":                       {answer: reply(400, "no\r\ntitle \x1b[2J\xff"), want: work.Rejected{}, words: "400: no title \ufffd[2J\ufffd"},
-		"a web page":                {answer: reply(404, "<!doctype html><html><title>Not &amp; never</title>"), want: work.Rejected{}, words: "404: Not & never"},
-		"--expect met":              {answer: reply(200, `{"ok":true}`), request: queue.Request{Expect: `"ok":true`}, want: work.Done{}},
-		"--expect met far in":       {answer: reply(200, strings.Repeat(" ", 1<<20)+"ok"), request: queue.Request{Expect: "ok"}, want: work.Done{}},
-		"--expect not met":          {answer: reply(200, `{"ok":false}`), request: queue.Request{Expect: `"ok":true`}, want: work.Rejected{}, words: `"ok":false`},
-		"--expect cut short":        {answer: brokenBody, request: queue.Request{Expect: "the end"}, want: work.Retry{}, arrived: true},
+		"200":                   {answer: status(200), want: work.Done{}},
+		"204":                   {answer: status(204), want: work.Done{}},
+		"--ok-on 409":           {answer: status(409), request: queue.Request{OKOn: []int{409}}, want: work.Done{}},
+		"--ok-on a redirect":    {answer: away, request: queue.Request{OKOn: []int{302}}, want: work.Done{}},
+		"a 2xx that breaks off": {answer: brokenBody, want: work.Done{}},
+		"404 to a first DELETE": {answer: status(404), request: queue.Request{Method: "DELETE"}, want: work.Rejected{}},
+		"404 to a repeated DELETE": {answer: status(404), request: queue.Request{Method: "DELETE"}, triedBefore: true,
+			want: work.Done{}},
+		"410 to a repeated DELETE": {answer: status(410), request: queue.Request{Method: "DELETE"}, triedBefore: true,
+			want: work.Done{}},
+		"404 to a repeated POST":   {answer: status(404), triedBefore: true, want: work.Rejected{}},
+		"511 to all":               {answer: status(511), want: work.Intercepted{}, arrived: true, words: "captive portal"},
+		"511 to the item alone":    {answer: onlyItem(status(511)), want: work.Retry{}, arrived: true},
+		"all sent to another host": {answer: away, want: work.Intercepted{}, arrived: true, words: "portal.example/login"},
+		"the item alone sent there": {answer: onlyItem(away), want: work.Uncertain{}, arrived: true,
+			words: "portal.example/login"},
+		"408":                  {answer: status(408), want: work.Retry{}},
+		"423":                  {answer: status(423), want: work.Retry{}},
+		"425":                  {answer: status(425), want: work.Retry{}},
+		"429":                  {answer: status(429), want: work.Busy{}},
+		"500":                  {answer: status(500), want: work.Retry{}, arrived: true},
+		"502":                  {answer: status(502), want: work.Retry{}, arrived: true},
+		"503":                  {answer: status(503), want: work.Busy{}},
+		"507":                  {answer: status(507), want: work.Rejected{}, arrived: true},
+		"403":                  {answer: status(403), want: work.Rejected{}},
+		"403 with Retry-After": {answer: status(403, "Retry-After", "5"), want: work.Busy{}},
+		"403 out of quota": {answer: status(403, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "60"),
+			want: work.Busy{}, words: "1 minute"},
+		"403 with quota left":  {answer: status(403, "X-RateLimit-Remaining", "7"), want: work.Rejected{}},
+		"409":                  {answer: status(409), want: work.Rejected{}},
+		"409 to a repeat":      {answer: status(409), triedBefore: true, want: work.Retry{}, arrived: true},
+		"407":                  {answer: status(407), want: work.Unreachable{}, words: "a proxy answered 407"},
+		"409 with Retry-After": {answer: status(409, "Retry-After", "5"), want: work.Retry{}},
+		"a reset":              {answer: testserver.Reset, want: work.Retry{}, arrived: true, words: "may have arrived"},
+		"a stall": {answer: testserver.Hang, request: queue.Request{Timeout: 200 * time.Millisecond},
+			want: work.Retry{}, arrived: true},
+		"401": {answer: reply(401, "token expired"), want: work.Unauthorized{}, words: "token expired"},
+		"304": {answer: status(304), want: work.Rejected{}},
+		"400": {answer: reply(400, "no\r\ntitle \x1b[2J\xff"), want: work.Rejected{},
+			words: "400: no title \ufffd[2J\ufffd"},
+		"a web page": {answer: reply(404, "<!doctype html><html><title>Not &amp; never</title>"),
+			want: work.Rejected{}, words: "404: Not & never"},
+		"--expect met": {answer: reply(200, `{"ok":true}`), request: queue.Request{Expect: `"ok":true`},
+			want: work.Done{}},
+		"--expect met far in": {answer: reply(200, strings.Repeat(" ", 1<<20)+"ok"),
+			request: queue.Request{Expect: "ok"}, want: work.Done{}},
+		"--expect not met": {answer: reply(200, `{"ok":false}`), request: queue.Request{Expect: `"ok":true`},
+			want: work.Rejected{}, words: `"ok":false`},
+		"--expect cut short": {answer: brokenBody, request: queue.Request{Expect: "the end"}, want: work.Retry{},
+			arrived: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -202,14 +215,18 @@ func TestRedirects(t *testing.T) {
 		followed bool
 	}{
 		{"POST", 307, "/a/", true}, {"POST", 307, "/a?v=2", true}, {"POST", 308, "/b", true},
-		{"POST", 307, "/login", false}, {"POST", 302, "/login", false}, {"POST", 301, "/a/", false}, {"POST", 303, "/a/", false},
+		{"POST", 307, "/login", false}, {"POST", 302, "/login", false}, {"POST", 301, "/a/", false},
+		{"POST", 303, "/a/", false},
 		{"POST", 307, "OTHER/a", false}, {"POST", 308, "OTHER/a", false}, {"GET", 301, "OTHER/a", false},
 		{"GET", 301, "/b", true}, {"GET", 302, "/a/", true}, {"GET", 303, "/a/", true}, {"GET", 302, "/login", false},
 	} {
-		server, other := testserver.New(t), httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Errorf("%v left the backend", c) }))
+		server, other := testserver.New(t), httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+			t.Errorf("%v left the backend", c)
+		}))
 		t.Cleanup(other.Close)
 		location := strings.Replace(c.location, "OTHER", other.URL, 1)
-		server.Answer(onlyItem(testserver.Sequence(testserver.Status(c.status, "Location", location), testserver.Status(200))))
+		server.Answer(onlyItem(testserver.Sequence(testserver.Status(c.status, "Location", location),
+			testserver.Status(200))))
 		got := newHandler(t).Attempt(t.Context(), workFor(t, queue.Request{Method: c.method, URL: server.URL + "/a"}, "body"))
 		sent := server.Requests()
 		switch {
@@ -240,7 +257,8 @@ func tlsServer(t *testing.T, handler http.HandlerFunc) (url string, trust queue.
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	server.StartTLS()
 	t.Cleanup(server.Close)
-	return server.URL, queue.TLS{CACert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})}
+	return server.URL, queue.TLS{CACert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE",
+		Bytes: server.Certificate().Raw})}
 }
 
 func TestCertificatesAreAlwaysVerified(t *testing.T) {
@@ -272,7 +290,8 @@ func TestRedirectsGoUpToHTTPSAndNeverDown(t *testing.T) {
 	})
 	h := newHandler(t)
 	wantOutcome(t, h.Attempt(t.Context(), workFor(t, queue.Request{URL: plain.URL + "/up", TLS: trust}, "x")), work.Done{})
-	wantOutcome(t, h.Attempt(t.Context(), workFor(t, queue.Request{URL: plain.URL + "/down", TLS: trust}, "x")), work.Uncertain{})
+	wantOutcome(t, h.Attempt(t.Context(), workFor(t, queue.Request{URL: plain.URL + "/down", TLS: trust}, "x")),
+		work.Uncertain{})
 }
 
 func TestSecretsStayOutOfTheWords(t *testing.T) {
@@ -285,14 +304,16 @@ func TestSecretsStayOutOfTheWords(t *testing.T) {
 		func(w http.ResponseWriter, r *http.Request) {
 			_, password, _ := r.BasicAuth()
 			cookie, _ := r.Cookie("sid")
-			http.Error(w, strings.Join([]string{password, r.RequestURI, r.FormValue("api_key"), r.Header.Get("X-Api-Key"), cookie.Value}, " "), 400)
+			http.Error(w, strings.Join([]string{password, r.RequestURI, r.FormValue("api_key"), r.Header.Get("X-Api-Key"),
+				cookie.Value}, " "), 400)
 		},
 		func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, r.RequestURI+"&state=SECRET6", http.StatusFound)
 		},
 	} {
 		server.Answer(answer)
-		if got := newHandler(t).Attempt(t.Context(), workFor(t, request, "")); got.Response.Status == 0 || strings.Contains(got.What, "SECRET") {
+		if got := newHandler(t).Attempt(t.Context(), workFor(t, request, "")); got.Response.Status == 0 ||
+			strings.Contains(got.What, "SECRET") {
 			t.Errorf("it says %q", got.What)
 		}
 	}

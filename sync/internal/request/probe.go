@@ -63,7 +63,8 @@ func judgeProbe(a answer, named bool) work.Probe {
 	case a.status == 0, a.status == http.StatusProxyAuthRequired:
 		return work.Probe{Cause: a.whyUnreachable()}
 	case a.interceptor() != "":
-		return work.Probe{Cause: "it gives " + a.diversion() + ", as a captive portal would", Portal: a.quote(a.interceptor())}
+		return work.Probe{Cause: "it gives " + a.diversion() + ", as a captive portal would",
+			Portal: a.quote(a.interceptor())}
 	case named && a.status/100 != 2:
 		return work.Probe{Cause: fmt.Sprintf("its probe URL answered %d", a.status)}
 	}

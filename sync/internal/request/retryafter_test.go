@@ -34,7 +34,8 @@ func TestAskedWait(t *testing.T) {
 			t.Errorf("Retry-After %q: %v, want %v", value, got, want)
 		}
 	}
-	for reset, want := range map[string]time.Duration{"1799143290": 90 * time.Second, "1799143290000": 90 * time.Second, "45": 45 * time.Second, "1700000000": 0} {
+	for reset, want := range map[string]time.Duration{"1799143290": 90 * time.Second, "1799143290000": 90 * time.Second,
+		"45": 45 * time.Second, "1700000000": 0} {
 		header := http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {reset}, "Date": {serverNow}}
 		if got := askedWait(header, now); got != want {
 			t.Errorf("X-RateLimit-Reset %q: %v, want %v", reset, got, want)
@@ -53,7 +54,8 @@ func TestNoConnectionIsUnreachable(t *testing.T) {
 		wantOutcome(t, answer{exchange: exchange{err: err}}.classify(time.Now()), work.Unreachable{}, words)
 	}
 	late := &net.OpError{Op: "remote error", Err: timeoutError("tls: certificate required")}
-	wantOutcome(t, answer{exchange: exchange{connected: true, err: late}}.classify(time.Now()), work.Unreachable{}, "certificate")
+	wantOutcome(t, answer{exchange: exchange{connected: true, err: late}}.classify(time.Now()), work.Unreachable{},
+		"certificate")
 }
 
 func FuzzAskedWait(f *testing.F) {
@@ -61,7 +63,8 @@ func FuzzAskedWait(f *testing.F) {
 	f.Add("Tue, 05 Jan 2027 09:02:00 UTC", "Tue, 05 Jan 2027 09:00:00 GMT", "")
 	f.Add("", "", "1799139720000")
 	f.Fuzz(func(t *testing.T, retryAfter, date, reset string) {
-		header := http.Header{"Retry-After": {retryAfter}, "Date": {date}, "X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {reset}}
+		header := http.Header{"Retry-After": {retryAfter}, "Date": {date}, "X-Ratelimit-Remaining": {"0"},
+			"X-Ratelimit-Reset": {reset}}
 		if wait := askedWait(header, time.Unix(1_799_139_600, 0)); wait < 0 || wait > maxAskedWait {
 			t.Errorf("it waits %v", wait)
 		}

@@ -35,7 +35,8 @@ func (s tokenSigner) Secrets() []string {
 	return []string{value[strings.LastIndexByte(value, ' ')+1:], s.token}
 }
 
-// sendSignedIn sends a call with its backend's token. If a command's token is refused, it gets a new one and sends again.
+// sendSignedIn sends a call with its backend's token.
+// If a command's token is refused, it gets a new one and sends again.
 func (c *Client) sendSignedIn(ctx context.Context, w work.Work, call Call) work.Outcome {
 	token := c.Tokens.Get(ctx, w.Backend, nil)
 	o := c.sendWithToken(ctx, w, call, token)

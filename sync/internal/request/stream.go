@@ -55,7 +55,8 @@ func (c *Client) stream(ctx context.Context, backend queue.Backend, out outgoing
 	req, _ := out.build(t.trace(ctx), target, t) // only a body can fail
 	response, err := transport.RoundTrip(req)
 	if err != nil {
-		failed := answer{exchange: exchange{err: cmp.Or(context.Cause(ctx), err), proxy: t.proxy.Load()}, request: out.Request}
+		failed := answer{exchange: exchange{err: cmp.Or(context.Cause(ctx), err), proxy: t.proxy.Load()},
+			request: out.Request}
 		cancel(nil)
 		return nil, fmt.Errorf("%s cannot be reached (%s)", backend.Title(), failed.whyUnreachable())
 	}

@@ -24,9 +24,11 @@ func drawFleets(fleets []fleet) []byte {
 	comma := func(n int) string { return humanize.Comma(int64(n)) }
 
 	bottom := top + len(fleets)*panel
-	add(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="12" fill="#444">`, left+wide+24, bottom+30)
+	add(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="12" fill="#444">`,
+		left+wide+24, bottom+30)
 	add(`<rect width="100%%" height="100%%" fill="#fff"/>`)
-	add(`<text x="%d" y="24" font-size="16" font-weight="bold">Retries a second from %s installs that failed at the same instant</text>`, left, comma(installs))
+	add(`<text x="%d" y="24" font-size="16" font-weight="bold">`+
+		`Retries a second from %s installs that failed at the same instant</text>`, left, comma(installs))
 	label(left, 42, "start", fmt.Sprintf("Shaded: the server answers 503, for %.0f seconds", outage.Seconds()))
 	for i, f := range fleets {
 		base := top + i*panel + 22 + plot

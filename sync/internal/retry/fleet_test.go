@@ -16,7 +16,8 @@ import (
 
 var redraw = flag.Bool("redraw", false, "write the fleet's chart, where the test would check it")
 
-// Every install sends one request at the same instant, to a server that answers 503 for a while and then takes all that comes.
+// Every install sends one request at the same instant,
+// to a server that answers 503 for a while and then takes all that comes.
 const (
 	installs   = 10_000
 	outage     = 90 * time.Second

@@ -19,21 +19,31 @@ func TestWhatEachVerdictCosts(t *testing.T) {
 		reason   queue.Reason
 		attempts int
 	}{
-		"done":                     {outcome: work.Outcome{Verdict: work.Done{}}, state: queue.Done},
-		"retry":                    {outcome: work.Outcome{Verdict: work.Retry{}}, state: queue.Pending, reason: queue.Backoff, attempts: 4},
-		"pacing":                   {outcome: work.Outcome{Verdict: work.Busy{RateLimited: true}}, state: queue.Pending, reason: queue.Backoff, attempts: 3},
-		"unreachable":              {outcome: work.Outcome{Verdict: work.Unreachable{}}, state: queue.Pending, reason: queue.Due, attempts: 3},
-		"interrupted":              {outcome: work.Outcome{Verdict: work.Interrupted{}}, state: queue.Pending, reason: queue.Due, attempts: 3},
-		"unauthorized":             {outcome: work.Outcome{Verdict: work.Unauthorized{}}, state: queue.Paused, reason: queue.Auth, attempts: 3},
-		"rejected":                 {outcome: work.Outcome{Verdict: work.Rejected{}}, state: queue.Failed, reason: queue.Rejected, attempts: 4},
-		"uncertain":                {outcome: work.Outcome{Verdict: work.Uncertain{}}, state: queue.Failed, reason: queue.Uncertain, attempts: 4},
-		"at most once, unsent":     {queue.Item{AtMostOnce: true}, work.Outcome{Verdict: work.Retry{}}, queue.Pending, queue.Backoff, 4},
-		"at most once, maybe sent": {queue.Item{AtMostOnce: true}, rules.Crash(queue.KindRequest), queue.Failed, queue.Uncertain, 4},
-		"replaced, and failing":    {queue.Item{ReplacedBy: 9}, work.Outcome{Verdict: work.Retry{}}, queue.Cancelled, "", 4},
-		"replaced, but delivered":  {queue.Item{ReplacedBy: 9}, work.Outcome{Verdict: work.Done{}}, queue.Done, "", 0},
+		"done": {outcome: work.Outcome{Verdict: work.Done{}}, state: queue.Done},
+		"retry": {outcome: work.Outcome{Verdict: work.Retry{}}, state: queue.Pending,
+			reason: queue.Backoff, attempts: 4},
+		"pacing": {outcome: work.Outcome{Verdict: work.Busy{RateLimited: true}}, state: queue.Pending,
+			reason: queue.Backoff, attempts: 3},
+		"unreachable": {outcome: work.Outcome{Verdict: work.Unreachable{}}, state: queue.Pending,
+			reason: queue.Due, attempts: 3},
+		"interrupted": {outcome: work.Outcome{Verdict: work.Interrupted{}}, state: queue.Pending,
+			reason: queue.Due, attempts: 3},
+		"unauthorized": {outcome: work.Outcome{Verdict: work.Unauthorized{}}, state: queue.Paused,
+			reason: queue.Auth, attempts: 3},
+		"rejected": {outcome: work.Outcome{Verdict: work.Rejected{}}, state: queue.Failed,
+			reason: queue.Rejected, attempts: 4},
+		"uncertain": {outcome: work.Outcome{Verdict: work.Uncertain{}}, state: queue.Failed,
+			reason: queue.Uncertain, attempts: 4},
+		"at most once, unsent": {queue.Item{AtMostOnce: true}, work.Outcome{Verdict: work.Retry{}}, queue.Pending,
+			queue.Backoff, 4},
+		"at most once, maybe sent": {queue.Item{AtMostOnce: true}, rules.Crash(queue.KindRequest), queue.Failed,
+			queue.Uncertain, 4},
+		"replaced, and failing":   {queue.Item{ReplacedBy: 9}, work.Outcome{Verdict: work.Retry{}}, queue.Cancelled, "", 4},
+		"replaced, but delivered": {queue.Item{ReplacedBy: 9}, work.Outcome{Verdict: work.Done{}}, queue.Done, "", 0},
 	} {
 		c.item.Attempts = 3
-		if got := rules.Item(c.item, c.outcome, queue.Backend{Accepted: 1}); got.State != c.state || got.Reason != c.reason || got.Attempts != c.attempts {
+		if got := rules.Item(c.item, c.outcome, queue.Backend{Accepted: 1}); got.State != c.state || got.Reason != c.reason ||
+			got.Attempts != c.attempts {
 			t.Errorf("%s: %s/%s with %d attempts", name, got.State, got.Reason, got.Attempts)
 		}
 	}
