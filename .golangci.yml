@@ -33,7 +33,7 @@ linters:
     gocognit:
       min-complexity: 30
     lll:
-      line-length: 160
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true

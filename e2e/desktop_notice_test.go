@@ -16,7 +16,9 @@ const notifications = "org.freedesktop.Notifications"
 
 func (d *desktop) awaitNotices(n int) {
 	d.t.Helper()
-	eventually(d.t, fmt.Sprint(n, " notices"), func() bool { return d.tool("dunstctl", "count", "displayed") == strconv.Itoa(n) })
+	eventually(d.t, fmt.Sprint(n, " notices"), func() bool {
+		return d.tool("dunstctl", "count", "displayed") == strconv.Itoa(n)
+	})
 }
 
 // noticeLog is the daemon's record of each notice and update.

@@ -16,7 +16,8 @@ func quoteBack(status int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		_, password, _ := r.BasicAuth()
 		w.WriteHeader(status)
-		fmt.Fprintln(w, "refused", r.RequestURI, password, r.Header.Get("X-Api-Key"), r.Header.Get("Cookie"), r.Header.Get("Authorization"))
+		fmt.Fprintln(w, "refused", r.RequestURI, password, r.Header.Get("X-Api-Key"), r.Header.Get("Cookie"),
+			r.Header.Get("Authorization"))
 	}
 }
 
@@ -24,7 +25,8 @@ func TestNoSecretReachesANoticeMenuOrTooltip(t *testing.T) {
 	d, server, down := newDesktop(t), testserver.New(t), testserver.FreeAddress(t)
 	const mark = "s3cr3t"
 	secretURL := func(address string) string {
-		return "http://me:" + mark + "-password@" + strings.TrimPrefix(address, "http://") + "/hooks/" + mark + "-0123456789abcdef?token=" + mark + "-query"
+		return "http://me:" + mark + "-password@" + strings.TrimPrefix(address, "http://") + "/hooks/" + mark +
+			"-0123456789abcdef?token=" + mark + "-query"
 	}
 	wantNoSecret := func(name string) {
 		t.Helper()
@@ -46,9 +48,11 @@ func TestNoSecretReachesANoticeMenuOrTooltip(t *testing.T) {
 	}{
 		{"1", []string{"send", "-d", "x", secretURL(server.URL)}},
 		{"headers", []string{
-			"send", "--label", "headers", "-H", "X-Api-Key: " + mark + "-key", "-b", "id=" + mark + "-cookie", "--oauth2-bearer", mark + "-bearer", server.URL,
+			"send", "--label", "headers", "-H", "X-Api-Key: " + mark + "-key", "-b", "id=" + mark + "-cookie",
+			"--oauth2-bearer", mark + "-bearer", server.URL,
 		}},
-		{"sh", []string{"run", "--env", "KEY=" + mark + "-env", "--", "sh", "-c", `echo refused "$KEY" "$@" >&2; exit 64`, "sh", "--password=" + mark + "-flag"}},
+		{"sh", []string{"run", "--env", "KEY=" + mark + "-env", "--", "sh", "-c", `echo refused "$KEY" "$@" >&2; exit 64`,
+			"sh", "--password=" + mark + "-flag"}},
 		{"notes", []string{"job", "run", "notes"}},
 	} {
 		id := d.run(c.args...)

@@ -87,7 +87,8 @@ func (d *desktop) end(program, busName string) (restart func()) {
 }
 
 func (d *desktop) onBus(name string) (owned bool) {
-	_ = d.bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, name).Store(&owned) // a bus that has ended has no names
+	// A bus that has ended has no names.
+	_ = d.bus.BusObject().Call("org.freedesktop.DBus.NameHasOwner", 0, name).Store(&owned)
 	return owned
 }
 
@@ -105,7 +106,8 @@ const watcher = "org.kde.StatusNotifierWatcher"
 // trayItem is the icon that the panel has been given, or nil.
 func (d *desktop) trayItem() dbus.BusObject {
 	var items []string
-	if d.bus.Object(watcher, "/StatusNotifierWatcher").StoreProperty(watcher+".RegisteredStatusNotifierItems", &items) != nil || len(items) == 0 {
+	err := d.bus.Object(watcher, "/StatusNotifierWatcher").StoreProperty(watcher+".RegisteredStatusNotifierItems", &items)
+	if err != nil || len(items) == 0 {
 		return nil
 	}
 	name, path, _ := strings.Cut(items[len(items)-1], "/")
@@ -117,7 +119,12 @@ func (d *desktop) awaitIcon(of *process) {
 	eventually(d.t, "the icon", func() bool {
 		var pid int
 		item := d.trayItem()
-		return item != nil && d.bus.BusObject().Call("org.freedesktop.DBus.GetConnectionUnixProcessID", 0, item.Destination()).Store(&pid) == nil &&
+		if item == nil {
+			return false
+		}
+		call := d.bus.BusObject().Call("org.freedesktop.DBus.GetConnectionUnixProcessID", 0, item.Destination())
+		err := call.Store(&pid)
+		return err == nil &&
 			pid == of.cmd.Process.Pid
 	})
 }
@@ -164,7 +171,8 @@ func (d *desktop) menu() (labels []string, ids []int32) {
 	d.t.Helper()
 	var revision uint32
 	var root menuEntry
-	if err := d.menuObject().Call("com.canonical.dbusmenu.GetLayout", 0, 0, -1, []string{}).Store(&revision, &root); err != nil {
+	err := d.menuObject().Call("com.canonical.dbusmenu.GetLayout", 0, 0, -1, []string{}).Store(&revision, &root)
+	if err != nil {
 		d.t.Fatal(err)
 	}
 	var walk func(menuEntry, string)
@@ -210,7 +218,8 @@ func (d *desktop) click(label string) {
 	d.t.Helper()
 	id := d.awaitEntry(label)
 	// Quit may end the process before it answers.
-	if err := d.menuObject().Call("com.canonical.dbusmenu.Event", 0, id, "clicked", dbus.MakeVariant(""), uint32(0)).Err; err != nil && label != "Quit" {
+	err := d.menuObject().Call("com.canonical.dbusmenu.Event", 0, id, "clicked", dbus.MakeVariant(""), uint32(0)).Err
+	if err != nil && label != "Quit" {
 		d.t.Fatal(err)
 	}
 }

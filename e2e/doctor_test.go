@@ -45,7 +45,9 @@ func (o *outbox) doctor() diagnosis {
 func (d diagnosis) want(name, result string, texts ...string) diagnosis {
 	d.t.Helper()
 	if !slices.ContainsFunc(d.checks, func(c check) bool {
-		return c.Name == name && c.Result == result && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(c.Detail+c.Cure, text) })
+		return c.Name == name && c.Result == result && !slices.ContainsFunc(texts, func(text string) bool {
+			return !strings.Contains(c.Detail+c.Cure, text)
+		})
 	}) {
 		d.t.Errorf("no %s check is %s with %q: %+v", name, result, texts, d.checks)
 	}
@@ -136,10 +138,12 @@ func TestDoctorSeesAFullDisk(t *testing.T) {
 
 func TestDoctorProbesEachBackend(t *testing.T) {
 	t.Parallel()
-	o, down, idle, signedOut := newOutbox(t), "http://"+testserver.FreeAddress(t), "http://"+testserver.FreeAddress(t), testserver.New(t)
+	o, signedOut := newOutbox(t), testserver.New(t)
+	down, idle := "http://"+testserver.FreeAddress(t), "http://"+testserver.FreeAddress(t)
 	private := httptest.NewTLSServer(http.NotFoundHandler())
 	defer private.Close()
-	authority := o.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: private.Certificate().Raw})))
+	authority := o.write("ca.pem",
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: private.Certificate().Raw})))
 	signedOut.Answer(testserver.Status(401))
 
 	o.run("backend", "set", idle, "--probe", idle+"/health?token=SECRET")
@@ -159,7 +163,8 @@ func TestDoctorMindsTheKeyringOnceItIsNeeded(t *testing.T) {
 	o.startKeyring()
 	o.pipe("token", "backend", "set", testserver.New(t).URL, "--token-stdin").want(t, 0)
 	o.doctor().want("keyring", "ok", "unlocked")
-	o.tool("busctl", "--user", "call", "org.freedesktop.secrets", "/org/freedesktop/secrets", "org.freedesktop.Secret.Service",
+	o.tool("busctl", "--user", "call", "org.freedesktop.secrets", "/org/freedesktop/secrets",
+		"org.freedesktop.Secret.Service",
 		"Lock", "ao", "1", "/org/freedesktop/secrets/aliases/default")
 	o.doctor().want("keyring", "warning", "is locked")
 	o.env = withoutBus

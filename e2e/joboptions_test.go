@@ -110,7 +110,8 @@ func TestJobsThatRunOnceASlotTakeNoPlace(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t)
 	for i := range 6 {
-		o.run("job", "add", fmt.Sprint("daemon", i), "--cron", "@reboot", "--retry=false", "--shell", "printf x >>runs; "+untilGo)
+		o.run("job", "add", fmt.Sprint("daemon", i), "--cron", "@reboot", "--retry=false", "--shell",
+			"printf x >>runs; "+untilGo)
 	}
 	resident := o.serve()
 	o.awaitContent("runs", "xxxxxx")

@@ -63,7 +63,8 @@ func TestBadJobsAreRefused(t *testing.T) {
 		"job edit taken --to URL":                                      "--to",
 		"job add j --export file --to URL --cursor id --query :cursor": "query",
 	} {
-		if got := o.try(strings.Fields(strings.ReplaceAll(line, "URL", url))...); got.code != 2 || !strings.Contains(got.stderr, words) {
+		got := o.try(strings.Fields(strings.ReplaceAll(line, "URL", url))...)
+		if got.code != 2 || !strings.Contains(got.stderr, words) {
 			t.Errorf("%s: %+v, want exit 2 and %q", line, got, words)
 		}
 	}
@@ -75,7 +76,8 @@ func TestBadJobsAreRefused(t *testing.T) {
 func TestAJobFromAddToRemove(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t)
-	o.try("job", "add", "tick", "--cron", "30 2 1 1 *", "--tz", "Asia/Tokyo", "--", "sh", "-c", "echo broken; exit 65").want(t, 0, "Added tick")
+	o.try("job", "add", "tick", "--cron", "30 2 1 1 *", "--tz", "Asia/Tokyo", "--", "sh", "-c",
+		"echo broken; exit 65").want(t, 0, "Added tick")
 	wantEqual(t, "its first slot", o.job("tick").NextAt.Format("01-02 15:04"), "12-31 17:30")
 	o.serve()
 	id := o.run("job", "run", "tick")
@@ -103,7 +105,8 @@ func TestAnExportsRecordOutlivesAKill(t *testing.T) {
 	id := o.run("job", "run", "events")
 	it := o.await(id, "pending/backoff")
 	wantEqual(t, "attempts", it.Attempts, 1)
-	if wait := it.NextAt.Sub(server.Requests()[2].At); wait < 30*time.Second-time.Millisecond || time.Until(it.NextAt) > 120*time.Second {
+	wait := it.NextAt.Sub(server.Requests()[2].At)
+	if wait < 30*time.Second-time.Millisecond || time.Until(it.NextAt) > 120*time.Second {
 		t.Errorf("the next try is in %v", wait)
 	}
 
@@ -139,7 +142,9 @@ func TestAnExportKilledAtEveryChunkLosesNothing(t *testing.T) {
 	var victim atomic.Pointer[process]
 	server.Answer(func(w http.ResponseWriter, _ *http.Request) {
 		sent := server.Requests()
-		tries := len(slices.DeleteFunc(slices.Clone(sent), func(r testserver.Request) bool { return r.Body != sent[len(sent)-1].Body }))
+		tries := len(slices.DeleteFunc(slices.Clone(sent), func(r testserver.Request) bool {
+			return r.Body != sent[len(sent)-1].Body
+		}))
 		if tries == 2 {
 			w.Header().Set("Content-Length", "0")
 			_ = http.NewResponseController(w).Flush()
@@ -178,8 +183,10 @@ func TestAnExportKilledAtEveryChunkLosesNothing(t *testing.T) {
 func (o *outbox) startBus() string {
 	o.t.Helper()
 	address := "unix:path=" + filepath.Join(o.dir, "bus")
-	daemon := o.startProgram("", "dbus-daemon", "--nofork", "--print-address", "--config-file="+o.write("bus.conf", "<busconfig><listen>"+address+
-		`</listen><policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>`))
+	daemon := o.startProgram("", "dbus-daemon", "--nofork", "--print-address",
+		"--config-file="+o.write("bus.conf", "<busconfig><listen>"+address+
+			`</listen><policy context="default"><allow own="*"/>`+
+			`<allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>`))
 	eventually(o.t, "the bus", func() bool { return daemon.stdout.String() != "" })
 	return address
 }
@@ -201,7 +208,8 @@ func (o *outbox) fakeSystemBus() (set func(service, property string, value dbus.
 			return
 		}
 		var err error
-		services[name], err = prop.Export(bus, dbus.ObjectPath("/org/freedesktop/"+service), prop.Map{name: {property: {Value: value.Value(), Emit: prop.EmitTrue}}})
+		services[name], err = prop.Export(bus, dbus.ObjectPath("/org/freedesktop/"+service),
+			prop.Map{name: {property: {Value: value.Value(), Emit: prop.EmitTrue}}})
 		if err == nil {
 			_, err = bus.RequestName(name, 0)
 		}
@@ -215,7 +223,8 @@ func TestConditionsComeFromTheSystem(t *testing.T) {
 	t.Parallel()
 	o, server := newOutbox(t), testserver.New(t)
 	set := o.fakeSystemBus()
-	o.try("job", "add", "big", "--unmetered", "--on-power", "--", "sh", "-c", "echo $$ >pid; [ -e go ] || exec sleep 600").want(t, 0, "metered", "battery")
+	o.try("job", "add", "big", "--unmetered", "--on-power", "--", "sh", "-c",
+		"echo $$ >pid; [ -e go ] || exec sleep 600").want(t, 0, "metered", "battery")
 	o.serve()
 	id := o.run("job", "run", "big")
 	eventually(t, "it to run while nothing is known", func() bool { return o.alive("pid") == 1 })

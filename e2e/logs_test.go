@@ -25,7 +25,8 @@ func TestOutputIsFollowedLive(t *testing.T) {
 	o.hurry()
 	o.write("env", "FROM_FILE=swordfish\n")
 	o.run("job", "add", "talk", "--env", "KEY=hunter2", "--env-file", "env", "--shell",
-		`[ -e tried ] || { touch tried; echo first try; exit 1; }; printf "$KEY $FROM_FILE so far"; `+untilGo+"; echo ' end' >&2")
+		`[ -e tried ] || { touch tried; echo first try; exit 1; }; printf "$KEY $FROM_FILE so far"; `+
+			untilGo+"; echo ' end' >&2")
 	o.try("logs", "talk").want(t, 1, "no run")
 	o.try("logs", "nothing").want(t, 1, "no such job")
 	id := o.run("job", "run", "talk")

@@ -40,7 +40,9 @@ func TestTheNoticeCommandHearsOfEachNoticeOnce(t *testing.T) {
 	o.run("config", "set", "notices.command", "exit 3")
 	resident := o.serve()
 	id := o.send("-d", "x", server.URL)
-	eventually(t, "its failure to be logged", func() bool { return strings.Contains(resident.stderr.String(), "exited 3") })
+	eventually(t, "its failure to be logged", func() bool {
+		return strings.Contains(resident.stderr.String(), "exited 3")
+	})
 
 	type notice struct {
 		Event, ID, Topic, Body, Item, Backend string

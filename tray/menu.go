@@ -115,7 +115,8 @@ type entry struct {
 	hidden bool
 }
 
-func newEntry(ctx context.Context, add func(label, tooltip string) *systray.MenuItem, label string, clicked func()) *entry {
+func newEntry(ctx context.Context, add func(label, tooltip string) *systray.MenuItem, label string,
+	clicked func()) *entry {
 	e := &entry{MenuItem: add(label, ""), label: label}
 	if clicked != nil {
 		go func() {

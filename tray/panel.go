@@ -19,7 +19,8 @@ import (
 const redrawEvery = 250 * time.Millisecond
 
 // showIcon keeps the icon, its tooltip, its menu and the notices true until ctx ends or the user quits.
-func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session, open func(desktop.Place)) (err error) {
+func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session,
+	open func(desktop.Place)) (err error) {
 	ctx, quit := context.WithCancel(ctx)
 	changed, withdrawn := wake.New(), make(chan struct{})
 	go func() {

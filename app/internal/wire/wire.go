@@ -116,7 +116,8 @@ type Attempt struct {
 func NewDetails(d view.Details) Details {
 	history := make([]Attempt, len(d.History))
 	for i, a := range d.History {
-		history[i] = Attempt{stamp(a.StartedAt), a.Duration.Milliseconds(), orNull(a.Status), orNull(a.Error), orNull(string(a.Output)), a.Truncated}
+		history[i] = Attempt{stamp(a.StartedAt), a.Duration.Milliseconds(), orNull(a.Status), orNull(a.Error),
+			orNull(string(a.Output)), a.Truncated}
 	}
 	return Details{NewItem(d.Item), d.Request.Header, d.Body.Size, history, d.Parents, d.Children}
 }

@@ -47,7 +47,8 @@ func onPanel(i Icon) *image.NRGBA {
 }
 
 func TestStatesDifferInOutline(t *testing.T) {
-	icons := []Icon{{Synced, ""}, {Waiting, "3"}, {Unreachable, "3"}, {Held, "3"}, {Attention, "3"}, {HeldWithAttention, "3"}}
+	icons := []Icon{{Synced, ""}, {Waiting, "3"}, {Unreachable, "3"}, {Held, "3"}, {Attention, "3"},
+		{HeldWithAttention, "3"}}
 	for i, a := range icons {
 		for _, b := range icons[:i] {
 			first, second, differing := onPanel(a).Pix, onPanel(b).Pix, 0
