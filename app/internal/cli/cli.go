@@ -128,7 +128,8 @@ func (c *cli) say(format string, args ...any) {
 
 // warnIfIdle says what keeps queued work from being sent, if anything does.
 func (c *cli) warnIfIdle(ctx context.Context) {
-	if settings, err := c.outbox.Settings.Get(ctx); err == nil && settings.Held {
+	settings, err := c.outbox.Settings.Get(ctx)
+	if err == nil && settings.Held {
 		c.say("sending is on hold until you run 'outbox release'")
 	} else if !c.outbox.Sender.State(ctx).Resident {
 		c.say("stored, but Outbox is not running: start 'outbox' or 'outbox serve', or send it now with 'outbox flush'")

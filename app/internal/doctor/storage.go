@@ -67,7 +67,8 @@ func checkDisk(dir home.Dir) Finding {
 }
 
 func nearestExisting(path string) string {
-	if _, err := os.Lstat(path); err != nil && filepath.Dir(path) != path {
+	_, err := os.Lstat(path)
+	if err != nil && filepath.Dir(path) != path {
 		return nearestExisting(filepath.Dir(path))
 	}
 	return path

@@ -48,7 +48,8 @@ func (e Events) Start(ctx context.Context) (stop func()) {
 		following.Wait()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
-		if last, err := f.items.LastCursor(ctx); err == nil && last > f.after {
+		last, err := f.items.LastCursor(ctx)
+		if err == nil && last > f.after {
 			f.follow(ctx, last)
 		}
 		f.lines.endPeriod()

@@ -68,7 +68,8 @@ func (c *NoticeCommand) Start(ctx context.Context) (stop func()) {
 
 func (c *NoticeCommand) refresh(ctx context.Context) {
 	// If the settings cannot be read, the line that was in force may still report why.
-	if settings, err := c.Outbox.Settings.Get(ctx); err == nil && settings.NoticeCommand != c.line {
+	settings, err := c.Outbox.Settings.Get(ctx)
+	if err == nil && settings.NoticeCommand != c.line {
 		c.line, c.shown, c.retryAt, c.retryWait = settings.NoticeCommand, nil, time.Time{}, 0
 	}
 	if c.line == "" || time.Now().Before(c.retryAt) {
@@ -104,9 +105,11 @@ func (c *NoticeCommand) tell(ctx context.Context, standing []notice.Notice) (fai
 	}
 	var shown []notice.Notice
 	for _, n := range c.shown {
-		if lists(standing, n) {
-			shown = append(shown, n)
-		} else if !told(wire.Withdrawn, n) {
+		withdrawn := false
+		if !lists(standing, n) {
+			withdrawn = told(wire.Withdrawn, n)
+		}
+		if !withdrawn {
 			shown = append(shown, n)
 		}
 	}

@@ -40,7 +40,8 @@ func Run(
 		case <-ctx.Done():
 			return
 		}
-		if err := b.refresh(ctx); err != nil && ctx.Err() == nil {
+		err := b.refresh(ctx)
+		if err != nil && ctx.Err() == nil {
 			b.log.Error("the notices cannot be updated", "error", err)
 		}
 	}

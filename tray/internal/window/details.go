@@ -17,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/internal/view"
@@ -32,6 +33,7 @@ type detailsPane struct {
 	title   string
 	several bool // more than one item is selected
 	bulk    *actions
+	output  *liveOutput
 
 	content, found, gone, facts *fyne.Container
 	scroll                      *container.Scroll
@@ -43,7 +45,7 @@ type detailsPane struct {
 
 // newDetailsPane takes what to do as an action starts, and what lists the items of a cause.
 func newDetailsPane(w *Window, moveOn, openCause func()) *detailsPane {
-	p := &detailsPane{w: w, bulk: newActions(w), facts: container.NewVBox()}
+	p := &detailsPane{w: w, bulk: newActions(w), output: newLiveOutput(w), facts: container.NewVBox()}
 	p.heading, p.copied, p.bulk.started = label("", bold, large, clipped), label("", small, wrapped), moveOn
 	p.reveal = newCheckBox("Show secrets", func(bool) { p.draw() })
 	p.retry = newButton("Retry", func() { // unlike the bulk action, it also takes an item that is waiting
@@ -157,6 +159,7 @@ func (p *detailsPane) draw() {
 	if d.IsConflict() && !p.several {
 		add(conflictChoices(p.w, p.details.Item.Revealed(), p.askToCancel))
 	}
+	add(p.output.follow(d.Item), p.relatives("Waits for", d.Parents), p.relatives("Followed by", d.Children))
 	if whole := answerButton(p.w, d, p.reveal.Checked); whole != nil {
 		add(container.NewHBox(whole))
 	}
@@ -171,6 +174,21 @@ func (p *detailsPane) draw() {
 	add(timeline(d, now)...)
 	showOnly(p.content, p.found)
 	p.found.Refresh()
+}
+
+// relatives leads to the items that this one waits for, or that wait for it.
+func (p *detailsPane) relatives(title string, ids []queue.ID) fyne.CanvasObject {
+	const most = 12
+	row := []fyne.CanvasObject{label(title, muted)}
+	for _, id := range ids[:min(len(ids), most)] {
+		row = append(row, newButton(id.String(), func() { p.w.Go(desktop.Place{Item: id}) }))
+	}
+	if len(ids) > most {
+		row = append(row, label("and more", muted))
+	}
+	content := buttonRow(row...)
+	setVisible(content, len(ids) > 0)
+	return content
 }
 
 func record(it view.Item, now time.Time) string {

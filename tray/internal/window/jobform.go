@@ -23,7 +23,10 @@ import (
 const (
 	jobFieldWidth = 380
 
-	conditionsKey = "only-when"
+	// The keys of the lines that have check boxes, and no text field.
+	conditionsKey, howKey = "only-when", "how"
+
+	shellOption = "in a shell"
 )
 
 var errNeeded = errors.New("this is needed")
@@ -38,12 +41,13 @@ type jobForm struct {
 	insisting  bool // the user has tried to save, so what is missing is an error now
 	unfolded   bool
 
-	fields   map[string]*field
-	lines    map[string]fyne.CanvasObject
-	schedule *schedulePicker
-	more     *button
-	caveats  *widget.Label
-	sheet    *fyne.Container
+	fields      map[string]*field
+	lines       map[string]fyne.CanvasObject
+	schedule    *schedulePicker
+	shell, once *checkBox
+	more        *button
+	caveats     *widget.Label
+	sheet       *fyne.Container
 }
 
 func newJobForm(w *Window, kind *jobKind, base task.Job) *jobForm {
@@ -70,6 +74,12 @@ func newJobForm(w *Window, kind *jobKind, base task.Job) *jobForm {
 	checks := container.NewHBox(
 		f.condition("the network is not metered", queue.Unmetered), f.condition("plugged in", queue.OnPower))
 	f.lines[conditionsKey] = titled("Only when", between(wide(jobFieldWidth, checks), f.caveats, nil))
+	review := func(bool) { f.review() }
+	f.shell, f.once = newCheckBox(shellOption, review), newCheckBox("once a slot, with no retries", review)
+	if command, ok := base.Action.(*task.Command); ok {
+		f.shell.Checked, f.once.Checked = command.Shell, command.Once
+	}
+	f.lines[howKey] = titled("Run it", container.NewHBox(f.shell, f.once))
 	f.more = newButton("More options", func() {
 		f.unfolded = !f.unfolded
 		f.review()
@@ -121,7 +131,7 @@ func editJob(w *Window, job, shown task.Job) {
 }
 
 func (f *jobForm) load(job task.Job) {
-	for _, setting := range jobSettings(&job, time.Now()) {
+	for _, setting := range jobSettings(&job, f.shell.Checked, time.Now()) {
 		if field := f.fields[setting.Key]; field != nil {
 			field.stored = text.Block(setting.String())
 			field.Text = field.stored
@@ -202,8 +212,12 @@ func (f *jobForm) review() (task.Job, map[string]error) {
 func (f *jobForm) read(now time.Time) (task.Job, map[string]error) {
 	job, problems := f.base, map[string]error{}
 	job.Task = job.Clone()
-	for _, setting := range jobSettings(&job, now) {
-		if err := f.apply(setting); err != nil {
+	shellToggled := false
+	if command, ok := job.Action.(*task.Command); ok {
+		command.Once, shellToggled = f.once.Checked, command.Shell != f.shell.Checked
+	}
+	for _, setting := range jobSettings(&job, f.shell.Checked, now) {
+		if err := f.apply(setting, shellToggled && setting.Key == "command"); err != nil {
 			problems[setting.Key] = err
 		}
 	}
@@ -227,7 +241,8 @@ func (f *jobForm) read(now time.Time) (task.Job, map[string]error) {
 	return job, problems
 }
 
-func (f *jobForm) apply(setting config.Setting) error {
+// apply sets what has been typed in a field. One that was left alone is read only if its meaning has changed.
+func (f *jobForm) apply(setting config.Setting, meaningChanged bool) error {
 	key, field := setting.Key, f.fields[setting.Key]
 	if !f.kind.has(key) {
 		return nil
@@ -236,7 +251,7 @@ func (f *jobForm) apply(setting config.Setting) error {
 	switch {
 	case empty && (key == "name" || slices.Contains(f.kind.needed, key)):
 		return errNeeded
-	case !field.edited():
+	case !field.edited() && !meaningChanged:
 		return nil
 	case !spec.keepsMasked && field.stored != setting.String() && isMasked(field.stored) && isMasked(field.Text):
 		return errMasked("it")

@@ -32,7 +32,7 @@ var (
 	commandJob = &jobKind{
 		"Command", "Runs a backup or a git push until it succeeds.", theme.ComputerIcon(),
 		blankCommand, []string{"command", "dir"},
-		[]string{"env", "needs", "timeout", "ok-on", "fail-on"},
+		[]string{howKey, "env", "env-file", "needs", "needs-path", "folder", "ignore", "timeout", "ok-on", "fail-on"},
 		"A run that is unfinished is cancelled.",
 	}
 	linesJob = &jobKind{
@@ -71,8 +71,13 @@ func (k *jobKind) common() []string {
 }
 
 // rare lists those that are folded away.
-func (k *jobKind) rare() []string { return slices.Concat(k.options, []string{"tz", conditionsKey}) }
+func (k *jobKind) rare() []string {
+	return slices.Concat(k.options, []string{"tz", "after", "ping", conditionsKey})
+}
 
 func (k *jobKind) keys() []string { return slices.Concat(k.common(), k.rare()) }
 
-func (k *jobKind) has(key string) bool { return key != conditionsKey && slices.Contains(k.keys(), key) }
+// has reports whether the kind has a text field with that key.
+func (k *jobKind) has(key string) bool {
+	return specOf(key).key != "" && slices.Contains(k.keys(), key)
+}

@@ -26,11 +26,12 @@ type jobPane struct {
 	scroll         *container.Scroll
 	title          *widget.Label
 	reveal         *checkBox
+	output         *liveOutput
 	run, toggle    *button
 }
 
 func newJobPane(w *Window) *jobPane {
-	p := &jobPane{w: w, title: label("", bold, large, clipped), facts: container.NewVBox()}
+	p := &jobPane{w: w, title: label("", bold, large, clipped), output: newLiveOutput(w), facts: container.NewVBox()}
 	p.reveal = newCheckBox("Show secrets", func(bool) { p.draw() })
 	p.run, p.toggle = newButton("Run now", p.runNow), newButton("Disable", p.toggleEnabled)
 	edit := newButton("Edit", func() { editJob(w, p.job.Revealed().Job, p.visible()) })
@@ -73,6 +74,11 @@ func (p *jobPane) draw() {
 
 	look, words, detail := job.standing(now)
 	standing := container.NewVBox(lines(label(words, bold, toned(look.tone)), label(detail, wrapped)))
+	var latest view.Item
+	if len(p.runs) > 0 {
+		latest = p.runs[0].Item
+	}
+	standing.Add(p.output.follow(latest))
 	if job.firstFailed != 0 {
 		show := newButton("Show in the queue", func() { p.w.Go(desktop.Place{Item: job.firstFailed}) })
 		standing.Add(container.NewHBox(primary(show)))
@@ -80,6 +86,9 @@ func (p *jobPane) draw() {
 	facts := []task.Fact{{Name: "Schedule", Value: text.Capitalize(job.When())}}
 	if !job.NextSlot.IsZero() {
 		facts = append(facts, task.Fact{Name: "Next runs", Value: nextSlots(job.Job.Job, now)})
+	}
+	if ping := p.visible().Ping; ping != "" {
+		facts = append(facts, task.Fact{Name: "Ping", Value: ping})
 	}
 	if !job.LastRun.IsZero() {
 		facts = append(facts, task.Fact{Name: "Last run", Value: text.Clock(job.LastRun, now)})

@@ -110,4 +110,7 @@ func (p *jobsPage) nextRun(index int, now time.Time) string {
 	return "Next run " + p.w.when(next, now)
 }
 
-func (p *jobsPage) countDown() { p.list.countDown(p.nextRun) }
+func (p *jobsPage) countDown() {
+	p.pane.output.update()
+	p.list.countDown(p.nextRun)
+}

@@ -3,6 +3,7 @@
 package window
 
 import (
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -267,4 +268,58 @@ func TestDetailsShowATask(t *testing.T) {
 	u.seesBeside("Command", "--password=***")
 	u.toggle("Show secrets")
 	u.seesBeside("Command", "swordfish")
+}
+
+func TestACommandsRareOptions(t *testing.T) {
+	u := newUser(t)
+	u.addJob("Command", "Name", "backup", "Command", "true")
+	variables := u.write("env", "WORD=quiet\n")
+	u.tap("Add a job")
+	u.tap("More options")
+	u.fillIn("Name", "shout", "Command", "echo $WORD | tr a-z A-Z", "Variables file", variables, "Needs path", variables,
+		"Folder", filepath.Dir(variables), "Ignore", "*.bak", "After job", "backup", "Ping", u.server.URL+"/swordfish")
+	u.toggle(shellOption)
+	u.toggle("once a slot, with no retries")
+	u.tap("Add")
+	u.runJob()
+	u.sees("QUIET", "once a slot", "*.bak")
+	u.seesNo("swordfish")
+
+	want := u.jobList()[1].Revealed().Job
+	wantEqual(t, "its options", want.After+" "+want.Ping, "backup "+u.server.URL+"/swordfish")
+	u.tap("Edit")
+	wantEqual(t, "the line", after[*entry](u, "Command").Text, "echo $WORD | tr a-z A-Z")
+	u.tap("Save")
+	if got := u.jobList()[1].Revealed().Job; !reflect.DeepEqual(got.Task, want.Task) || got.Ping != want.Ping {
+		t.Errorf("an edit of nothing made %+v of %+v", got, want)
+	}
+	u.tap("Edit")
+	u.tap("More options")
+	u.toggle(shellOption)
+	u.seesBeside("Command", "No shell runs this")
+}
+
+func TestOutputShowsWhileACommandRuns(t *testing.T) {
+	u := newUser(t)
+	u.addJob("Command", "Name", "slow", "Variables", "KEY=swordfish",
+		"Command", `sh -c 'echo "half of $KEY"; until [ -e go ]; do sleep 0.05; done'`)
+	id := must(u.outbox.Jobs.Run(u.ctx, "slow"))
+	flushed := make(chan error)
+	go func() { flushed <- u.outbox.Sender.Flush(u.ctx) }()
+	for _, place := range []desktop.Place{{Job: "slow"}, {Item: id}} {
+		for deadline := time.Now().Add(time.Minute); !strings.Contains(u.screen(), "half of ***\n"); {
+			if time.Now().After(deadline) {
+				t.Fatalf("no output in:\n%s", u.screen())
+			}
+			u.open(place)
+			u.countDown()
+			u.settle()
+		}
+		u.open(desktop.Place{Page: desktop.Settings})
+	}
+	u.open(desktop.Place{Item: id})
+	u.sees("One is under way.")
+	if err := errors.Join(os.WriteFile(fromHome("go"), nil, 0o600), <-flushed); err != nil {
+		t.Fatal(err)
+	}
 }

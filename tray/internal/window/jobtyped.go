@@ -21,15 +21,16 @@ import (
 )
 
 // jobSettings binds the job form's text fields to a job.
-func jobSettings(job *task.Job, now time.Time) []config.Setting {
+func jobSettings(job *task.Job, inShell bool, now time.Time) []config.Setting {
 	asTyped := func(s string) (string, error) { return s, nil }
 	parseZone := func(s string) (string, error) { return s, schedule.Schedule{Cron: "@daily", Zone: s}.Check(now) }
-	settings := append(job.Fields(),
+	settings := append(slices.Concat(job.Fields(), job.OptionFields()),
 		config.Bind("name", &job.Name, asTyped, config.Verbatim),
 		config.Bind("tz", &job.Schedule.Zone, parseZone, config.Verbatim))
 	switch action := job.Action.(type) {
 	case *task.Command:
-		return append(settings, commandSetting(&action.Command), envSetting(&action.Command))
+		return append(append(settings, action.OptionFields()...),
+			commandSetting(&action.Command, inShell), envSetting(&action.Command), ignoreSetting(&action.Ignore))
 	case *task.Export:
 		return append(append(settings, headerSetting(action)), action.RequestFields()...)
 	case *task.Folder:
@@ -69,11 +70,21 @@ func filledLines(s string) []string {
 	return slices.DeleteFunc(all, func(line string) bool { return strings.TrimSpace(line) == "" })
 }
 
-func commandSetting(c *queue.Command) config.Setting {
-	return config.Setting{Key: "command", String: func() string { return c.String() }, Set: func(line string) error {
+func commandSetting(c *queue.Command, inShell bool) config.Setting {
+	written := func() string {
+		if c.Shell {
+			return c.Line()
+		}
+		return c.String()
+	}
+	return config.Setting{Key: "command", String: written, Set: func(line string) error {
+		if inShell {
+			c.SetLine(line, os.LookupEnv)
+			return nil
+		}
 		args, err := splitWords(line)
 		if err != nil {
-			return fmt.Errorf("%w. No shell runs this: for more than one plain command, use sh -c '…'", err)
+			return fmt.Errorf("%w. No shell runs this, unless you tick “%s” under More options", err, shellOption)
 		}
 		c.SetArgs(args, os.LookupEnv)
 		return nil

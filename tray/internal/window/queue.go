@@ -290,6 +290,7 @@ func (p *queuePage) figure(index int, now time.Time) string {
 }
 
 func (p *queuePage) countDown() {
+	p.details.output.update()
 	if !p.listed.listsCauses() {
 		p.list.countDown(p.figure)
 	}

@@ -126,3 +126,15 @@ func TestProgress(t *testing.T) {
 	wantEqual(t, "a wait behind other windows",
 		progress(waiting, sender, now, w.when), progress(waiting, sender, now.Add(time.Second), w.when))
 }
+
+func TestDetailsLeadToParentsAndChildren(t *testing.T) {
+	u := newUser(t)
+	parent, second := u.enqueue(u.draft("create")), u.draft("update")
+	second.After = must(queue.ParseParents(parent.String()))
+	child := u.enqueue(second)
+	u.open(desktop.Place{Item: child})
+	u.sees("Waits for")
+	u.tap(parent.String())
+	u.sees("Followed by", "["+child.String()+"]")
+	wantEqual(t, "the item in view", u.queue.details.details.ID, parent)
+}

@@ -22,8 +22,11 @@ const (
 
 // timeline lists an item's attempts, newest first.
 func timeline(d view.Details, now time.Time) (entries []fyne.CanvasObject) {
-	if len(d.History) == 0 {
-		return []fyne.CanvasObject{label("It has not been tried yet.", muted)}
+	switch {
+	case d.State == queue.Running:
+		entries = append(entries, label("One is under way.", muted))
+	case len(d.History) == 0:
+		entries = append(entries, label("It has not been tried yet.", muted))
 	}
 	earlier := max(0, len(d.History)-shownAttempts)
 	for _, attempt := range slices.Backward(d.History[earlier:]) {
