@@ -77,7 +77,7 @@ func TestNoNumberIsUsedTwiceAfterARestore(t *testing.T) {
 		use.run("release")
 		use.run("job", "run", "log", "--wait")
 		requests := server.Requests()
-		chunk, chunkErr := strconv.ParseInt(strings.TrimPrefix(requests[len(requests)-1].Path, "/"), 10, 53)
+		chunk, chunkErr := strconv.ParseInt(strings.TrimPrefix(requests[len(requests)-1].Target, "/"), 10, 53)
 		id, idErr := strconv.ParseInt(use.list("--state", "done")[0].ID, 36, 53)
 		cursor, cursorErr := strconv.ParseInt(use.query("SELECT min(cursor) FROM events"), 10, 53)
 		o.must(chunkErr, idErr, cursorErr)
