@@ -1,7 +1,7 @@
 BUILD_PACKAGES := ca-certificates gcc libc6-dev pkg-config libgl-dev libx11-dev libxcursor-dev libxrandr-dev \
 	libxinerama-dev libxi-dev libxxf86vm-dev
 TEST_PACKAGES := $(shell scripts/desktop.sh --packages) curl iproute2 mount util-linux git rsync rclone gnome-keyring \
-	libsecret-tools strace tzdata nginx-light tinyproxy-bin openssl python3 nodejs chromium libglib2.0-bin \
+	libsecret-tools strace tzdata nginx-light tinyproxy-bin microsocks openssl python3 nodejs chromium libglib2.0-bin \
 	desktop-file-utils man-db logrotate
 LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
@@ -30,7 +30,7 @@ test: test-packages
 # Tests against the larger third-party servers. They have the build tag "servers", and names that start with TestServers.
 test-servers: test-packages
 	scripts/servers.sh
-	go test -tags servers -count=1 -run '^TestServers' ./e2e
+	go test -tags servers -count=1 -timeout 30m -parallel 3 -run '^TestServers' ./e2e
 
 SEEDS := 10000
 KILLS := 1000

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -109,4 +110,32 @@ func TestNoticesOutliveTheDaemon(t *testing.T) {
 	d.awaitNotices(1)
 	d.retryNotice()
 	d.await(id, "done")
+}
+
+func TestSigningInFromANotice(t *testing.T) {
+	d, api, provider := newDesktop(t), testserver.New(t), testserver.New(t)
+	provider.Answer(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case r.URL.Path == "/auth":
+			http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+r.FormValue("state"), http.StatusFound)
+		case r.FormValue("grant_type") == "refresh_token":
+			testserver.Reply(400, `{"error": "invalid_grant"}`)(w, r)
+		default:
+			fmt.Fprint(w, `{"access_token": "a", "refresh_token": "r"}`)
+		}
+	})
+	d.useCurlAsBrowser()
+	d.run("backend", "login", api.URL, "--client-id", "app", "--insecure-storage",
+		"--auth-url", provider.URL+"/auth", "--token-url", provider.URL+"/token")
+	api.Answer(testserver.Status(401))
+	d.queueMany(20, api.URL, "-d x")
+	d.reside()
+	d.awaitNoticeText("Its sign-in has ended")
+	d.awaitNotices(1)
+	wantText(t, d.noticeLog(), `"Sign in"`)
+	api.Answer(testserver.Status(200))
+	d.retryNotice()
+	d.awaitTooltip("All changes synced\n")
+	d.awaitNotices(0)
 }

@@ -87,10 +87,8 @@ func TestARequestThatNginxTurnsAwayWithGOAWAYCostsNothing(t *testing.T) {
 
 func TestAProxyThatWantsAPasswordIsAnOutage(t *testing.T) {
 	t.Parallel()
-	o, address := newOutbox(t), testserver.FreeAddress(t)
-	host, port, _ := strings.Cut(address, ":")
-	config := o.write("tinyproxy.conf", "Listen "+host+"\nPort "+port+"\nBasicAuth me swordfish\n")
-	o.startServer(address, "tinyproxy", "-d", "-c", config)
+	o := newOutbox(t)
+	address := o.startTinyproxy()
 	o.env = append(o.env, "HTTP_PROXY=http://"+address, "HTTPS_PROXY=http://"+address)
 	o.serve()
 

@@ -34,7 +34,7 @@ func (o *outbox) everything() string {
 	return all.String()
 }
 
-func TestATokenLivesOnlyInTheKeyring(t *testing.T) {
+func TestATokenIsSealedWithAKeyInTheKeyring(t *testing.T) {
 	t.Parallel()
 	o, server := newOutbox(t), testserver.New(t)
 	o.startKeyring()
@@ -67,9 +67,9 @@ func TestATokenLivesOnlyInTheKeyring(t *testing.T) {
 	wantEqual(t, "a token being anywhere", strings.Contains(shown, "SECRET"), false)
 
 	kept := func() string { return o.tool("secret-tool", "search", "--all", "service", "Outbox") }
-	wantEqual(t, "tokens in the keyring", strings.Count(kept(), "SECRET"), 1)
+	wantEqual(t, "keys in the keyring", strings.Count(kept(), "secret = "), 1)
 	o.run("backend", "remove", "api")
-	wantEqual(t, "tokens left there", strings.Count(kept(), "SECRET"), 0)
+	wantEqual(t, "keys left there", strings.Count(kept(), "secret = "), 0)
 }
 
 func TestWithNoKeyringACommandServes(t *testing.T) {
@@ -77,7 +77,8 @@ func TestWithNoKeyringACommandServes(t *testing.T) {
 	o, address := newOutbox(t), testserver.FreeAddress(t)
 	url := "http://" + address
 	o.env = append(o.env, "DBUS_SESSION_BUS_ADDRESS="+o.startBus())
-	o.pipe("SECRET", "backend", "set", url, "--token-stdin").want(t, 1, "no keyring", "--token-command")
+	o.pipe("SECRET", "backend", "set", url, "--token-stdin").want(t, 1, "no keyring", "--token-command",
+		"--insecure-storage")
 	o.pipe("two\nlines", "backend", "set", url, "--token-stdin").want(t, 2, "more than one line")
 	o.try("backend", "set", url, "--auth", "digest").want(t, 2, "--auth")
 
@@ -89,4 +90,63 @@ func TestWithNoKeyringACommandServes(t *testing.T) {
 	o.run("flush")
 	wantEqual(t, "the upload", o.read("served/deep/a"), "content")
 	wantEqual(t, "the password being stored", strings.Contains(o.everything(), "SECRET"), false)
+}
+
+// useCurlAsBrowser has a sign-in's page opened by a browser that follows every redirect.
+func (o *outbox) useCurlAsBrowser() {
+	browser := o.write("browser", "#!/bin/sh\nexec curl -sL -b '' \"$1\"\n")
+	o.must(os.Chmod(browser, 0o700))
+	o.env = append(o.env, "BROWSER="+browser)
+}
+
+func TestATokenThatTheLastFormatKeptStillWorks(t *testing.T) {
+	t.Parallel()
+	o, server := newOutbox(t), testserver.New(t)
+	o.startKeyring()
+	o.startProgram("swordfish", "secret-tool", "store", "--label=old", "service", "Outbox", "username",
+		"old").wait().want(t, 0)
+	o.run("backend", "set", server.URL)
+	o.query(`UPDATE backends SET credential = '{"keyring":"old","revision":1}' RETURNING origin`)
+	o.run("send", "--wait", server.URL)
+	wantEqual(t, "the token", server.Requests()[0].Header.Get("Authorization"), "Bearer swordfish")
+	o.run("backend", "logout", server.URL)
+	wantNoText(t, o.tool("secret-tool", "search", "--all", "service", "Outbox"), "swordfish")
+}
+
+func TestAnotherStatusCanMeanThatTheTokenHasExpired(t *testing.T) {
+	t.Parallel()
+	o, server := newOutbox(t), testserver.New(t)
+	server.Answer(testserver.Sequence(testserver.Status(403), testserver.Status(200)))
+	o.try("backend", "set", server.URL, "--auth-status", "200").want(t, 2, "400 to 499")
+	o.run("backend", "set", server.URL, "--auth-status", "403", "--token-command", "echo t$$")
+	o.run("send", "--wait", server.URL)
+	sent := server.Requests()
+	wantEqual(t, "the same token being sent", sent[0].Header.Get("Authorization") == sent[1].Header.Get("Authorization"),
+		false)
+}
+
+func TestASignInThatCannotWorkIsRefusedAtOnce(t *testing.T) {
+	t.Parallel()
+	o, server := newOutbox(t), testserver.New(t)
+	o.env = append(o.env, "DBUS_SESSION_BUS_ADDRESS="+o.startBus())
+	login := func(flags ...string) result {
+		return o.try(append([]string{"backend", "login", server.URL}, flags...)...)
+	}
+	login().want(t, 2, "--client-id is needed")
+	login("--client-id", "a").want(t, 2, "give --issuer, or else --auth-url")
+	login("--client-id", "a", "--issuer", "example.com").want(t, 2, "--issuer: the URL has no scheme")
+	login("--client-id", "a", "--issuer", server.URL, "--client-credentials").want(t, 2, "--client-secret-stdin")
+	login("--client-id", "a", "--issuer", server.URL).want(t, 1, "no keyring", "--insecure-storage")
+	login("--client-id", "a", "--issuer", server.URL, "--insecure-storage").want(t, 1, "not the JSON of an issuer")
+	server.Answer(testserver.Reply(200, `{"authorization_endpoint": "file:///etc/passwd", "token_endpoint": "x"}`))
+	login("--client-id", "a", "--issuer", server.URL, "--insecure-storage").want(t, 1, "not an https or http URL")
+	for scheme, cause := range map[string]string{"webhook": "base64", "aws-sigv4:eu-west-1:s3": "KEY:SECRET"} {
+		got := o.pipe("PLANTED!", "backend", "set", server.URL, "--auth", scheme, "--token-stdin", "--insecure-storage")
+		wantNoSecret(t, scheme, got.want(t, 2, cause).stderr)
+	}
+	wantEqual(t, "the keys that are left", o.tool("ls", "home/keys"), "")
+	o.try("send", "--aws-sigv4", "aws:amz:eu-west-1:s3", server.URL+"/a").
+		want(t, 2, "outbox backend set "+server.URL+" --auth aws-sigv4:eu-west-1:s3 --token-stdin")
+	got := o.try("send", "-x", "me:PLANTED@proxy.example:3128", server.URL)
+	wantNoSecret(t, "-x", got.want(t, 2, "outbox backend set "+server.URL+" --proxy ", "proxy.example:3128").stderr)
 }

@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 servers=$PWD/bin/servers
 mkdir -p "$servers"
 
-packages=(json-server@0.17.4 axios@1.23.0 @octokit/rest@22.0.1 stripe@23.4.0)
+packages=(json-server@0.17.4 axios@1.23.0 @octokit/rest@22.0.1 stripe@23.4.0 oidc-provider@8.8.1
+  standardwebhooks@1.4.2)
 for package in "${packages[@]}"; do
   if ! grep -qs "\"version\": \"${package##*@}\"" "$servers/node_modules/${package%@*}/package.json"; then
     command -v npm >/dev/null || scripts/need.sh npm
@@ -18,4 +19,13 @@ scripts/need.sh clickhouse-common tzdata
 if [[ ! -x $servers/clickhouse/usr/sbin/clickhouse-server ]]; then
   (cd "$servers" && apt-get download -qq clickhouse-server && dpkg -x clickhouse-server_*.deb clickhouse)
   rm "$servers"/clickhouse-server_*.deb
+fi
+
+# Debian has no MinIO.
+if [[ ! -x $servers/conda/bin/minio ]]; then
+  command -v micromamba >/dev/null || {
+    echo "MinIO comes from conda-forge: install micromamba first." >&2
+    exit 1
+  }
+  micromamba create -y -q -p "$servers/conda" -c conda-forge minio-server=2025.01.20
 fi

@@ -1,16 +1,20 @@
 package store
 
 import (
+	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 )
 
 const (
 	backendColumns = "origin, name, probe, concurrency, rate, key_header, relay_key, credential, " +
 		"accepted, hold_until, failures, failing_items, trips, trial_at, attempts, " +
-		"token_failures, token_cause, token_retry_at, relay_wait_ns, relay_ordered, relay_port, relay_pages"
+		"token_failures, token_cause, token_retry_at, relay_wait_ns, relay_ordered, relay_port, relay_pages, " +
+		"auth_status, proxy"
+	defaultProxy = "coalesce((SELECT value FROM settings WHERE key = '" + config.ProxyKey + "'), '')"
 	// A sign-out is over as soon as its item is no longer paused, however that came about.
 	selectBackends = "SELECT " + backendColumns +
-		", coalesce((SELECT id FROM items WHERE id = signed_out AND state = 'paused' AND reason = 'auth'), 0) FROM backends "
+		", coalesce((SELECT id FROM items WHERE id = signed_out AND state = 'paused' AND reason = 'auth'), 0), " +
+		defaultProxy + " FROM backends "
 	isConfigured = "relay_key <> ''"
 )
 
@@ -24,17 +28,23 @@ func backendFields(b *queue.Backend) args {
 		&b.Breaker.Failures, asJSON(&b.Breaker.Items), &b.Breaker.Trips, (*millis)(&b.Breaker.TrialAt),
 		&b.Attempts, &b.TokenFailure.Count, &b.TokenFailure.Cause, (*millis)(&b.TokenFailure.RetryAt),
 		(*int64)(&b.Relay.Wait), &b.Relay.Ordered, &b.Relay.Port, &b.Relay.Pages,
-		(*int64)(&b.SignedOut),
+		&b.AuthStatus, (*string)(&b.Proxy), (*int64)(&b.SignedOut),
 	}
 }
 
+func selectedBackendFields(b *queue.Backend) args { return append(backendFields(b), &b.DefaultProxy) }
+
 // Backend reads an origin's settings and record. Every origin has them.
 func (s Snapshot) Backend(origin queue.Origin) (queue.Backend, error) {
-	backend, err := first(rows(s.session, backendFields, selectBackends+"WHERE origin = ?", origin))
-	if backend == nil {
-		return queue.Backend{Origin: origin}, err
+	backend, err := first(rows(s.session, selectedBackendFields, selectBackends+"WHERE origin = ?", origin))
+	if backend != nil {
+		return *backend, nil
 	}
-	return *backend, nil
+	unrecorded := queue.Backend{Origin: origin}
+	if err == nil {
+		err = s.scan("SELECT "+defaultProxy, nil, &unrecorded.DefaultProxy)
+	}
+	return unrecorded, err
 }
 
 // Intake is the little that queueing must know of a backend.
@@ -53,12 +63,12 @@ func (s Snapshot) Intake(origin queue.Origin) (in Intake, err error) {
 
 // ConfiguredBackends lists the backends that the user has set up.
 func (s Snapshot) ConfiguredBackends() ([]queue.Backend, error) {
-	return collect(rows(s.session, backendFields, selectBackends+"WHERE "+isConfigured), 0)
+	return collect(rows(s.session, selectedBackendFields, selectBackends+"WHERE "+isConfigured), 0)
 }
 
 // RelayPorts lists the backends whose relays have ports of their own.
 func (s Snapshot) RelayPorts() ([]queue.Backend, error) {
-	return collect(rows(s.session, backendFields, selectBackends+"WHERE relay_port <> 0"), 0)
+	return collect(rows(s.session, selectedBackendFields, selectBackends+"WHERE relay_port <> 0"), 0)
 }
 
 // PutBackend saves a backend.

@@ -19,6 +19,10 @@ func (tx *Tx) adjustRestored(now time.Time) (uncertain int, err error) {
 	if err := tx.exec("UPDATE items SET may_have_arrived = 1 WHERE finished_at IS NULL"); err != nil {
 		return 0, err
 	}
+	// A refresh token may have been rotated since, and sending an old one can revoke the newer ones too.
+	if err := tx.exec("UPDATE sealed SET tokens = NULL"); err != nil {
+		return 0, err
+	}
 	return tx.failUnrepeatable()
 }
 

@@ -19,7 +19,11 @@ const (
 	Tray    Service = "org.kde.StatusNotifierWatcher"
 	Notices Service = "org.freedesktop.Notifications"
 	Keyring Service = "org.freedesktop.secrets"
+	Portal  Service = "org.freedesktop.portal.Desktop"
 )
+
+// PortalPath is the object that has all of the portal's interfaces.
+const PortalPath dbus.ObjectPath = "/org/freedesktop/portal/desktop"
 
 // Running reports whether a service is on the bus now.
 func Running(conn *dbus.Conn, service Service) bool { return lists(conn, "ListNames", service) }

@@ -21,7 +21,24 @@ func OfBackend(b *queue.BackendSettings) []Setting {
 		Bind("rate", &b.Rate, Optional(parseRate), FormatRate),
 		Bind("attempts", &b.Attempts, Optional(parseAttempts), FormatAttempts),
 		Bind("idempotency-header", &b.KeyHeader, Optional(queue.ParseHeaderName), Verbatim),
+		Bind("auth-status", &b.AuthStatus, Optional(parseAuthStatus), formatOptional),
+		Bind("proxy", &b.Proxy, Optional(queue.ParseProxy), Verbatim),
 	}
+}
+
+func parseAuthStatus(s string) (int, error) {
+	status, _ := strconv.Atoi(s)
+	if status/100 != 4 {
+		return 0, queue.Invalidf("%q is not a status from 400 to 499", s)
+	}
+	return status, nil
+}
+
+func formatOptional(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
 }
 
 func parseProbe(s string) (string, error) {

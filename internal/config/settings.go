@@ -3,7 +3,6 @@ package config
 import (
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -34,13 +33,10 @@ func parseAttempts(s string) (int, error) {
 
 // FormatAttempts writes a number of attempts as the settings read it. Zero, which leaves them to the policy, is empty.
 func FormatAttempts(n int) string {
-	switch n {
-	case 0:
-		return ""
-	case Unlimited:
+	if n == Unlimited {
 		return "unlimited"
 	}
-	return strconv.Itoa(n)
+	return formatOptional(n)
 }
 
 // Ceiling is min(cap, base × 2ⁿ): the range from which the wait after the n-th failure is drawn.
@@ -54,6 +50,9 @@ func (p Policy) Ceiling(n int) time.Duration {
 // Longest is the most that any backoff can last.
 func (p Policy) Longest() time.Duration { return max(p.Floor, p.Cap) }
 
+// ProxyKey is the key of the setting for the proxy.
+const ProxyKey = "proxy"
+
 // Settings are the user's choices for the whole outbox.
 type Settings struct {
 	Requests, Jobs Policy
@@ -61,6 +60,7 @@ type Settings struct {
 	Notices        bool
 	NoticeCommand  string // a shell line that hears of each notice; empty for none
 	API            API
+	Proxy          queue.Proxy
 	Held           bool // nothing is sent until the user releases it
 }
 
@@ -72,6 +72,7 @@ func Defaults() Settings {
 		KeepHistory: 7 * 24 * time.Hour,
 		Notices:     true,
 		API:         autoAPI,
+		Proxy:       queue.SystemProxy,
 	}
 }
 
@@ -90,6 +91,7 @@ func (s *Settings) All() []Setting {
 		Bind("notices", &s.Notices, parseSwitch, formatSwitch),
 		Bind("notices.command", &s.NoticeCommand, parseLine, Verbatim),
 		Bind(APIKey, &s.API, parseAPI, API.String),
+		Bind(ProxyKey, &s.Proxy, queue.ParseProxy, Verbatim),
 	})
 }
 

@@ -37,7 +37,7 @@ func (f *Flags) Command(urls []string, stdin io.Reader, key string) (*Command, e
 }
 
 func (o options) command(stdin io.Reader, key string) (*Command, error) {
-	if err := cmp.Or(o.refusal, checkURLs(o.urls)); err != nil {
+	if err := cmp.Or(o.refusal, o.backendFlag.refuse(o.urls), checkURLs(o.urls)); err != nil {
 		return nil, err
 	}
 	if len(o.urls) > 1 {

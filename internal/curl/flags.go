@@ -27,8 +27,9 @@ type options struct {
 	urls, headers, cookies, uploads, queries     []string
 	data, form                                   []argument
 
-	notes   []string // on the flags that are left out
-	refusal error    // of a flag that is not supported
+	notes       []string // on the flags that are left out
+	refusal     error    // of a flag that is not supported
+	backendFlag *backendFlag
 }
 
 // argument is a value with the flag that gave it, for flags whose order among each other matters.
@@ -110,6 +111,7 @@ func (f *Flags) defineOtherFlags() {
 	for why, list := range leftOut {
 		f.defineHidden(list, func(name, _ string) { f.note("left out --" + name + ": " + why) })
 	}
+	f.defineHidden(ofBackend, func(name, value string) { f.backendFlag = &backendFlag{name, value} })
 	for why, list := range unsupported {
 		f.defineHidden(list, func(name, _ string) {
 			f.refusal = queue.Invalidf("Outbox does not take the flag --%s: %s", name, why)

@@ -41,13 +41,12 @@ var leftOut = map[string]string{
 // unsupported lists the flags without which a request would go elsewhere, say something else or be less safe,
 // by the reason that the refusal gives.
 var unsupported = map[string]string{
-	"it uses the proxy in HTTPS_PROXY or HTTP_PROXY for every request": `
-		proxy/x= proxy1.0= preproxy= socks4= socks4a= socks5= socks5-hostname=`,
+	"it takes one http, https or socks5 proxy for a backend": `preproxy= socks4= socks4a=`,
 	"it connects to the host in the URL, as the system finds it": `
 		resolve= connect-to= unix-socket= abstract-unix-socket= interface= haproxy-protocol doh-url=
 		dns-interface= dns-ipv4-addr= dns-ipv6-addr= dns-servers=`,
 	"a request signs in with --user for Basic, or with a header": `
-		digest ntlm ntlm-wb negotiate anyauth aws-sigv4= netrc/n netrc-file= tlsauthtype= tlsuser= tlspassword=`,
+		digest ntlm ntlm-wb negotiate anyauth netrc/n netrc-file= tlsauthtype= tlsuser= tlspassword=`,
 	"it cannot make that check of a certificate":    `pinnedpubkey= crlfile= cert-status`,
 	"it sends the URL and the body as they are":     `request-target= crlf form-escape`,
 	"it takes flags only from the command itself":   `config/K=`,

@@ -60,6 +60,9 @@ func (d Dir) Bodies() string { return filepath.Join(d.path, "bodies") }
 // Output is the folder of what running commands have printed.
 func (d Dir) Output() string { return filepath.Join(d.path, "output") }
 
+// Keys is the folder of the sealing keys that the user has chosen to keep out of the keyring.
+func (d Dir) Keys() string { return filepath.Join(d.path, "keys") }
+
 // Scratch makes an empty folder of the same shape inside this one. The caller holds the lock that it is named after,
 // so what was there is left over from a crash.
 func (d Dir) Scratch(l Lock) (scratch Dir, remove func(), err error) {

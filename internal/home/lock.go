@@ -3,6 +3,7 @@ package home
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
@@ -22,6 +23,11 @@ const (
 	BackupLock   Lock = "backup"   // whoever is writing a backup. Meanwhile no body's file is deleted
 	LogLock      Lock = "log"      // whoever is rotating the log
 )
+
+// TokenLock is held by whoever is refreshing the OAuth tokens of a backend.
+func TokenLock(backend string) Lock {
+	return Lock(fmt.Sprintf("token-%08x", crc32.ChecksumIEEE([]byte(backend))))
+}
 
 func (d Dir) flock(l Lock) *flock.Flock {
 	return flock.New(filepath.Join(d.Runtime(), string(l)+".lock"))

@@ -49,6 +49,7 @@ type Notice struct {
 	Jobs   []view.Job      // those that are overdue
 	Job    string          // its job, if it has just one
 	Origin queue.Origin    // its backend, if it has just one
+	SignIn queue.Grant     // set if the cure is to sign in to that backend again, in this way
 
 	claim int // of its example
 }
@@ -66,8 +67,10 @@ func Standing(status view.Status, now time.Time) (notices []Notice) {
 		ofItsJob := func(n Notice) bool { return cause.Job != "" && n.Subject == Subject{Overdue, cause.Job} }
 		if at := slices.IndexFunc(notices, ofItsJob); at >= 0 {
 			notices[at].Count, notices[at].claim = 1, cause.Example.Claim // a job has one notice, to which this is news
+		} else if n := ofCause(cause, status.Backend(cause.Origin)); n.SignIn != "" {
+			notices = append(notices, n) // a notice of several causes would have no button for it
 		} else {
-			ofCauses = append(ofCauses, ofCause(cause, status.Backend(cause.Origin)))
+			ofCauses = append(ofCauses, n)
 		}
 	}
 	if len(ofCauses) > mostAtOnce {
@@ -90,7 +93,7 @@ func ofBackends(status view.Status, now time.Time) (notices []Notice) {
 		case status.Held || backend.Counts.Waiting() == 0:
 		case backend.Outage != nil && backend.Outage.Lasting(now):
 			notices = append(notices, ofOutage(backend))
-		case backend.TokenFailure.Lasting():
+		case backend.TokenKeepsFailing():
 			notices = append(notices, ofToken(backend))
 		}
 	}
@@ -116,6 +119,12 @@ func ofCause(cause view.Cause, backend view.Backend) Notice {
 		Subject: Subject{Cause, string(cause.ID)}, Body: fit(cause.Message),
 		Items: cause.Selection(), Details: desktop.Place{Page: desktop.Queue, Item: it.ID},
 		Job: it.Job, Origin: cause.Origin, Count: cause.Count, claim: it.Claim,
+	}
+	if it.Reason == queue.Auth && backend.SignedOut == it.ID && backend.Credential.NeedsPerson() {
+		n.Title, n.SignIn = "Sign in to "+backend.Title()+" again", backend.Credential.OAuth.Grant
+		n.Body = "Its sign-in has ended. Its work is safe, and waits for you."
+		n.Details = desktop.Place{Page: desktop.Backends}
+		return n
 	}
 	name, whose := it.Name(backend), " for "+backend.Title()
 	if cause.Origin == "" || strings.Contains(n.Body, backend.Title()) {

@@ -25,6 +25,8 @@ type Backend struct {
 	Origin Origin
 	BackendSettings
 
+	DefaultProxy Proxy // the setting, which counts unless the backend has a choice of its own
+
 	Credential Credential
 	SignedOut  ID // the item that is paused because the credential was refused; zero if there is none
 
@@ -43,6 +45,8 @@ type BackendSettings struct {
 	Rate        float64 // requests a second
 	KeyHeader   string
 	Attempts    int // in place of those of each kind's policy
+	AuthStatus  int // a status besides 401 by which it refuses a token
+	Proxy       Proxy
 
 	Relay    Relay
 	RelayKey string // the secret in its relay URL; every backend that the user has set up has one
@@ -65,15 +69,19 @@ const MaxWait = 10 * time.Minute
 // Allows reports whether the web page with an origin may use the relay.
 func (r Relay) Allows(origin string) bool { return slices.Contains(strings.Fields(r.Pages), origin) }
 
-// TokenFailure counts the failed runs in a row of a backend's token command. The zero value is none.
+// TokenFailure counts the failures in a row of a backend's token command or token server.
+// The zero value is none.
 type TokenFailure struct {
 	Count   int
 	Cause   string    // a clause: "its token command failed (…)"
 	RetryAt time.Time // the work that needs the token waits until then
 }
 
-// Lasting reports whether the command has failed so often that the user should hear of it.
-func (f TokenFailure) Lasting() bool { return f.Count >= 8 }
+// TokenKeepsFailing reports whether the user should hear of its token's failures.
+// A token server that is down is an outage, about which the user can do nothing.
+func (b Backend) TokenKeepsFailing() bool {
+	return b.TokenFailure.Count >= 8 && b.Credential.OAuth == nil
+}
 
 // Breaker counts a backend's retryable failures in a row.
 type Breaker struct {

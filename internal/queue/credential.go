@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"bytes"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -13,35 +15,67 @@ import (
 
 // Credential is how a backend's requests are signed in when they are sent. It never holds the token itself.
 type Credential struct {
-	Scheme  Scheme   `json:"scheme,omitempty"`
-	Keyring string   `json:"keyring,omitempty"` // the token's account in the system keyring
-	Command *Command `json:"command,omitempty"` // or what prints it
+	Scheme Scheme `json:"scheme,omitempty"`
+
+	// At most one of these three is the token's source.
+	Command *Command `json:"command,omitempty"` // prints it
+	Sealed  string   `json:"sealed,omitempty"`  // names the secrets that are sealed in the database, and their key
+	Keyring string   `json:"keyring,omitempty"` // the account under which format 1 put it in the system keyring
+
+	KeyInFile bool   `json:"key_in_file,omitempty"` // the sealing key is in the data folder, and not in the keyring
+	OAuth     *OAuth `json:"oauth,omitempty"`       // the sealed secrets are those of this sign-in
+
 	// Revision changes whenever a token that was fetched before should not be used again.
 	Revision int64 `json:"revision,omitempty"`
 }
 
 // SignIn is a change to a backend's credential. What is nil or empty stays as it is.
 type SignIn struct {
-	Scheme  *Scheme
-	Token   string   // to keep in the keyring
-	Command *Command // to run for it
-	SignOut bool     // forget the token or command
+	Scheme    *Scheme
+	Token     string   // to seal
+	KeyInFile bool     // for that token
+	Command   *Command // to run for it
+	SignOut   bool     // forget the token or command
 }
 
 // IsSet reports whether there is a token to add.
-func (c Credential) IsSet() bool { return c.Keyring != "" || c.Command != nil }
+func (c Credential) IsSet() bool { return c.Source() != "" }
+
+// Renews reports whether asking again can give another token.
+func (c Credential) Renews() bool { return c.Command != nil || c.OAuth != nil }
+
+// NeedsKeyring reports whether the token cannot be had without the system keyring.
+func (c Credential) NeedsKeyring() bool { return c.Keyring != "" || c.Sealed != "" && !c.KeyInFile }
+
+// NeedsPerson reports whether signing in again takes someone at a browser.
+func (c Credential) NeedsPerson() bool { return c.OAuth != nil && c.OAuth.Grant != ClientCredentials }
 
 // Revise makes the sender fetch the token afresh.
 // Going by the clock keeps revisions growing even if the backend is removed and set up again.
 func (c *Credential) Revise(now time.Time) { c.Revision = max(c.Revision+1, now.UnixMilli()) }
 
-// Source says where the token comes from: "keyring", "command" or nothing.
-func (c Credential) Source() string {
+// TokenSource is where a token comes from.
+type TokenSource string
+
+// The sources.
+const (
+	FromCommand TokenSource = "command"
+	FromOAuth   TokenSource = "oauth"
+	FromKeyring TokenSource = "keyring"
+	FromFile    TokenSource = "file"
+)
+
+// Source is empty if there is no token.
+func (c Credential) Source() TokenSource {
 	switch {
 	case c.Command != nil:
-		return "command"
-	case c.Keyring != "":
-		return "keyring"
+		return FromCommand
+	case c.OAuth != nil:
+		return FromOAuth
+	case c.NeedsKeyring():
+		return FromKeyring
+	case c.Sealed != "":
+		return FromFile
 	}
 	return ""
 }
@@ -53,54 +87,16 @@ func OwnAuth(header http.Header) string {
 	}), " ")
 }
 
-// Scheme is how a token is sent: "bearer" or empty, "basic:USER", or "header:NAME".
-type Scheme string
-
-// ParseScheme reads a scheme.
-func ParseScheme(s string) (Scheme, error) {
-	kind, argument, _ := strings.Cut(strings.TrimSpace(s), ":")
-	kind, argument = strings.ToLower(kind), strings.TrimSpace(argument)
-	switch {
-	case (kind == "bearer" || kind == "") && argument == "":
-		return "", nil
-	case kind == "basic" && argument != "" && !strings.Contains(argument, ":"):
-		return Scheme("basic:" + argument), nil
-	case kind == "header":
-		name, err := ParseHeaderName(argument)
-		return Scheme("header:" + http.CanonicalHeaderKey(name)), err
-	}
-	return "", Invalidf("a token is sent as bearer, basic:USER or header:NAME")
-}
-
-func (s Scheme) String() string {
-	if s == "" {
-		return "bearer"
-	}
-	return string(s)
-}
-
-// Header is the name of the header that carries the token.
-func (s Scheme) Header() string {
-	if name, named := strings.CutPrefix(string(s), "header:"); named {
-		return name
-	}
-	return "Authorization"
-}
-
-// Value is that header's value.
-func (s Scheme) Value(token string) string {
-	if user, basic := strings.CutPrefix(string(s), "basic:"); basic {
-		return BasicAuth(user + ":" + token)
-	}
-	if s == "" {
-		return "Bearer " + token
-	}
-	return token
-}
-
-// ParseToken reads a token as a command prints it or a file holds it. Its errors never quote it.
+// ParseToken reads a token as a command prints it or a file holds it: one line, or a JSON object.
+// Its errors never quote it.
 func ParseToken(s string) (string, error) {
 	s = strings.TrimSpace(s)
+	var oneLine bytes.Buffer
+	if strings.Contains(s, "\n") && strings.HasPrefix(s, "{") {
+		if err := json.Compact(&oneLine, []byte(s)); err == nil {
+			s = oneLine.String()
+		}
+	}
 	switch {
 	case s == "":
 		return "", Invalidf("the token is empty")

@@ -14,19 +14,19 @@ type Backend struct {
 	Counts queue.Counts
 	Outage *queue.Outage // one of its routes that is out, if any is
 
-	secretProbe string
+	revealed queue.Backend
 }
 
 // NewBackend makes the view of a backend.
 func NewBackend(stored queue.Backend, counts queue.Counts) Backend {
-	b := Backend{Backend: stored, Counts: counts, secretProbe: stored.Probe}
-	b.Probe = secret.MaskURL(b.Probe)
+	b := Backend{Backend: stored, Counts: counts, revealed: stored}
+	b.Probe, b.Proxy, b.DefaultProxy = secret.MaskURL(b.Probe), b.Proxy.Masked(), b.DefaultProxy.Masked()
 	return b
 }
 
-// Revealed returns the backend with the secrets in its probe's URL.
+// Revealed returns the backend with the secrets in the URLs of its probe and proxy.
 func (b Backend) Revealed() Backend {
-	b.Probe = b.secretProbe
+	b.Probe, b.Proxy, b.DefaultProxy = b.revealed.Probe, b.revealed.Proxy, b.revealed.DefaultProxy
 	return b
 }
 
@@ -35,6 +35,9 @@ func (b Backend) Wait(now time.Time) (Wait, bool) { return waitOf(b.Backend, b.O
 
 // Health says in a sentence how the backend is doing.
 func (b Backend) Health(now time.Time) string {
+	if b.SignedOut != 0 && b.Credential.NeedsPerson() {
+		return "Its sign-in has ended: sign in again."
+	}
 	if b.SignedOut != 0 {
 		return "Its token does not work: give it a new one, or retry."
 	}
@@ -67,7 +70,7 @@ func waitOf(b queue.Backend, outage *queue.Outage, now time.Time) (Wait, bool) {
 	case b.HoldUntil.After(now) && !b.HoldUntil.Before(until):
 		return Wait{queue.RetryAfter, until, b.Title() + " asked to wait", " before it is sent more."}, true
 	case b.TokenFailure.Count > 0:
-		why := ": " + b.TokenFailure.Cause + "; Outbox runs it again by itself."
+		why := ": " + b.TokenFailure.Cause + "; Outbox tries again by itself."
 		return Wait{queue.NoToken, latest(until, b.TokenFailure.RetryAt), "Can't sign in to " + b.Title(), why}, true
 	case b.Breaker.Open():
 		const why = ", so one item at a time is tried until it recovers."

@@ -100,3 +100,13 @@ ALTER TABLE backends ADD COLUMN relay_wait_ns INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE backends ADD COLUMN relay_ordered INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE backends ADD COLUMN relay_port    INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE backends ADD COLUMN relay_pages   TEXT    NOT NULL DEFAULT ''; -- origins, with spaces between
+
+ALTER TABLE backends ADD COLUMN auth_status INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE backends ADD COLUMN proxy       TEXT    NOT NULL DEFAULT '';
+
+-- A credential's secrets, encrypted with a key that is kept elsewhere.
+CREATE TABLE sealed (
+    name   TEXT PRIMARY KEY,
+    secret BLOB NOT NULL, -- what the user gave: a token, or an OAuth client's secret
+    tokens BLOB           -- what an OAuth server gave last
+) STRICT;

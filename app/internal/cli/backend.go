@@ -34,7 +34,7 @@ func (c *cli) backendCommand() *cobra.Command {
 		Short:   "Set names, limits and credentials for servers",
 		Long:    "A backend is a scheme, host and port. It can have a name and settings, but needs neither.",
 		Example: "  outbox backend set https://api.example.com --name api --rate 20/s\n  outbox backend list",
-	}, c.backendSetCommand(), c.backendListCommand(), remove)
+	}, c.backendSetCommand(), c.loginCommand(), c.logoutCommand(), c.backendListCommand(), remove)
 }
 
 func (c *cli) backendSetCommand() *cobra.Command {
@@ -68,7 +68,9 @@ func (c *cli) backendSetCommand() *cobra.Command {
 		if err != nil || change == (queue.SignIn{}) {
 			return err
 		}
-		return c.outbox.Backends.SignIn(ctx, origin, change)
+		err = c.outbox.Backends.SignIn(ctx, origin, change)
+		c.warnOfKeyFile(err == nil && change.KeyInFile)
+		return err
 	})
 	return cmd
 }
@@ -80,6 +82,8 @@ var backendUsage = map[string]string{
 	"rate":               "start at most `N/s` requests, or N/min, or off",
 	"attempts":           "pause its items after `N` failures in a row, or unlimited (default: as in config)",
 	"idempotency-header": "the `NAME` of the header for idempotency keys (default Idempotency-Key)",
+	"auth-status":        "a `STATUS`, such as 403, to treat as a 401",
+	"proxy":              "its `PROXY`: system, off, or an http, https or socks5 URL (default: as in config)",
 }
 
 func addRelayFlags(set *pflag.FlagSet) {
@@ -138,7 +142,7 @@ func (c *cli) backendListCommand() *cobra.Command {
 			}
 			listed = append(listed, wire.NewBackend(b, api, now))
 			rows.row(dash(b.Name), string(b.Origin), strconv.Itoa(b.Counts.Waiting()), strconv.Itoa(b.Counts.Attention()),
-				strconv.Itoa(b.Slots()), config.FormatRate(b.Rate), dash(b.Credential.Source()),
+				strconv.Itoa(b.Slots()), config.FormatRate(b.Rate), dash(string(b.Credential.Source())),
 				b.Health(now), api.RelayURL(b.Backend))
 		}
 		if *asJSON {

@@ -20,9 +20,9 @@ func (c *cli) configCommand() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeSettings,
 	}
-	asJSON := jsonFlag(get)
+	asJSON, reveal := jsonFlag(get), revealFlag(get)
 	get.RunE = c.withOutbox(func(ctx context.Context, keys []string) error {
-		return c.printSettings(ctx, keys, *asJSON)
+		return c.printSettings(ctx, keys, *asJSON, *reveal)
 	})
 
 	set := &cobra.Command{
@@ -58,16 +58,21 @@ base × 2ⁿ))), and it pauses when its attempts are spent. They may be unlimite
 api.listen is a loopback address with a port, off, or auto, which becomes a free
 port when one is first needed.
 
+proxy is system, off, or an http, https or socks5 URL.
+
 notices.command is a shell line that is run whenever a notice appears or is
 withdrawn, with or without a desktop. It gets the notice as JSON on stdin.`,
 		Example: "  outbox config get\n  outbox config set requests.cap 10m",
 	}, get, set, reset)
 }
 
-func (c *cli) printSettings(ctx context.Context, keys []string, asJSON bool) error {
+func (c *cli) printSettings(ctx context.Context, keys []string, asJSON, reveal bool) error {
 	settings, err := c.outbox.Settings.Get(ctx)
 	if err != nil {
 		return err
+	}
+	if !reveal {
+		settings.Proxy = settings.Proxy.Masked()
 	}
 	shown := settings.All()
 	if len(keys) == 1 {

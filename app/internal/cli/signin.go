@@ -16,16 +16,18 @@ import (
 
 // signInFlags are the flags of backend set that concern its credential.
 type signInFlags struct {
-	set             *pflag.FlagSet
-	scheme, command string
-	fromStdin       bool
+	set                  *pflag.FlagSet
+	scheme, command      string
+	fromStdin, keyInFile bool
 }
 
 func newSignInFlags(cmd *cobra.Command) *signInFlags {
 	f := &signInFlags{set: cmd.Flags()}
-	f.set.BoolVar(&f.fromStdin, "token-stdin", false, "read a token, and keep it in the system keyring")
+	f.set.BoolVar(&f.fromStdin, "token-stdin", false, "read a token, and keep it sealed with a key in the system keyring")
+	addStorageFlag(f.set, &f.keyInFile)
 	f.set.StringVar(&f.command, "token-command", "", "a shell `LINE` that prints the token; empty for no token at all")
-	f.set.StringVar(&f.scheme, "auth", "", "`HOW` the token is sent: bearer (the default), basic:USER or header:NAME")
+	f.set.StringVar(&f.scheme, "auth", "",
+		"`HOW` the token is used: bearer (the default), basic:USER, header:NAME, aws-sigv4:REGION:SERVICE or webhook")
 	cmd.MarkFlagsMutuallyExclusive("token-stdin", "token-command")
 	return f
 }
@@ -40,7 +42,10 @@ func (f *signInFlags) read(c *cli) (change queue.SignIn, err error) {
 	}
 	switch {
 	case f.fromStdin:
-		change.Token, err = c.readToken()
+		change.KeyInFile = f.keyInFile
+		change.Token, err = c.readSecret("Token")
+	case f.keyInFile:
+		err = queue.Invalidf("--insecure-storage goes with --token-stdin")
 	case strings.TrimSpace(f.command) != "":
 		dir, _ := os.Getwd() // with none, it runs in Outbox's own folder
 		change.Command = queue.ShellCommand(f.command, dir, os.LookupEnv)
@@ -50,11 +55,22 @@ func (f *signInFlags) read(c *cli) (change queue.SignIn, err error) {
 	return change, err
 }
 
-func (c *cli) readToken() (string, error) {
+func addStorageFlag(set *pflag.FlagSet, keyInFile *bool) {
+	set.BoolVar(keyInFile, "insecure-storage", false,
+		"keep the key in a file that only you can read, and not in a keyring")
+}
+
+func (c *cli) warnOfKeyFile(keyInFile bool) {
+	if keyInFile {
+		c.say("the token's key is in a file in %s, so any program that runs as you can read the token", c.dir.Keys())
+	}
+}
+
+func (c *cli) readSecret(name string) (string, error) {
 	var token []byte
 	var err error
 	if isTerminal(c.in) {
-		fmt.Fprint(c.err, "Token: ")
+		fmt.Fprint(c.err, name+": ")
 		token, err = term.ReadPassword(int(c.in.(*os.File).Fd()))
 		fmt.Fprintln(c.err)
 	} else {

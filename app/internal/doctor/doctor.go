@@ -94,9 +94,9 @@ func (in Installation) onDesktop(f Finding) Finding {
 
 // ifNeeded lets a keyring's problem count only if some backend keeps its token there.
 func ifNeeded(keyring Finding, exam view.Examination) Finding {
-	needed := slices.ContainsFunc(exam.Backends, func(b view.Backend) bool { return b.Credential.Keyring != "" })
+	needed := slices.ContainsFunc(exam.Backends, func(b view.Backend) bool { return b.Credential.NeedsKeyring() })
 	if keyring.Cure != "" && !needed {
-		return found(Skipped, "%s Only 'backend set --token-stdin' needs it.", keyring.Detail)
+		return found(Skipped, "%s Only 'backend login' and 'backend set --token-stdin' need it.", keyring.Detail)
 	}
 	return keyring
 }

@@ -73,10 +73,12 @@ func checkBackend(b view.Backend, unreached string) Finding {
 	case unreached != "":
 		return found(severity, "%s cannot be reached: %s.", b.Origin, unreached).
 			cure("Check your network, and its address and certificate. Its work is kept, and goes when it answers.")
+	case b.SignedOut != 0 && b.Credential.OAuth != nil:
+		return found(Problem, "%s answers, but its sign-in has ended.", b.Origin).cure("outbox backend login %s", b.Origin)
 	case b.SignedOut != 0:
 		return found(Problem, "%s answers, but its token does not work.", b.Origin).
 			cure("Give it a new one: outbox backend set %s --token-stdin, or --token-command", b.Origin)
-	case b.TokenFailure.Lasting():
+	case b.TokenKeepsFailing():
 		return found(severity, "%s answers, but %s.", b.Origin, b.TokenFailure.Cause).
 			cure("Mend that, and its work goes on by itself.")
 	case waits && b.Outage == nil:

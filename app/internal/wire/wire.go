@@ -124,25 +124,27 @@ func NewDetails(d view.Details) Details {
 
 // Backend is a backend with its settings and backlog.
 type Backend struct {
-	URL               queue.Origin  `json:"url"`
-	Name              *string       `json:"name"`
-	Probe             *string       `json:"probe"`
-	Concurrency       int           `json:"concurrency"`
-	Rate              *float64      `json:"rate"`
-	Attempts          Attempts      `json:"attempts"`
-	IdempotencyHeader string        `json:"idempotency_header"`
-	Auth              string        `json:"auth"`
-	TokenSource       *string       `json:"token_source"`
-	Waiting           int           `json:"waiting"`
-	Attention         int           `json:"attention"`
-	Reason            *queue.Reason `json:"reason"`
-	Detail            *string       `json:"detail"`
-	NextAt            *string       `json:"next_at"`
-	RelayURL          *string       `json:"relay_url"`
-	RelayWait         *string       `json:"relay_wait"`
-	RelayOrdered      bool          `json:"relay_ordered"`
-	RelayPort         *int          `json:"relay_port"`
-	AllowOrigin       []string      `json:"allow_origin"`
+	URL               queue.Origin       `json:"url"`
+	Name              *string            `json:"name"`
+	Probe             *string            `json:"probe"`
+	Concurrency       int                `json:"concurrency"`
+	Rate              *float64           `json:"rate"`
+	Attempts          Attempts           `json:"attempts"`
+	IdempotencyHeader string             `json:"idempotency_header"`
+	Auth              string             `json:"auth"`
+	TokenSource       *queue.TokenSource `json:"token_source"`
+	AuthStatus        *int               `json:"auth_status"`
+	Proxy             *queue.Proxy       `json:"proxy"`
+	Waiting           int                `json:"waiting"`
+	Attention         int                `json:"attention"`
+	Reason            *queue.Reason      `json:"reason"`
+	Detail            *string            `json:"detail"`
+	NextAt            *string            `json:"next_at"`
+	RelayURL          *string            `json:"relay_url"`
+	RelayWait         *string            `json:"relay_wait"`
+	RelayOrdered      bool               `json:"relay_ordered"`
+	RelayPort         *int               `json:"relay_port"`
+	AllowOrigin       []string           `json:"allow_origin"`
 }
 
 // Attempts is a number, "unlimited", or null where the settings decide.
@@ -167,6 +169,7 @@ func NewBackend(b view.Backend, api config.API, now time.Time) Backend {
 		URL: b.Origin, Name: orNull(b.Name), Probe: orNull(b.Probe), Concurrency: b.Slots(), Rate: orNull(b.Rate),
 		IdempotencyHeader: b.IdempotencyHeader(), Waiting: b.Counts.Waiting(), Attention: b.Counts.Attention(),
 		Attempts: Attempts(b.Attempts), Auth: b.Credential.Scheme.String(), TokenSource: orNull(b.Credential.Source()),
+		AuthStatus: orNull(b.AuthStatus), Proxy: orNull(b.Proxy),
 		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until),
 		RelayURL: orNull(api.RelayURL(b.Backend)), RelayWait: relayWait, RelayOrdered: b.Relay.Ordered,
 		RelayPort: orNull(b.Relay.Port), AllowOrigin: strings.Fields(b.Relay.Pages),

@@ -71,13 +71,13 @@ func (c Backends) Set(ctx context.Context, origin queue.Origin, change func(*que
 		if err := tx.PutBackend(backend); err != nil {
 			return err
 		}
-		return tx.CheckOutage(origin, now, false) // its probe may have been mended
+		return tx.CheckOutage(origin, now, false) // its probe or proxy may have been mended
 	})
 }
 
 // Remove forgets a backend's settings and token. Its items stay, and go on with the defaults.
 func (c Backends) Remove(ctx context.Context, origin queue.Origin) error {
-	var account string
+	var old queue.Credential
 	err := c.db.Change(ctx, func(tx *store.Tx, _ time.Time) error {
 		backend, err := tx.Backend(origin)
 		if err != nil {
@@ -86,13 +86,16 @@ func (c Backends) Remove(ctx context.Context, origin queue.Origin) error {
 		if backend.RelayKey == "" {
 			return fmt.Errorf("%s has no settings to remove", origin)
 		}
-		account = backend.Credential.Keyring
+		old = backend.Credential
+		if err := tx.DeleteSealed(old.Sealed); err != nil {
+			return err
+		}
 		backend.BackendSettings, backend.Credential = queue.BackendSettings{}, queue.Credential{}
 		backend.SignedOut, backend.TokenFailure = 0, queue.TokenFailure{}
 		return tx.PutBackend(backend)
 	})
 	if err == nil {
-		credential.Forget(ctx, account)
+		credential.Forget(ctx, c.db.Dir, old)
 	}
 	return err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/sync/internal/command"
-	"github.com/outbox/outbox/sync/internal/credential"
 	"github.com/outbox/outbox/sync/internal/engine"
 	"github.com/outbox/outbox/sync/internal/export"
 	"github.com/outbox/outbox/sync/internal/folder"
@@ -33,7 +32,8 @@ type kinds struct {
 
 // handlers makes a fresh handler for each kind. A new kind of work is one more line here.
 func (k *kinds) handlers() (work.Handlers, engine.Client) {
-	client := &request.Client{Tokens: credential.Tokens{Dir: k.db.Dir}, Dial: k.world.Dial}
+	client := request.NewClient(k.db.Dir, k.db.Store)
+	client.Dial = k.world.Dial
 	k.client.Store(client)
 	handlers := work.Handlers{
 		queue.KindRequest: request.Handler{Client: client, Callers: &k.callers},

@@ -59,12 +59,18 @@ func (c Settings) Reset(ctx context.Context, keys ...string) error {
 
 func (c Settings) change(ctx context.Context, fn func(*store.Tx, *config.Settings) error) error {
 	return c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
+		before, _ := tx.Settings() // a value that is damaged can be mended here
 		if err := fn(tx, new(config.Defaults())); err != nil {
 			return err
 		}
 		settings, err := tx.Settings()
 		if err != nil {
 			return err
+		}
+		if settings.Proxy != before.Proxy {
+			if err := tx.CheckAllOutages(now, 0); err != nil {
+				return err
+			}
 		}
 		return tx.CapWaits(settings, c.db.Kinds, now)
 	})

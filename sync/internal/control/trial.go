@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/sync/internal/credential"
 	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/request"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -29,7 +28,7 @@ func (c Backends) Try(ctx context.Context, url string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	client := request.Client{Tokens: credential.Tokens{Dir: c.db.Dir}}
+	client := request.NewClient(c.db.Dir, c.db.Store)
 	defer client.DropConnections()
 	outcome := client.Send(ctx, work.Work{Backend: backend, Now: c.db.Now}, request.Call{Request: draft.Request})
 	if outcome.Response.Status == 0 {

@@ -7,20 +7,8 @@ import (
 	"time"
 )
 
-// service is the name under which Outbox's tokens are in the keyring.
+// service is the name under which Outbox's entries are in the keyring.
 const service = "Outbox"
-
-// Store puts a token in the system keyring.
-func Store(ctx context.Context, account, token string) error {
-	return useKeyring(ctx, func(k keyring) error { return k.set(account, token) })
-}
-
-// Forget takes a token out of the keyring, if it can.
-func Forget(ctx context.Context, account string) {
-	if account != "" {
-		_ = useKeyring(ctx, func(k keyring) error { return k.delete(account) })
-	}
-}
 
 func fromKeyring(ctx context.Context, account string) (string, error) {
 	var token string

@@ -1,16 +1,20 @@
-// Package credential fetches backends' tokens, and keeps them in memory only.
+// Package credential fetches backends' tokens: from a command, an OAuth server, or where they are sealed.
 package credential
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/sync/internal/command"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/oauth"
+	"github.com/outbox/outbox/sync/internal/sign"
 )
 
 // refetchAfter is how long a fetch that gave no good token is not repeated,
@@ -19,7 +23,9 @@ const refetchAfter = time.Minute
 
 // Tokens holds the token of each backend.
 type Tokens struct {
-	Dir home.Dir
+	Dir  home.Dir
+	DB   *store.DB
+	HTTP func(queue.Backend) *http.Client // for a backend's token server
 
 	mu    sync.Mutex
 	slots map[queue.Origin]*slot
@@ -28,12 +34,29 @@ type Tokens struct {
 type slot struct {
 	lock  chan struct{} // unlike a mutex, the wait for it can be cancelled
 	token *Token
+
+	key     Key
+	unsaved *oauth.Tokens // those of a refresh whose result could not be stored yet
 }
+
+// issued is a token as its source gave it.
+type issued struct {
+	Value   string
+	renewAt time.Time // zero if its expiry is not known
+}
+
+func (i issued) isStale() bool { return !i.renewAt.IsZero() && time.Now().After(i.renewAt) }
+
+// passing marks a failure that can end without the user.
+type passing struct{ error }
+
+func (p passing) Unwrap() error { return p.error }
 
 // Token is the result of one fetch.
 type Token struct {
-	Value string
-	Err   error
+	issued
+	Signer sign.Signer
+	Err    error
 
 	revision  int64
 	fetched   time.Time
@@ -41,6 +64,15 @@ type Token struct {
 	discarded atomic.Bool
 	accepted  atomic.Bool
 }
+
+// MayPass reports whether the fetch failed in a way that is worth repeating with no help from the user.
+// A keyring's failure is not, since each try would put up another prompt.
+func (t *Token) MayPass() bool {
+	_, is := errors.AsType[passing](t.Err)
+	return is
+}
+
+func (t *Token) is(other issued) bool { return t != nil && t.Value == other.Value }
 
 // MarkAccepted notes that the backend has taken the token.
 func (t *Token) MarkAccepted() { t.accepted.Store(true) }
@@ -52,7 +84,7 @@ func (t *Token) Discard() { t.discarded.Store(true) }
 func (t *Token) serves(c queue.Credential, refused *Token) bool {
 	recent := time.Since(t.fetched) < refetchAfter
 	switch {
-	case t.revision < c.Revision || t.discarded.Load():
+	case t.revision < c.Revision || t.discarded.Load() || t.isStale():
 		return false
 	case t.Err != nil:
 		return recent
@@ -76,7 +108,13 @@ func (t *Tokens) Get(ctx context.Context, backend queue.Backend, refused *Token)
 		return s.token
 	}
 	fresh := &Token{revision: backend.Credential.Revision, renewal: refused != nil}
-	fresh.Value, fresh.Err = t.fetch(ctx, backend.Credential)
+	fresh.issued, fresh.Err = t.fetch(ctx, s, backend, refused)
+	if fresh.Err == nil {
+		fresh.Signer, fresh.Err = sign.New(backend.Credential.Scheme, fresh.Value)
+	}
+	if fresh.Err != nil && backend.Credential.Command != nil {
+		fresh.Err = passing{fmt.Errorf("its token command failed (%w)", fresh.Err)}
+	}
 	fresh.fetched = time.Now()
 	if ctx.Err() == nil {
 		s.token = fresh
@@ -96,16 +134,17 @@ func (t *Tokens) slot(origin queue.Origin) *slot {
 	return t.slots[origin]
 }
 
-func (t *Tokens) fetch(ctx context.Context, c queue.Credential) (string, error) {
-	if c.Command == nil {
-		return fromKeyring(ctx, c.Keyring)
+func (t *Tokens) fetch(ctx context.Context, s *slot, b queue.Backend, refused *Token) (issued, error) {
+	switch c := b.Credential; {
+	case c.Command != nil:
+		return t.fromCommand(ctx, *c.Command)
+	case c.OAuth != nil:
+		return t.fromOAuth(ctx, s, b, refused)
+	case c.Keyring != "":
+		token, err := fromKeyring(ctx, c.Keyring)
+		return issued{Value: token}, err
+	default:
+		secrets, err := t.unseal(ctx, s, c)
+		return issued{Value: secrets.Given}, err
 	}
-	token, err := command.Output(ctx, *c.Command, t.Dir)
-	if err == nil {
-		token, err = queue.ParseToken(token)
-	}
-	if err != nil {
-		return "", fmt.Errorf("its token command failed (%w)", err)
-	}
-	return token, nil
 }

@@ -2,6 +2,7 @@ package credential
 
 import (
 	"context"
+	"encoding/base64"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,4 +98,37 @@ func TestACancelledFetchIsNotKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.want(nil, "good", 0)
+}
+
+func TestWhatACommandPrintsGivesItsExpiry(t *testing.T) {
+	now := time.Unix(1_800_000_000, 0)
+	jwt := "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp": 1800003600}`)) + ".sig"
+	aws := `{"AccessKeyId":"a","Expiration":"2027-01-15T09:00:00+00:00"}`
+	for printed, want := range map[string]issued{
+		"plain": {Value: "plain"},
+		"a.b.c": {Value: "a.b.c"},
+		jwt:     {jwt, now.Add(58 * time.Minute)},
+		aws:     {aws, now.Add(58 * time.Minute)},
+
+		`{"access_token": "` + jwt + `"}`:              {jwt, now.Add(58 * time.Minute)},
+		`{"access_token": "a", "expires_in": 60}`:      {"a", now.Add(45 * time.Second)},
+		`{"access_token": "a", "expires_in": "60"}`:    {"a", now.Add(45 * time.Second)},
+		`{"Expiration": "2020-01-01T00:00:00Z"}`:       {Value: `{"Expiration": "2020-01-01T00:00:00Z"}`},
+		`{"error": "invalid_grant"}`:                   {},
+		`{"access_token": "a\nb", "expires_in": null}`: {},
+	} {
+		got, err := readPrinted(printed, now)
+		if got.Value != want.Value || !got.renewAt.Equal(want.renewAt) || (err != nil) != (want.Value == "") {
+			t.Errorf("%s gives %v (%v), want %v", printed, got, err, want)
+		}
+	}
+}
+
+func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
+	s := newSource(t, "{\r\n  \"access_token\": \"one\",\r\n  \"expires_in\": 0.001\r\n}\r\n")
+	s.want(nil, "one", 1)
+	time.Sleep(time.Millisecond)
+	s.prints(`{"access_token": "two", "expires_in": 3600}`)
+	s.want(nil, "two", 2)
+	s.want(nil, "two", 2)
 }

@@ -48,6 +48,8 @@ type Network interface {
 type Client interface {
 	work.Prober
 	Pacer() *pace.Pacer
+	// FirstHop is where a connection for a backend goes: to its proxy, or to itself.
+	FirstHop(queue.Backend) queue.Origin
 	// DropConnections makes later attempts connect afresh.
 	DropConnections()
 }

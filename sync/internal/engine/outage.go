@@ -27,7 +27,7 @@ func (e *Engine) startProbe(ctx context.Context, p *probe) {
 	ctx, p.cancel = context.WithCancel(ctx)
 	e.goroutines.Go(func() {
 		defer p.cancel()
-		origin := p.work.Item.Origin
+		origin := e.Client.FirstHop(p.work.Backend)
 		p.offline = !origin.Loopback() && !e.Network.Reaches(ctx, origin)
 		p.result = work.Probe{Cause: "there is no network"}
 		if !p.offline {

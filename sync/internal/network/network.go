@@ -2,7 +2,6 @@
 package network
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -10,8 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/wake"
@@ -33,8 +30,8 @@ func (System) Up() bool {
 	return err != nil || s.up
 }
 
-// Reaches reports whether a backend is worth trying: the network is up, or a link that is up leads to the backend
-// or to its proxy. Only with no network, and some link up, does it look a name up.
+// Reaches reports whether a host is worth trying: the network is up, or a link that is up leads to it.
+// Only with no network, and some link up, does it look a name up.
 func (System) Reaches(ctx context.Context, origin queue.Origin) bool {
 	s, err := read()
 	if err != nil || s.up {
@@ -43,22 +40,16 @@ func (System) Reaches(ctx context.Context, origin queue.Origin) bool {
 	if len(s.subnets) == 0 {
 		return false
 	}
+	target, err := url.Parse(string(origin))
+	if err != nil {
+		return false
+	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", firstHop(origin))
+	found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", target.Hostname())
 	return slices.ContainsFunc(found, func(address netip.Addr) bool {
 		return address.IsLoopback() || address.IsLinkLocalUnicast() || s.routes(address.Unmap())
 	})
-}
-
-// firstHop is the host that a connection for a backend goes to.
-func firstHop(origin queue.Origin) string {
-	target, err := url.Parse(string(origin))
-	if err != nil {
-		return ""
-	}
-	proxy, _ := httpproxy.FromEnvironment().ProxyFunc()(target)
-	return cmp.Or(proxy, target).Hostname()
 }
 
 // Watch calls changed whenever the usable addresses change or the default route comes or goes, until ctx ends.

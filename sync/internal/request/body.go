@@ -2,6 +2,7 @@ package request
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"io"
 
@@ -15,6 +16,7 @@ type Body interface {
 	Len() int64
 	// Open reads the body from an offset to its end.
 	Open(offset int64) (io.ReadCloser, error)
+	SHA256() ([]byte, error)
 }
 
 // Bytes is a body in memory.
@@ -28,6 +30,9 @@ func (b Bytes) Open(offset int64) (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(b[offset:])), nil
 }
 
+// SHA256 implements [Body].
+func (b Bytes) SHA256() ([]byte, error) { return hashOf(b) }
+
 // Stored is an item's body, in the database or in a file.
 type Stored queue.Body
 
@@ -36,6 +41,9 @@ func (b Stored) Len() int64 { return b.Size }
 
 // Open implements [Body].
 func (b Stored) Open(offset int64) (io.ReadCloser, error) { return openAt(queue.Body(b), nil, offset) }
+
+// SHA256 implements [Body]. Sending checks that the body still has this sum.
+func (b Stored) SHA256() ([]byte, error) { return b.Sum, nil }
 
 // patched is a body with values in place of its names.
 type patched struct {
@@ -47,6 +55,19 @@ func (b patched) Len() int64 { return b.stored.Size + b.patches.Growth() }
 
 func (b patched) Open(offset int64) (io.ReadCloser, error) {
 	return openAt(b.stored, b.patches, offset)
+}
+
+func (b patched) SHA256() ([]byte, error) { return hashOf(b) }
+
+func hashOf(b Body) ([]byte, error) {
+	content, err := b.Open(0)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, content)
+	return hash.Sum(nil), err
 }
 
 // openAt reads what comes before the offset too, so that the whole is checked.

@@ -18,6 +18,7 @@ type answer struct {
 	request     queue.Request
 	backend     string // its title
 	triedBefore bool   // an earlier attempt may have arrived
+	authStatus  int    // a status that the backend gives in place of 401
 	portal      string // what answered the probe, where this answer looked like a portal's
 }
 
@@ -38,7 +39,7 @@ func (a answer) decide(now time.Time) work.Outcome {
 	switch {
 	case a.interrupted && (cutShort || a.interceptor() != ""):
 		return work.Outcome{Verdict: work.Interrupted{MayHaveArrived: a.connected}, What: "Outbox stopped while sending it"}
-	case a.status == 0 && (!a.connected || refusedCertificate(a.err)), a.status == http.StatusProxyAuthRequired:
+	case a.status == 0 && (!a.connected || refusedCertificate(a.err)), a.stoppedAtProxy():
 		return work.UnlessShort(a.err, work.Outcome{Verdict: work.Unreachable{}, What: a.whyUnreachable()})
 	case cutShort:
 		what := fmt.Sprintf("%s gave no whole answer (%s), so it may have arrived", a.backend, a.cause())
@@ -52,7 +53,7 @@ func (a answer) decide(now time.Time) work.Outcome {
 	case a.portal != "":
 		what := "It got " + a.diversion() + ", as from a captive portal"
 		return work.Outcome{Verdict: work.Intercepted{Portal: a.portal}, What: what, Cure: "sign in to the network"}
-	case a.status == http.StatusUnauthorized:
+	case a.status == http.StatusUnauthorized, a.status == a.authStatus && !a.retryable():
 		const cure = "give it valid credentials, then retry"
 		return work.Outcome{Verdict: work.Unauthorized{}, What: answered + a.words(), Cure: cure}
 	case a.location != nil:
@@ -66,6 +67,10 @@ func (a answer) decide(now time.Time) work.Outcome {
 		return a.retry(answered, now)
 	}
 	return a.rejected(answered)
+}
+
+func (a answer) stoppedAtProxy() bool {
+	return a.proxyFailed || a.status == http.StatusProxyAuthRequired
 }
 
 func (a answer) accepted() bool {

@@ -4,15 +4,21 @@ package request
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"sync"
+	"time"
 
+	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/credential"
 	"github.com/outbox/outbox/sync/internal/pace"
+	"github.com/outbox/outbox/sync/internal/proxy"
+	"github.com/outbox/outbox/sync/internal/sign"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -24,8 +30,17 @@ type Client struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 
 	pacer      pace.Pacer
+	proxies    proxy.Resolver
+	skews      sync.Map // a time.Duration for each queue.Origin
 	mu         sync.Mutex
 	transports transports
+}
+
+// NewClient makes a client that can sign in with what an outbox has stored.
+func NewClient(dir home.Dir, db *store.DB) *Client {
+	c := new(Client)
+	c.Tokens = credential.Tokens{Dir: dir, DB: db, HTTP: c.ForTokens}
+	return c
 }
 
 // Call is one request, sent on behalf of some work.
@@ -53,22 +68,27 @@ func (c *Client) Pacer() *pace.Pacer { return &c.pacer }
 // The outcome has the response, if one came, and the verdict on it or on the lack of one.
 func (c *Client) Send(ctx context.Context, w work.Work, call Call) work.Outcome {
 	if !call.takes(w.Backend.Credential) {
-		return c.send(ctx, w, call, unsigned{})
+		return c.send(ctx, w, call, sign.None{}, 0)
 	}
 	return c.sendSignedIn(ctx, w, call)
 }
 
 // send sends a call once, following only the redirects that are safe.
-func (c *Client) send(ctx context.Context, w work.Work, call Call, signer Signer) work.Outcome {
+func (c *Client) send(ctx context.Context, w work.Work, call Call, signer sign.Signer,
+	skew time.Duration) work.Outcome {
 	target, err := queue.ParseURL(call.URL)
 	if err != nil {
 		return Unsendable(err)
 	}
-	out := outgoing{Call: call, signer: signer, fresh: w.Item.AtMostOnce, progress: w.Progress}
+	out := outgoing{Call: call, backend: w.Backend, signer: signer, fresh: w.Item.AtMostOnce, progress: w.Progress}
 	a := answer{request: call.Request, backend: w.Backend.Title(), triedBefore: call.Repeat || w.Item.MayHaveArrived}
+	a.authStatus = w.Backend.AuthStatus
 	for range maxRedirects + 1 {
 		if err := c.pacer.Wait(ctx, w.Backend.Origin, w.Turn); err != nil {
 			return stoppedBeforeSending
+		}
+		if w.Backend.Credential.Scheme.IsSignature() {
+			out.message = sign.Message{ID: identify(w.Item, call), Time: w.Now().Add(skew)}
 		}
 		if a.exchange, err = c.exchange(ctx, out, target); err != nil {
 			return Unsendable(err)
@@ -78,7 +98,8 @@ func (c *Client) send(ctx context.Context, w work.Work, call Call, signer Signer
 		}
 		target = a.location
 	}
-	for _, value := range signer.Secrets() { // these must not be stored, even if the answer quotes them
+	// These must not be stored, even if the answer quotes them.
+	for _, value := range append(signer.Secrets(), passwordOf(a.proxy)...) {
 		a.body = bytes.ReplaceAll(a.body, []byte(value), []byte(secret.Mask))
 		a.header = secret.Set{value}.ScrubHeader(a.header)
 	}
@@ -87,6 +108,14 @@ func (c *Client) send(ctx context.Context, w work.Work, call Call, signer Signer
 		a.interrupted = ctx.Err() != nil
 	}
 	return a.classify(w.Now())
+}
+
+// identify gives a text that is the same each time that a call is made for an item.
+func identify(it queue.Item, call Call) string {
+	if call.Key != "" {
+		return call.Key
+	}
+	return fmt.Sprint(it.ID, it.CreatedAt.UnixMilli(), call.Method, call.URL)
 }
 
 var stoppedBeforeSending = work.Outcome{Verdict: work.Interrupted{}, What: "Outbox stopped before sending it"}

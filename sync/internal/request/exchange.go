@@ -10,6 +10,9 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"sync/atomic"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/sign"
 )
 
 const (
@@ -25,9 +28,11 @@ const (
 // outgoing is a request ready for the wire.
 type outgoing struct {
 	Call
-	signer     Signer
-	fresh      bool // it needs a new connection
-	noContinue bool // the server does not understand Expect: 100-continue
+	backend    queue.Backend
+	signer     sign.Signer
+	message    sign.Message // but for its body
+	fresh      bool         // it needs a new connection
+	noContinue bool         // the server does not understand Expect: 100-continue
 	progress   func(sent, total int64)
 }
 
@@ -35,6 +40,7 @@ type outgoing struct {
 type exchange struct {
 	url         *url.URL
 	proxy       *url.URL // nil if it went direct
+	proxyFailed bool     // the answer is the proxy's own, which did not reach the server
 	connected   bool     // so it may have been sent
 	interrupted bool     // by Outbox, before an answer was in
 	err         error    // why there is no answer, or why its body broke off
@@ -73,26 +79,27 @@ func (c *Client) roundTrip(parent context.Context, out outgoing, target *url.URL
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
 	trip := new(trip)
+	req, err := c.build(trip.trace(ctx), out, target, trip)
+	if err != nil {
+		return exchange{}, err
+	}
 	trip.watchdog = startWatchdog(out.Timeout, func(cause error) {
 		cancel(cause)
 		c.DropConnections() // an HTTP/2 connection that has gone silent would be used again
 	})
 	defer trip.watchdog.stop()
 
-	req, err := out.build(trip.trace(ctx), target, trip)
-	if err != nil {
-		return exchange{}, err
-	}
-	result := exchange{url: target}
+	result := exchange{url: target, proxy: trip.proxy}
 	response, err := transport.RoundTrip(req)
 	if err == nil {
 		defer response.Body.Close()
+		result.proxyFailed = trip.proxy != nil && isProxysFailure(response)
 		err = result.receive(response, out.Call, trip.watchdog)
 	}
 	if unreadable := trip.bodyErr.Load(); unreadable != nil {
 		return exchange{}, *unreadable
 	}
-	result.connected, result.proxy = trip.watchdog.connection() != nil, trip.proxy.Load()
+	result.connected = trip.watchdog.connection() != nil
 	if err != nil {
 		result.err, result.interrupted = cmp.Or(context.Cause(ctx), err), parent.Err() != nil
 	}
@@ -103,7 +110,7 @@ func (c *Client) roundTrip(parent context.Context, out outgoing, target *url.URL
 type trip struct {
 	watchdog *watchdog
 	harmless bool // it may be sent again without anyone being told
-	proxy    atomic.Pointer[url.URL]
+	proxy    *url.URL
 	bodyErr  atomic.Pointer[error] // why the request's own body could not be read
 }
 
@@ -128,7 +135,8 @@ func (out outgoing) asksFirst() bool {
 	return out.size() >= largeBody && !out.noContinue && out.Header["Expect"] == nil
 }
 
-func (out outgoing) build(ctx context.Context, target *url.URL, t *trip) (*http.Request, error) {
+// build comes before the watchdog starts, since signing a large body or asking for the proxy can take long.
+func (c *Client) build(ctx context.Context, out outgoing, target *url.URL, t *trip) (*http.Request, error) {
 	size := out.size()
 	req := (&http.Request{
 		Method: out.Method, URL: target, Header: out.Header.Clone(), Host: out.Header.Get("Host"), ContentLength: size,
@@ -140,7 +148,14 @@ func (out outgoing) build(ctx context.Context, target *url.URL, t *trip) (*http.
 	if out.asksFirst() {
 		req.Header.Set("Expect", "100-continue")
 	}
-	out.signer.Sign(req)
+	t.proxy = c.proxies.For(out.backend, target)
+	out.message.Body = Bytes{}
+	if size > 0 {
+		out.message.Body = out.Body
+	}
+	if err := out.signer.Sign(req, out.message); err != nil {
+		return nil, err
+	}
 	if size == 0 {
 		return req, nil
 	}

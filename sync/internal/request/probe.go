@@ -12,6 +12,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/sync/internal/sign"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -27,6 +28,7 @@ func (c *Client) Probe(ctx context.Context, w work.Work) work.Probe {
 }
 
 func (c *Client) probe(ctx context.Context, backend queue.Backend, options queue.TLS) work.Probe {
+	c.FirstHop(backend) // asking the desktop for the proxy is no part of the backend's time to answer
 	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, timeoutError("no answer within "+text.About(probeTimeout)))
 	defer cancel()
 	if backend.Probe == "" && !strings.HasPrefix(string(backend.Origin), "http") {
@@ -37,7 +39,8 @@ func (c *Client) probe(ctx context.Context, backend queue.Backend, options queue
 		return work.Probe{Cause: err.Error()}
 	}
 	head := queue.Request{Method: http.MethodHead, Header: http.Header{"Cache-Control": {"no-cache"}}, TLS: options}
-	result, err := c.exchange(ctx, outgoing{Call: Call{Request: head}, signer: unsigned{}, fresh: true}, target)
+	out := outgoing{Call: Call{Request: head}, backend: backend, signer: sign.None{}, fresh: true}
+	result, err := c.exchange(ctx, out, target)
 	if err != nil {
 		return work.Probe{Cause: err.Error()}
 	}
@@ -60,7 +63,7 @@ func judgeProbe(a answer, named bool) work.Probe {
 	switch {
 	case forged:
 		return work.Probe{Cause: a.cause(), Portal: "a wrong certificate"}
-	case a.status == 0, a.status == http.StatusProxyAuthRequired:
+	case a.status == 0, a.stoppedAtProxy():
 		return work.Probe{Cause: a.whyUnreachable()}
 	case a.interceptor() != "":
 		return work.Probe{Cause: "it gives " + a.diversion() + ", as a captive portal would",

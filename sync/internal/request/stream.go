@@ -3,20 +3,24 @@ package request
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/credential"
+	"github.com/outbox/outbox/sync/internal/sign"
 )
 
 // Stream makes a read that is not queued, with the backend's credential and at its rate.
 // It follows no redirect. The body may take as long as ctx lasts. An error says in a clause why there is no answer.
 func (c *Client) Stream(ctx context.Context, backend queue.Backend, r queue.Request) (*http.Response, error) {
 	c.pacer.SetRate(backend)
-	out := outgoing{Call: Call{Request: r}, signer: unsigned{}}
+	out := outgoing{Call: Call{Request: r}, backend: backend, signer: sign.None{}}
+	out.message = sign.Message{ID: rand.Text(), Time: time.Now().Add(c.skewOf(backend.Origin))}
 	if !out.takes(backend.Credential) {
 		return c.stream(ctx, backend, out)
 	}
@@ -27,15 +31,15 @@ func (c *Client) Stream(ctx context.Context, backend queue.Backend, r queue.Requ
 			token.Discard()
 			return nil, fmt.Errorf("signing in to %s failed: %w", backend.Title(), token.Err)
 		}
-		out.signer = tokenSigner{backend.Credential.Scheme, token.Value}
+		out.signer = token.Signer
 		response, err := c.stream(ctx, backend, out)
 		switch {
 		case err != nil:
 			return nil, err
-		case response.StatusCode != http.StatusUnauthorized:
+		case response.StatusCode != http.StatusUnauthorized && response.StatusCode != backend.AuthStatus:
 			token.MarkAccepted()
 			return response, nil
-		case refused != nil || backend.Credential.Command == nil:
+		case refused != nil || !backend.Credential.Renews():
 			return response, nil
 		}
 		_ = response.Body.Close()
@@ -50,12 +54,13 @@ func (c *Client) stream(ctx context.Context, backend queue.Backend, out outgoing
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	t := &trip{watchdog: startWatchdog(out.Timeout, cancel), harmless: true}
+	t := &trip{harmless: true}
+	req, _ := c.build(t.trace(ctx), out, target, t) // only a body can fail
+	t.watchdog = startWatchdog(out.Timeout, cancel)
 	defer t.watchdog.stop()
-	req, _ := out.build(t.trace(ctx), target, t) // only a body can fail
 	response, err := transport.RoundTrip(req)
 	if err != nil {
-		failed := answer{exchange: exchange{err: cmp.Or(context.Cause(ctx), err), proxy: t.proxy.Load()},
+		failed := answer{exchange: exchange{err: cmp.Or(context.Cause(ctx), err), proxy: t.proxy},
 			request: out.Request}
 		cancel(nil)
 		return nil, fmt.Errorf("%s cannot be reached (%s)", backend.Title(), failed.whyUnreachable())

@@ -60,7 +60,7 @@ func (c *Client) transport(options queue.TLS, fresh bool) (*http.Transport, erro
 	return c.transports[key], nil
 }
 
-// DropConnections makes later attempts connect afresh. Those under way go on.
+// DropConnections makes later attempts look for their proxy and connect afresh. Those under way go on.
 func (c *Client) DropConnections() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -68,6 +68,7 @@ func (c *Client) DropConnections() {
 		transport.CloseIdleConnections()
 	}
 	clear(c.transports)
+	c.proxies.Forget()
 }
 
 var errConnectionLost = errors.New("connection closed")
@@ -85,9 +86,7 @@ func proxyUnlessReplay(r *http.Request) (*url.URL, error) {
 		}
 		t.watchdog.connect(nil)
 	}
-	proxy, err := http.ProxyFromEnvironment(r)
-	t.proxy.Store(proxy)
-	return proxy, err
+	return t.proxy, nil
 }
 
 func isHTTP2(conn net.Conn) bool {

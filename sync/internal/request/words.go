@@ -48,6 +48,8 @@ func (a answer) whyUnreachable() string {
 	switch {
 	case a.status == http.StatusProxyAuthRequired:
 		return proxy + " answered 407, and wants a valid password"
+	case a.proxyFailed:
+		return fmt.Sprintf("%s cannot reach it, and answered %d", proxy, a.status)
 	case a.proxy != nil:
 		return a.cause() + ", through " + proxy
 	}

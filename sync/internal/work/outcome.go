@@ -39,7 +39,7 @@ type (
 	}
 	// HandedOver means that the backend refused the work, and that whoever queued it has been given that answer.
 	HandedOver struct{}
-	// NoToken means that the command which prints the backend's token has failed.
+	// NoToken means that the backend's token cannot be had just now, as when its command or its server has failed.
 	NoToken struct{ Cause string }
 	// NoPath means that a file or folder which the work waits for does not exist.
 	NoPath struct{ Path string }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	portal  = "org.freedesktop.portal.Desktop"
+	portal  = string(bus.Portal)
 	request = "org.freedesktop.portal.Request"
 )
 
@@ -38,7 +38,7 @@ func Choose(ctx context.Context, kind Kind, start string) (path string, _ error)
 		"current_folder": dbus.MakeVariant([]byte(start + "\x00")),
 	}
 	var handle dbus.ObjectPath
-	call := conn.Object(portal, "/org/freedesktop/portal/desktop").
+	call := conn.Object(portal, bus.PortalPath).
 		Call("org.freedesktop.portal.FileChooser.OpenFile", 0, "", "Choose a "+string(kind), options)
 	if err := call.Store(&handle); err != nil {
 		return "", err

@@ -4,10 +4,12 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	stdsync "sync"
 	"time"
 
 	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/notice"
+	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync"
 	"github.com/outbox/outbox/tray/internal/remedy"
@@ -31,6 +33,7 @@ func Run(
 	}
 	defer system.close()
 	b := &board{outbox: outbox, system: system, log: session.Log, open: open}
+	defer b.signingIn.Wait()
 	defer b.post(nil)
 	for {
 		select {
@@ -54,8 +57,9 @@ type board struct {
 	log    *slog.Logger
 	open   func(desktop.Place)
 
-	posts   []*post
-	failing bool // so that a desktop with no notices is logged once
+	signingIn stdsync.WaitGroup
+	posts     []*post
+	failing   bool // so that a desktop with no notices is logged once
 }
 
 type post struct {
@@ -136,8 +140,10 @@ func (b *board) handle(ctx context.Context, e event) {
 	case p == nil: // every program hears of every other's notices
 	case e.kind == dismissed:
 		p.handle, p.dismissed = 0, true
-	case e.kind == detailsClicked:
+	case e.kind == detailsClicked, e.kind == retryClicked && p.SignIn == queue.Device: // only the window can show a code
 		b.open(p.Details)
+	case e.kind == retryClicked && p.SignIn != "":
+		b.signIn(ctx, p)
 	case e.kind == retryClicked && remedy.For(p.Notice) != nil:
 		b.retry(ctx, p)
 	}
@@ -150,4 +156,18 @@ func (b *board) retry(ctx context.Context, p *post) {
 	} else if p.Subject.Topic == notice.Overdue { // it stays overdue while it runs, which is no news
 		b.posts = append(b.posts, &post{Notice: p.Notice, dismissed: true})
 	}
+}
+
+// signIn opens the window if the sign-in fails, since that is where it can be tried again and its error is shown.
+func (b *board) signIn(ctx context.Context, p *post) {
+	b.system.withdraw(p.handle)
+	p.handle, p.dismissed = 0, true
+	n := p.Notice
+	b.signingIn.Go(func() {
+		err := remedy.For(n)(ctx, b.outbox)
+		if err != nil && ctx.Err() == nil {
+			b.log.Error("a notice's Sign in failed", "error", err)
+			b.open(n.Details)
+		}
+	})
 }

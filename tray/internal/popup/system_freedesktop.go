@@ -103,7 +103,7 @@ func notification(n notice.Notice, capabilities []string) notify.Notification {
 	message := notify.Notification{Summary: n.Title, Body: n.Body, ExpireTimeout: notify.ExpireTimeoutNever}
 	if slices.Contains(capabilities, "actions") {
 		if remedy.For(n) != nil {
-			message.Actions = []notify.Action{{Key: retryKey, Label: "Retry"}}
+			message.Actions = []notify.Action{{Key: retryKey, Label: remedy.Label(n)}}
 		}
 		message.Actions = append(message.Actions,
 			notify.Action{Key: "details", Label: "Details"}, notify.NewDefaultAction("Open"))

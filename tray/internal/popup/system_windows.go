@@ -47,7 +47,7 @@ func toastXML(n notice.Notice, h handle) string {
 	}
 	buttons := button("Details", detailsClicked)
 	if remedy.For(n) != nil {
-		buttons = button("Retry", retryClicked) + buttons
+		buttons = button(remedy.Label(n), retryClicked) + buttons
 	}
 	return fmt.Sprintf(`<toast scenario="reminder" launch="%d %d"><visual><binding template="ToastGeneric">`+
 		`<text>%s</text><text>%s</text></binding></visual><actions>%s</actions></toast>`,

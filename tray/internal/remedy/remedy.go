@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/notice"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/view"
@@ -33,8 +34,22 @@ func Run(jobs ...view.Job) Func {
 	}
 }
 
-// For is what a notice's Retry does, or nil if it has none.
+// Label is the text of a notice's button.
+func Label(n notice.Notice) string {
+	if n.SignIn != "" {
+		return "Sign in"
+	}
+	return "Retry"
+}
+
+// For is what a notice's button does, or nil if it has none. A sign-in lasts until the user has finished it.
 func For(n notice.Notice) Func {
+	if n.SignIn != "" {
+		return func(ctx context.Context, outbox *sync.Control) error {
+			_, err := outbox.Backends.Login(ctx, n.Origin, queue.Login{Prompt: func(page, _ string) { desktop.OpenPage(page) }})
+			return err
+		}
+	}
 	switch n.Subject.Topic {
 	case notice.Cause:
 		return Retry(n.Items)

@@ -17,6 +17,11 @@ import (
 
 const relayHint = "A secret base URL: Outbox queues whatever a program sends to it."
 
+var sourceWords = map[queue.TokenSource]string{
+	queue.FromCommand: "From the command", queue.FromOAuth: "From an OAuth sign-in",
+	queue.FromKeyring: "From the keyring", queue.FromFile: "Sealed with a key in a file",
+}
+
 // accessSection is a backend's two secrets: the token with which Outbox signs in, and the relay URL.
 type accessSection struct {
 	w       *Window
@@ -54,10 +59,10 @@ func (s *accessSection) show(backend queue.Backend) {
 	s.signIn.Text, s.signIn.Importance = "Sign in…", widget.MediumImportance
 	words, tone := "None. Sign in, and Outbox adds one to each request as it sends it.", widget.LowImportance
 	if c := backend.Credential; c.IsSet() {
-		s.signIn.Text, words = "Change…", "From the "+c.Source()+", sent as "+c.Scheme.String()+"."
+		s.signIn.Text, words = "Change…", sourceWords[c.Source()]+", sent as "+c.Scheme.String()+"."
 	}
 	if backend.SignedOut != 0 {
-		primary(s.signIn)
+		primary(s.signIn).Text = "Sign in…"
 		words, tone = words+" It does not work.", widget.DangerImportance
 	}
 	if failure := backend.TokenFailure; failure.Count > 0 {

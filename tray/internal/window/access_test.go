@@ -80,3 +80,30 @@ func TestRelayURLIsCopiedAndShownOnlyWhenAsked(t *testing.T) {
 	u.tap("Copy")
 	u.sees("no relay while the local API is off")
 }
+
+func TestSigningInByOAuth(t *testing.T) {
+	u, provider := newUser(t), testserver.New(t)
+	provider.Answer(testserver.Reply(200, `{"access_token": "swordfish"}`, "Content-Type", "application/json"))
+	u.enqueue(u.draft("note"))
+	u.open(desktop.Place{Page: desktop.Backends})
+	u.tap("Sign in…")
+	u.tap("OAuth")
+	u.tap("With no person")
+	u.fillIn("Client ID", "robot", "Client secret", "hunter2")
+	u.tap("Sign in")
+	u.sees("Give “Issuer”, or else “Token URL”")
+	u.fillIn("Token URL", provider.URL)
+	u.tap("Sign in")
+	u.sees("no keyring")
+	u.toggle(keyInFileChoice)
+	u.tap("Sign in")
+	u.sees("From an OAuth sign-in")
+
+	u.tap("Change…")
+	u.seesNo("hunter2")
+	u.tap("Sign in")
+	wantEqual(t, "the secret of a repeated sign-in", provider.Requests()[1].Header.Get("Authorization"),
+		queue.BasicAuth("robot:hunter2"))
+	u.flush(testserver.Status(200))
+	wantEqual(t, "the token", u.server.Requests()[0].Header.Get("Authorization"), "Bearer swordfish")
+}

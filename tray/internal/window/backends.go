@@ -48,6 +48,7 @@ func newBackendsPage(w *Window) *backendsPage {
 		p.form.add("concurrency", "Concurrency", "How many are sent at once.", width),
 		p.form.add("rate", "Rate", "As in 20/s or 100/min, or off.", width),
 		p.form.add("attempts", "Attempts", "Optional: a number, or unlimited.", width),
+		p.form.add("proxy", "Proxy", "Optional: system, off or a URL.", width),
 		p.access.content)
 	footer := inset(between(nil, p.form.outcome, container.NewHBox(p.forget, p.form.save)))
 	add := func() *button { return newIconButton("Add a backend", theme.ContentAddIcon(), p.askForURL) }
@@ -117,7 +118,9 @@ func (p *backendsPage) draw() {
 	say(p.title, backend.Title(), widget.MediumImportance)
 	say(p.origin, string(backend.Origin), widget.LowImportance)
 	say(p.health, backend.Health(time.Now()), widget.MediumImportance)
-	p.form.load(config.OfBackend(new(backend.Revealed().BackendSettings)))
+	settings := backend.Revealed().BackendSettings
+	settings.Proxy = backend.Proxy // masked
+	p.form.load(config.OfBackend(&settings))
 	p.access.show(backend.Backend)
 	setVisible(p.forget, backend.RelayKey != "")
 	showOnly(p.body, p.listing)

@@ -21,6 +21,7 @@ type modal struct {
 	submit, dismiss *button
 
 	refused func(error) // explains why nothing was stored
+	closed  func()      // may be nil
 }
 
 func newModal(w *Window) *modal {
@@ -60,6 +61,9 @@ func (m *modal) close() {
 	m.w.Canvas().Unfocus()
 	m.forget()
 	m.box.Hide()
+	if m.closed != nil {
+		m.closed()
+	}
 }
 
 // forget takes the dialog off the window's stack, with any above it, as Fyne does when it hides one.

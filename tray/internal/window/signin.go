@@ -8,7 +8,9 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
 
+	"github.com/outbox/outbox/internal/desktop"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 )
@@ -17,105 +19,169 @@ import (
 const (
 	fromKeyring = iota
 	fromCommand
+	fromOAuth
 )
 
-// The ways to send a token.
 const (
-	asBearer = iota
-	asBasic
-	asHeader
+	commandChoice   = "A command that prints it"
+	keyInFileChoice = "Keep its key in a file, which any program of yours can read"
+	signInWidth     = 340
 )
 
-const commandChoice = "A command that prints it"
+// schemeChoice is a way to use a token. One with an example has an argument, which follows its prefix.
+type schemeChoice struct{ title, prefix, argument, example, hint string }
+
+var schemeChoices = []schemeChoice{
+	{title: "Bearer token"},
+	{"Basic password", "basic:", "User", "me", "The token is this user's password."},
+	{"Named header", "header:", "Header", "X-Api-Key", "The token is this header's value."},
+	{"AWS", "aws-sigv4:", "Region:service", "us-east-1:s3", "The token is KEY:SECRET, or AWS's JSON."},
+	{title: "Webhook", prefix: string(queue.Webhook)},
+}
 
 // signInForm is the dialog that gives a backend its credential.
 type signInForm struct {
 	*modal
-	was                          queue.Credential
-	source, scheme               *choice
-	token, command, user, header *field
-	lines                        map[*field]fyne.CanvasObject
-	sheet                        *fyne.Container
+	was            queue.Credential
+	source, scheme *choice
+	token, command *field
+	arguments      []*field // one for each scheme
+	oauth          *oauthFields
+	keyInFile      *checkBox
+	shownIf        map[fyne.CanvasObject]func() bool
+	sheet          *fyne.Container
 }
 
 func signIn(w *Window, backend queue.Backend) {
 	f := &signInForm{
-		modal: newModal(w), was: backend.Credential,
-		token:   newField(newEntry(), "It goes to the system keyring."),
+		modal: newModal(w), was: backend.Credential, oauth: newOAuthFields(backend.Credential.OAuth),
+		token:   newField(newEntry(), "It is sealed with a key in the system keyring."),
 		command: newField(newEntry(), "A shell line. It runs again when the token is refused."),
-		user:    newField(newEntry(), "The token is this user's password."),
-		header:  newField(newEntry(), "The token is this header's value."),
+		sheet:   container.NewVBox(), shownIf: map[fyne.CanvasObject]func() bool{},
 	}
-	f.token.Password, f.command.PlaceHolder, f.header.PlaceHolder = true, "gh auth token", "X-Api-Key"
-	f.source = newChoice(f.arrange, "A token to keep", commandChoice)
-	f.scheme = newChoice(f.arrange, "Bearer token", "Basic password", "Named header")
-	focus := f.token
-	if f.was.Command != nil {
-		f.source.choose(fromCommand)
-		f.command.stored, focus = f.was.Command.Line(), f.command
-		f.command.Text = f.command.stored
-	} else if f.was.IsSet() {
-		f.token.PlaceHolder = "Leave empty to keep the present one"
-	}
-	if user, basic := strings.CutPrefix(string(f.was.Scheme), "basic:"); basic {
-		f.scheme.choose(asBasic)
-		f.user.Text = user
-	} else if f.was.Scheme != "" {
-		f.scheme.choose(asHeader)
-		f.header.Text = f.was.Scheme.Header()
-	}
-	f.lines = map[*field]fyne.CanvasObject{
-		f.token: f.token.line("Token", 340), f.command: f.command.line("Command", 340),
-		f.user: f.user.line("User", 340), f.header: f.header.line("Header", 340),
-	}
-	f.sheet = container.NewVBox(titled("Use", f.source.content), f.lines[f.token], f.lines[f.command],
-		titled("Send it as", f.scheme.content), f.lines[f.user], f.lines[f.header])
+	f.token.Password, f.command.PlaceHolder = true, "gh auth token"
+	f.source = newChoice(f.arrange, "A token to keep", commandChoice, "OAuth")
+	f.keyInFile = newCheckBox(keyInFileChoice, func(bool) {})
+	f.keyInFile.Checked = f.was.KeyInFile
+	f.add(titled("Use", f.source.content), func() bool { return true })
+	f.add(f.token.line("Token", signInWidth), func() bool { return f.source.chosen == fromKeyring })
+	f.add(f.command.line("Command", signInWidth), func() bool { return f.source.chosen == fromCommand })
+	f.add(f.oauth.content, func() bool { return f.source.chosen == fromOAuth })
+	f.addSchemes()
+	f.add(titled("No keyring?", f.keyInFile), func() bool { return f.source.chosen != fromCommand })
+	focus := f.loadSource()
 	f.arrange()
-	f.refused = func(err error) {
-		f.complain(errors.New(queue.Spell(err, func(queue.Field) string { return "“" + commandChoice + "”" })))
-	}
+	f.refused = func(err error) { f.complain(errors.New(queue.Spell(err, f.spell))) }
 	f.onSubmit("Sign in", func() {
-		if change, valid := f.read(); valid {
-			f.store(func(ctx context.Context) error {
-				return w.outbox.Backends.SignIn(ctx, backend.Origin, change)
-			}, func() {})
+		if f.source.chosen == fromOAuth {
+			f.login(backend.Origin)
+		} else if change, valid := f.read(); valid {
+			f.store(func(ctx context.Context) error { return w.outbox.Backends.SignIn(ctx, backend.Origin, change) }, func() {})
 		}
 	})
-	f.show("Sign in to "+text.Shorten(backend.Title(), 50), fyne.NewSize(760, 320), f.sheet, focus.entry)
+	f.show("Sign in to "+text.Shorten(backend.Title(), 50), fyne.NewSize(820, 520), f.sheet, focus.entry)
+}
+
+func (f *signInForm) add(line fyne.CanvasObject, shownIf func() bool) {
+	f.sheet.Add(line)
+	f.shownIf[line] = shownIf
+}
+
+func (f *signInForm) addSchemes() {
+	var titles []string
+	for _, scheme := range schemeChoices {
+		titles = append(titles, scheme.title)
+	}
+	f.scheme = newChoice(f.arrange, titles...)
+	f.add(titled("Send it as", f.scheme.content), func() bool { return f.source.chosen != fromOAuth })
+	for i, scheme := range schemeChoices {
+		argument := newField(newEntry(), scheme.hint)
+		argument.PlaceHolder, f.arguments = scheme.example, append(f.arguments, argument)
+		if rest, is := strings.CutPrefix(string(f.was.Scheme), scheme.prefix); is && scheme.prefix != "" {
+			f.scheme.choose(i)
+			argument.Text = rest
+		}
+		f.add(argument.line(scheme.argument, signInWidth), func() bool {
+			return f.source.chosen != fromOAuth && f.scheme.chosen == i && scheme.example != ""
+		})
+	}
+}
+
+// loadSource shows the present source, and returns its first field.
+func (f *signInForm) loadSource() *field {
+	switch {
+	case f.was.OAuth != nil:
+		f.source.choose(fromOAuth)
+		return f.oauth.fields["issuer"]
+	case f.was.Command != nil:
+		f.source.choose(fromCommand)
+		f.command.stored = f.was.Command.Line()
+		f.command.Text = f.command.stored
+		return f.command
+	case f.was.IsSet():
+		f.token.PlaceHolder = "Leave empty to keep the present one"
+	}
+	return f.token
 }
 
 func (f *signInForm) arrange() {
-	setVisible(f.lines[f.token], f.source.chosen == fromKeyring)
-	setVisible(f.lines[f.command], f.source.chosen == fromCommand)
-	setVisible(f.lines[f.user], f.scheme.chosen == asBasic)
-	setVisible(f.lines[f.header], f.scheme.chosen == asHeader)
+	for line, shown := range f.shownIf {
+		setVisible(line, shown())
+	}
 	f.sheet.Refresh()
+}
+
+func (f *signInForm) spell(field queue.Field) string {
+	titles := map[queue.Field]string{
+		"token-command": commandChoice, "insecure-storage": "Keep its key in a file", "device-url": "Sign-in URL",
+	}
+	for _, spec := range oauthSpecs {
+		titles[spec.key] = spec.title
+	}
+	return "“" + titles[field] + "”"
 }
 
 // read explains each bad value beside its field.
 func (f *signInForm) read() (change queue.SignIn, valid bool) {
-	var sourceErr, schemeErr error
+	var sourceErr error
 	switch {
-	case f.source.chosen == fromKeyring && (f.token.edited() || f.was.Keyring == ""):
+	case f.source.chosen == fromKeyring && (f.token.edited() || !f.was.IsSet() || f.was.Renews()):
 		change.Token, sourceErr = queue.ParseToken(f.token.Text)
+		change.KeyInFile = f.keyInFile.Checked
 	case f.source.chosen == fromCommand && strings.TrimSpace(f.command.Text) == "":
 		sourceErr = errNeeded
 	case f.source.chosen == fromCommand && f.command.edited():
 		change.Command = queue.ShellCommand(f.command.Text, fromHome(""), os.LookupEnv)
 	}
-	var scheme queue.Scheme
-	switch f.scheme.chosen {
-	case asBasic:
-		if scheme, schemeErr = queue.ParseScheme("basic:" + f.user.Text); schemeErr != nil {
-			schemeErr = errors.New("give a user name, with no colon in it")
-		}
-	case asHeader:
-		scheme, schemeErr = queue.ParseScheme("header:" + f.header.Text)
+	chosen, argument := schemeChoices[f.scheme.chosen], f.arguments[f.scheme.chosen]
+	scheme, schemeErr := queue.ParseScheme(chosen.prefix + argument.Text)
+	if schemeErr != nil && chosen.prefix == "basic:" {
+		schemeErr = errors.New("give a user name, with no colon in it")
 	}
 	change.Scheme = &scheme
 	f.token.explain(sourceErr)
 	f.command.explain(sourceErr)
-	f.user.explain(schemeErr)
-	f.header.explain(schemeErr)
+	argument.explain(schemeErr)
 	return change, sourceErr == nil && schemeErr == nil
+}
+
+// login waits for the user's browser for as long as the dialog stays open.
+func (f *signInForm) login(origin queue.Origin) {
+	login := f.oauth.read()
+	login.KeyInFile = f.keyInFile.Checked
+	login.Prompt = func(page, code string) {
+		note := "Go on in your browser."
+		if code != "" {
+			note = "Enter the code " + code + " at " + page
+		}
+		fyne.Do(func() { f.tell(note, widget.MediumImportance) })
+		desktop.OpenPage(page)
+	}
+	ctx, cancel := context.WithCancel(f.w.ctx)
+	f.closed = cancel
+	f.store(func(context.Context) error {
+		defer cancel()
+		_, err := f.w.outbox.Backends.Login(ctx, origin, login)
+		return err
+	}, func() {})
 }

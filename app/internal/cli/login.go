@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/internal/desktop"
+	"github.com/outbox/outbox/internal/queue"
+)
+
+func (c *cli) loginCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "login URL [flags]",
+		Short: "Sign in to a backend by OAuth 2",
+		Long: `Sign in to a backend by OAuth 2. Outbox then refreshes its token by itself.
+With no flags, it repeats the backend's last sign-in.`,
+		Example: `  outbox backend login https://api.example.com --issuer https://id.example.com --client-id outbox
+  outbox backend login api --issuer https://id.example.com --client-id outbox --device
+  outbox backend login api --token-url https://id.example.com/token --client-id robot \
+    --client-credentials --client-secret-stdin < secret.txt`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeBackends,
+	}
+	client, login, set := queue.OAuth{Grant: queue.Browser}, queue.Login{Prompt: c.promptToSignIn}, cmd.Flags()
+	set.StringVar(&client.Issuer, "issuer", "", "the `URL` of the provider, from which its other URLs are discovered")
+	set.StringVar(&client.ClientID, "client-id", "", "the `ID` under which the provider knows Outbox")
+	scopes := set.StringArray("scope", nil, "a `SCOPE` to ask for")
+	device := set.Bool("device", false, "sign in on another device, with a code")
+	unattended := set.Bool("client-credentials", false, "sign in as the client itself, with no person")
+	readSecret := set.Bool("client-secret-stdin", false, "read the client's secret")
+	set.StringVar(&client.AuthURL, "auth-url", "", "the `URL` of the sign-in page, where there is no discovery")
+	set.StringVar(&client.TokenURL, "token-url", "", "the `URL` that gives tokens, where there is no discovery")
+	set.StringVar(&client.DeviceURL, "device-url", "", "the `URL` that gives device codes, where there is no discovery")
+	addStorageFlag(set, &login.KeyInFile)
+	cmd.MarkFlagsMutuallyExclusive("device", "client-credentials")
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
+		origin, err := c.outbox.Backends.Find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		client.Scopes = strings.Fields(strings.Join(*scopes, " "))
+		switch {
+		case *device:
+			client.Grant = queue.Device
+		case *unattended:
+			client.Grant = queue.ClientCredentials
+		}
+		given := client.Issuer + client.ClientID + client.AuthURL + client.TokenURL + client.DeviceURL
+		if given != "" || len(client.Scopes) > 0 || client.Grant != queue.Browser {
+			login.OAuth = &client
+		}
+		if *readSecret {
+			if login.ClientSecret, err = c.readSecret("Client secret"); err != nil {
+				return err
+			}
+		}
+		return c.login(ctx, origin, login)
+	})
+	return cmd
+}
+
+func (c *cli) login(ctx context.Context, origin queue.Origin, login queue.Login) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	lasts, err := c.outbox.Backends.Login(ctx, origin, login)
+	if err != nil {
+		return err
+	}
+	c.say("signed in to %s", origin.Host())
+	if !lasts {
+		c.say("the server gave no refresh token, so this sign-in will end soon: it may need --scope offline_access")
+	}
+	c.warnOfKeyFile(login.KeyInFile)
+	return nil
+}
+
+func (c *cli) promptToSignIn(page, code string) {
+	if code != "" {
+		c.say("open this page on any device, and enter the code %s\n%s", code, page)
+		return
+	}
+	c.say("sign in with your browser. If it does not open, go to\n%s", page)
+	desktop.OpenPage(page)
+}
+
+func (c *cli) logoutCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "logout NAME",
+		Short:             "Forget a backend's sign-in or token; its settings stay",
+		Example:           "  outbox backend logout api",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeBackends,
+		RunE: c.withOutbox(func(ctx context.Context, args []string) error {
+			origin, err := c.outbox.Backends.Find(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return c.outbox.Backends.SignIn(ctx, origin, queue.SignIn{SignOut: true})
+		}),
+	}
+}

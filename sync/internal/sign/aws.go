@@ -1,0 +1,113 @@
+package sign
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/smithy-go/aws-http-auth/credentials"
+	"github.com/aws/smithy-go/aws-http-auth/sigv4"
+	v4 "github.com/aws/smithy-go/aws-http-auth/v4"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// aws signs with Signature Version 4.
+type aws struct {
+	region, service string
+	keys            credentials.Credentials
+}
+
+func newAWS(region, service, token string) (Signer, error) {
+	s := aws{region: region, service: service}
+	if strings.HasPrefix(token, "{") {
+		_ = json.Unmarshal([]byte(token), &s.keys) // what is wrong leaves a key empty
+	} else {
+		parts := append(strings.SplitN(token, ":", 3), "", "")
+		s.keys = credentials.Credentials{AccessKeyID: parts[0], SecretAccessKey: parts[1], SessionToken: parts[2]}
+	}
+	if s.keys.AccessKeyID == "" || s.keys.SecretAccessKey == "" {
+		return nil, queue.Invalidf(
+			"an AWS token is KEY:SECRET, KEY:SECRET:SESSION, or the JSON of 'aws configure export-credentials'")
+	}
+	return s, nil
+}
+
+func (s aws) Secrets() []string {
+	return slices.DeleteFunc([]string{s.keys.SecretAccessKey, s.keys.SessionToken}, func(v string) bool { return v == "" })
+}
+
+func (s aws) Sign(r *http.Request, m Message) error {
+	if r.URL.Query().Has("X-Amz-Signature") { // it is presigned, and a second signature would be refused
+		return nil
+	}
+	sum, err := m.Body.SHA256()
+	if err != nil {
+		return err
+	}
+	isS3 := s.service == "s3"
+	if isS3 {
+		r.URL = new(*r.URL)
+		r.URL.RawPath = escapePath(r.URL.Path)
+	}
+	r.Header.Del("X-Amz-Security-Token")
+	r.Header.Del("X-Amz-Content-Sha256")
+	// The server signs a run of spaces in a value as one space, and the library does not.
+	signed := r.Clone(r.Context())
+	for _, values := range signed.Header {
+		for i, value := range values {
+			values[i] = strings.Join(strings.Fields(value), " ")
+		}
+	}
+	err = sigv4.New(func(o *v4.SignerOptions) {
+		o.DisableDoublePathEscape, o.AddPayloadHashHeader = isS3, true
+	}).SignRequest(&sigv4.SignRequestInput{
+		Request: signed, PayloadHash: sum, Credentials: s.keys, Region: s.region, Service: s.service, Time: m.Time,
+	})
+	for _, name := range []string{"Authorization", "X-Amz-Date", "X-Amz-Security-Token", "X-Amz-Content-Sha256"} {
+		r.Header[name] = signed.Header[name]
+	}
+	return err
+}
+
+// escapePath spells a path as S3 does before it checks the signature: with all but the unreserved characters escaped.
+func escapePath(path string) string {
+	return strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(path))
+}
+
+// Refusal is why AWS, or a server like it, has refused a signature.
+type Refusal int
+
+// The refusals.
+const (
+	NotRefused Refusal = iota
+	WrongKey
+	ExpiredSession
+	WrongTime
+)
+
+var refusals = map[Refusal]*regexp.Regexp{
+	WrongKey: regexp.MustCompile(
+		`\b(InvalidAccessKeyId|InvalidClientTokenId|UnrecognizedClientException|SignatureDoesNotMatch)\b`),
+	ExpiredSession: regexp.MustCompile(
+		`\b(ExpiredToken(Exception)?|TokenRefreshRequired|InvalidToken(Id)?)\b|security token included in the request is`),
+	WrongTime: regexp.MustCompile(`\b(RequestTimeTooSkewed|RequestExpired)\b|Signature (expired|not yet current)`),
+}
+
+// AWSRefusal reads an answer. AWS gives 400 or 403 where others give 401, with the code in the body or in a header.
+func AWSRefusal(answer queue.Answer) Refusal {
+	if answer.Status != http.StatusBadRequest && answer.Status != http.StatusForbidden {
+		return NotRefused
+	}
+	said := answer.Header.Get("X-Amzn-Errortype") + " " + answer.Header.Get("X-Minio-Error-Code") + " " +
+		string(answer.Body[:min(len(answer.Body), 1<<10)])
+	for _, refusal := range []Refusal{WrongTime, ExpiredSession, WrongKey} {
+		if refusals[refusal].MatchString(said) {
+			return refusal
+		}
+	}
+	return NotRefused
+}
