@@ -9,7 +9,7 @@ const (
 	backendColumns = "origin, name, probe, concurrency, rate, key_header, relay_key, credential, " +
 		"accepted, hold_until, failures, failing_items, trips, trial_at, attempts, " +
 		"token_failures, token_cause, token_retry_at, relay_wait_ns, relay_ordered, relay_port, relay_pages, " +
-		"auth_status, proxy"
+		"auth_status, proxy, upload, limit_rate"
 	defaultProxy = "coalesce((SELECT value FROM settings WHERE key = '" + config.ProxyKey + "'), '')"
 	// A sign-out is over as soon as its item is no longer paused, however that came about.
 	selectBackends = "SELECT " + backendColumns +
@@ -28,7 +28,7 @@ func backendFields(b *queue.Backend) args {
 		&b.Breaker.Failures, asJSON(&b.Breaker.Items), &b.Breaker.Trips, (*millis)(&b.Breaker.TrialAt),
 		&b.Attempts, &b.TokenFailure.Count, &b.TokenFailure.Cause, (*millis)(&b.TokenFailure.RetryAt),
 		(*int64)(&b.Relay.Wait), &b.Relay.Ordered, &b.Relay.Port, &b.Relay.Pages,
-		&b.AuthStatus, (*string)(&b.Proxy), (*int64)(&b.SignedOut),
+		&b.AuthStatus, (*string)(&b.Proxy), (*string)(&b.Upload), &b.LimitRate, (*int64)(&b.SignedOut),
 	}
 }
 
@@ -51,13 +51,16 @@ func (s Snapshot) Backend(origin queue.Origin) (queue.Backend, error) {
 type Intake struct {
 	Accepted  int64
 	KeyHeader string
+	Upload    queue.Protocol
 	Out       bool // one of its routes is
 }
 
 // Intake is on the path of every request, for which [Snapshot.Backend] reads too much.
 func (s Snapshot) Intake(origin queue.Origin) (in Intake, err error) {
-	err = s.scan(`SELECT coalesce(accepted, 0), coalesce(key_header, ''), EXISTS (SELECT 1 FROM outages WHERE origin = ?1)
-		FROM (SELECT 1) LEFT JOIN backends ON origin = ?1`, args{string(origin)}, &in.Accepted, &in.KeyHeader, &in.Out)
+	err = s.scan(`SELECT coalesce(accepted, 0), coalesce(key_header, ''), coalesce(upload, ''),
+		EXISTS (SELECT 1 FROM outages WHERE origin = ?1)
+		FROM (SELECT 1) LEFT JOIN backends ON origin = ?1`, args{string(origin)}, &in.Accepted, &in.KeyHeader,
+		(*string)(&in.Upload), &in.Out)
 	return in, err
 }
 

@@ -168,6 +168,9 @@ func (tx *Tx) Update(it queue.Item) error {
 		return nil
 	}
 	tx.finished = append(tx.finished, it.ID)
+	if it.State == queue.Cancelled {
+		tx.cancelled = append(tx.cancelled, it.ID)
+	}
 	return tx.reorder(it)
 }
 

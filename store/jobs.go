@@ -88,9 +88,9 @@ func (s Snapshot) LatestRuns(job string, limit int) ([]queue.Item, error) {
 
 // SetConditions gives the unfinished uploads of a folder job its conditions.
 func (tx *Tx) SetConditions(job string, conditions queue.Conditions) error {
-	return tx.exec(`UPDATE items INDEXED BY items_state SET conditions = ?1
+	return tx.exec(`UPDATE items INDEXED BY items_state SET conditions = ?1 | (conditions & ?3)
 		WHERE state IN ('pending', 'running', 'paused', 'failed')
-		AND job = ?2 AND kind = 'request' AND conditions <> ?1`, conditions, job)
+		AND job = ?2 AND kind = 'request' AND conditions & ~?3 <> ?1`, conditions, job, queue.LargeSlot)
 }
 
 // PutJob saves a job.

@@ -26,6 +26,7 @@ type Tx struct {
 	Snapshot
 	finished     idList   // items whose bodies are no longer needed
 	childrenSeen int      // of how many of those the children have been listed
+	cancelled    idList   // those of them that were cancelled, and whose uploads have not been listed
 	freed        []string // body files to delete once the commit has made them unwanted
 }
 

@@ -21,6 +21,8 @@ func OfBackend(b *queue.BackendSettings) []Setting {
 		Bind("rate", &b.Rate, Optional(parseRate), FormatRate),
 		Bind("attempts", &b.Attempts, Optional(parseAttempts), FormatAttempts),
 		Bind("idempotency-header", &b.KeyHeader, Optional(queue.ParseHeaderName), Verbatim),
+		Bind("upload", &b.Upload, queue.ParseProtocol, queue.Protocol.String),
+		Bind("limit-rate", &b.LimitRate, Optional(parseBandwidth), formatBandwidth),
 		Bind("auth-status", &b.AuthStatus, Optional(parseAuthStatus), formatOptional),
 		Bind("proxy", &b.Proxy, Optional(queue.ParseProxy), Verbatim),
 	}

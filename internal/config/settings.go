@@ -61,7 +61,8 @@ type Settings struct {
 	NoticeCommand  string // a shell line that hears of each notice; empty for none
 	API            API
 	Proxy          queue.Proxy
-	Held           bool // nothing is sent until the user releases it
+	UploadLimit    int64 // bytes a second, of all bodies together; zero for no limit
+	Held           bool  // nothing is sent until the user releases it
 }
 
 // Defaults are in force wherever the user has set nothing.
@@ -91,6 +92,7 @@ func (s *Settings) All() []Setting {
 		Bind("notices", &s.Notices, parseSwitch, formatSwitch),
 		Bind("notices.command", &s.NoticeCommand, parseLine, Verbatim),
 		Bind(APIKey, &s.API, parseAPI, API.String),
+		Bind("upload.limit", &s.UploadLimit, parseBandwidth, formatBandwidth),
 		Bind(ProxyKey, &s.Proxy, queue.ParseProxy, Verbatim),
 	})
 }

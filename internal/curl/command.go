@@ -5,6 +5,8 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,9 +86,12 @@ func (c *Command) Notes() []string { return c.flags.notes }
 
 func (c *Command) apply(d *queue.Draft) (err error) {
 	f := c.flags
-	d.URL, err = c.target(cmp.Or(c.url, d.URL))
-	if err != nil {
+	var appended string
+	if d.URL, appended, err = c.target(cmp.Or(c.url, d.URL)); err != nil {
 		return err
+	}
+	if c.body != nil {
+		d.File = c.fileInfo(appended)
 	}
 	switch {
 	case f.method != "":
@@ -121,6 +126,22 @@ func (c *Command) apply(d *queue.Draft) (err error) {
 		return err
 	}
 	return c.applyMaxTime(d)
+}
+
+// fileInfo describes the file of --upload-file. It is nil for any other body.
+func (c *Command) fileInfo(appended string) *queue.FileInfo {
+	switch uploads := c.flags.uploads; {
+	case len(uploads) == 0:
+		return nil
+	case uploads[0] == "-":
+		return new(queue.FileInfo)
+	default:
+		file := &queue.FileInfo{Name: queue.Bytes(filepath.Base(uploads[0])), Appended: appended}
+		if info, err := os.Stat(uploads[0]); err == nil {
+			file.ModTime = info.ModTime()
+		}
+		return file
+	}
 }
 
 func (c *Command) applyMaxTime(d *queue.Draft) error {

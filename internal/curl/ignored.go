@@ -35,7 +35,7 @@ var leftOut = map[string]string{
 		http1.0/0 http2-prior-knowledge http3 http3-only ipv4/4 ipv6/6 local-port= alt-svc= hsts= noproxy=
 		tlsv1.3 tls-max= ciphers= tls13-ciphers= curves= engine= ssl-auto-client-cert capath= pass=
 		proxy-user/U= proxy-header=`,
-	"Outbox paces requests by its own settings": `limit-rate= rate=`,
+	"Outbox paces requests by their backend's settings": `limit-rate= rate=`,
 }
 
 // unsupported lists the flags without which a request would go elsewhere, say something else or be less safe,

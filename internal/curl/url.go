@@ -72,11 +72,11 @@ func (c *Command) checkClearText(d *queue.Draft) error {
 	return nil
 }
 
-// target adds to a URL what the flags put there.
-func (c *Command) target(raw string) (string, error) {
+// target adds to a URL what the flags put there. appended is a file's name, if that was added to the path.
+func (c *Command) target(raw string) (whole, appended string, _ error) {
 	u, err := queue.ParseURL(raw)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	if !c.flags.pathAsIs && strings.Contains(u.Path, "/.") {
 		u = u.ResolveReference(&url.URL{})
@@ -84,7 +84,8 @@ func (c *Command) target(raw string) (string, error) {
 	folder := cmp.Or(u.EscapedPath(), "/")
 	if uploads := c.flags.uploads; len(uploads) > 0 && uploads[0] != "-" && strings.HasSuffix(folder, "/") {
 		name := filepath.Base(uploads[0])
-		u.Path, u.RawPath = cmp.Or(u.Path, "/")+name, folder+strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
+		appended = strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
+		u.Path, u.RawPath = cmp.Or(u.Path, "/")+name, folder+appended
 	}
 	for _, query := range c.query {
 		if u.RawQuery != "" && query != "" && !strings.HasSuffix(u.RawQuery, "&") {
@@ -92,5 +93,5 @@ func (c *Command) target(raw string) (string, error) {
 		}
 		u.RawQuery += query
 	}
-	return u.String(), nil
+	return u.String(), appended, nil
 }

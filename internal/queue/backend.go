@@ -45,7 +45,9 @@ type BackendSettings struct {
 	Rate        float64 // requests a second
 	KeyHeader   string
 	Attempts    int // in place of those of each kind's policy
-	AuthStatus  int // a status besides 401 by which it refuses a token
+	Upload      Protocol
+	LimitRate   int64 // bytes a second, of all bodies together
+	AuthStatus  int   // a status besides 401 by which it refuses a token
 	Proxy       Proxy
 
 	Relay    Relay

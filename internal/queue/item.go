@@ -44,6 +44,9 @@ type Lane struct {
 	OwnAuth    string // see [OwnAuth]
 }
 
+// IsLarge reports whether the lane is of requests with large bodies.
+func (l Lane) IsLarge() bool { return l.Conditions&LargeSlot != 0 }
+
 // Item is one piece of work with its retry record.
 type Item struct {
 	ID ID

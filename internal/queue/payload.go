@@ -45,6 +45,7 @@ type Payload struct {
 
 // Progress is how far an upload has come. Total is zero once it has ended.
 type Progress struct {
-	ID          ID
-	Sent, Total int64
+	ID             ID
+	Sent, Total    int64
+	BytesPerSecond int64 // zero unless it is under way
 }

@@ -26,6 +26,7 @@ type Request struct {
 	Expect   string        // text that a 2xx must hold to count
 	Timeout  time.Duration // the longest stall; zero for the default
 	Unsigned bool          // it never gets its backend's credential
+	File     *FileInfo     // set if its body is a file, which goes by its backend's [Protocol]
 
 	// A request with uses is stored with its {{names}}, and filled in whenever it is sent or shown.
 	Uses         map[string]Use
@@ -110,6 +111,7 @@ type requestSpec struct {
 	Expect    []byte              `json:"expect,omitempty"`
 	TimeoutMS int64               `json:"timeout_ms,omitempty"`
 	Unsigned  bool                `json:"unsigned,omitempty"`
+	File      *FileInfo           `json:"file,omitempty"`
 
 	URL          string         `json:"url,omitempty"` // with its names, if it has uses
 	Uses         map[string]Use `json:"uses,omitempty"`
@@ -122,7 +124,7 @@ func (r Request) Spec() ([]byte, error) {
 	spec := requestSpec{
 		Header: convertValues[[]byte](r.Header), TLS: r.TLS, Key: []byte(r.Key),
 		OKOn: r.OKOn, Expect: []byte(r.Expect), TimeoutMS: r.Timeout.Milliseconds(), Unsigned: r.Unsigned,
-		Uses: r.Uses, Spots: r.Spots, ReplaceLater: r.ReplaceLater,
+		File: r.File, Uses: r.Uses, Spots: r.Spots, ReplaceLater: r.ReplaceLater,
 	}
 	if len(r.Uses) > 0 {
 		spec.URL = r.URL
@@ -138,7 +140,7 @@ func RequestOf(it Item, p Payload) (Request, error) {
 	}
 	return Request{
 		Method: it.Method, URL: cmp.Or(spec.URL, it.URL), Header: convertValues[string](spec.Header),
-		TLS: spec.TLS, Key: string(spec.Key), Unsigned: spec.Unsigned,
+		TLS: spec.TLS, Key: string(spec.Key), Unsigned: spec.Unsigned, File: spec.File,
 		OKOn: spec.OKOn, Expect: string(spec.Expect), Timeout: time.Duration(spec.TimeoutMS) * time.Millisecond,
 		Uses: spec.Uses, Spots: spec.Spots, ReplaceLater: spec.ReplaceLater,
 	}, nil

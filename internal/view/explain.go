@@ -20,6 +20,7 @@ type Surroundings struct {
 	Outage   *queue.Outage
 	Ahead    *queue.Item // the oldest unfinished item of its group, if that is another
 	Parent   *queue.Item // one that it waits for
+	Progress Progress    // of its upload: as the sender reports it, or else as it was recorded
 }
 
 // Explain makes the view of an item. Its reason, next time and detail are worked out on reading,
@@ -28,6 +29,9 @@ func (s Surroundings) Explain(it queue.Item, now time.Time) Item {
 	switch it.State {
 	case queue.Pending:
 		s.explainPending(&it, now)
+		if s.Progress.Sent > 0 {
+			it.Detail += " The server has " + s.Progress.Brief() + "."
+		}
 	case queue.Running:
 		it.Detail = s.explainRunning(it)
 	case queue.Paused, queue.Failed, queue.Done, queue.Cancelled:
@@ -38,7 +42,7 @@ func (s Surroundings) Explain(it queue.Item, now time.Time) Item {
 		Method: it.Method, URL: secret.MaskURL(it.URL),
 		State: it.State, Reason: it.Reason, Detail: it.Detail, Failure: it.Failure, Attempts: it.Attempts, Claim: it.Claim,
 		CreatedAt: it.CreatedAt, TriedAt: it.TriedAt, NextAt: it.NextAt, ExpiresAt: it.ExpiresAt, FinishedAt: it.FinishedAt,
-		subject: it.Subject, secretURL: it.URL, wording: s.Kinds[it.Kind].Wording,
+		Progress: s.Progress, subject: it.Subject, secretURL: it.URL, wording: s.Kinds[it.Kind].Wording,
 	}
 }
 
@@ -46,6 +50,8 @@ func (s Surroundings) explainRunning(it queue.Item) string {
 	switch {
 	case s.NoSender:
 		return "Outbox ended in the middle of a try, and will see to it when it starts again."
+	case s.Progress.Total > 0:
+		return "Being sent to " + s.Backend.Title() + ": " + s.Progress.String() + "."
 	case s.Kinds[it.Kind].Wording == queue.AsSent:
 		return "Being sent to " + s.Backend.Title() + "."
 	}

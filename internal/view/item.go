@@ -28,6 +28,7 @@ type Item struct {
 	Failure  queue.Failure
 	Attempts int // failures spent since the last Retry
 	Claim    int // how often it was started
+	Progress Progress
 
 	CreatedAt, TriedAt, NextAt, ExpiresAt, FinishedAt time.Time
 

@@ -70,7 +70,7 @@ func (s Status) Stalled(now time.Time) []Wait {
 
 // Notes says, a line each, why work is not moving and what else is wrong.
 func (s Status) Notes(now time.Time) []string {
-	notes := s.WaitNotes(now)
+	notes := append(s.Sender.ProgressNotes(), s.WaitNotes(now)...)
 	notes = append(notes, s.FailingNotes(now)...)
 	if s.Sender.Warning != "" {
 		notes = append(notes, s.Sender.Warning)

@@ -72,6 +72,7 @@ CREATE INDEX parents_parent ON parents (parent, met);
 CREATE TRIGGER item_pruned AFTER DELETE ON items BEGIN
     DELETE FROM long_answers WHERE item = old.id;
     DELETE FROM parents WHERE child = old.id;
+    DELETE FROM uploads WHERE item = old.id;
 END;
 
 -- How each item stood when it stopped. A finished item never changes, so its event holds no more than it must.
@@ -110,3 +111,31 @@ CREATE TABLE sealed (
     secret BLOB NOT NULL, -- what the user gave: a token, or an OAuth client's secret
     tokens BLOB           -- what an OAuth server gave last
 ) STRICT;
+
+ALTER TABLE backends ADD COLUMN upload     TEXT    NOT NULL DEFAULT '';
+ALTER TABLE backends ADD COLUMN limit_rate INTEGER NOT NULL DEFAULT 0;
+
+-- 128 in an item's conditions marks a request with a large body.
+UPDATE items SET conditions = conditions | 128
+    WHERE kind = 'request' AND finished_at IS NULL AND id IN (SELECT item FROM payloads WHERE body_size >= 1048576);
+
+-- What a server holds of an item's body, and for S3 the parts of that.
+CREATE TABLE uploads (
+    item     INTEGER PRIMARY KEY,
+    subject  TEXT    NOT NULL,
+    url      TEXT    NOT NULL,
+    sent     INTEGER NOT NULL,
+    total    INTEGER NOT NULL,
+    furthest INTEGER NOT NULL,
+    undo     BLOB
+) STRICT;
+CREATE TABLE upload_parts (
+    item   INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    etag   TEXT    NOT NULL,
+    PRIMARY KEY (item, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TRIGGER upload_removed AFTER DELETE ON uploads BEGIN
+    DELETE FROM upload_parts WHERE item = old.item;
+END;

@@ -268,6 +268,15 @@ components:
         group: *text
         method: *text
         url: *text
+        progress: &progress
+          type: object
+          nullable: true
+          description: How far an upload has come. In a status, all that are under way together
+          required: [sent, total, bytes_per_second]
+          properties:
+            sent: { type: integer, format: int64 }
+            total: { type: integer, format: int64 }
+            bytes_per_second: { type: integer, format: int64 }
     Details:
       allOf:
         - $ref: "#/components/schemas/Item"
@@ -346,6 +355,7 @@ components:
         causes: &causes { type: array, items: { $ref: "#/components/schemas/Cause" } }
         failing: *causes
         oldest_waiting_at: *time
+        progress: *progress
     Cause:
       type: object
       description: Items that have failed in the same way

@@ -82,6 +82,8 @@ var backendUsage = map[string]string{
 	"rate":               "start at most `N/s` requests, or N/min, or off",
 	"attempts":           "pause its items after `N` failures in a row, or unlimited (default: as in config)",
 	"idempotency-header": "the `NAME` of the header for idempotency keys (default Idempotency-Key)",
+	"upload":             "`HOW` it takes files: plain (the default), s3 or tus",
+	"limit-rate":         "send it at most this many `BYTES` a second, such as 500k, or off",
 	"auth-status":        "a `STATUS`, such as 403, to treat as a 401",
 	"proxy":              "its `PROXY`: system, off, or an http, https or socks5 URL (default: as in config)",
 }

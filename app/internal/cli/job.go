@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -21,8 +22,13 @@ func (c *cli) jobCommand() *cobra.Command {
 			RunE: c.withOutbox(func(ctx context.Context, args []string) error { return act(ctx, args[0]) }),
 		}
 	}
-	var wait bool
+	var wait, verify bool
 	run := onJob("run", "Run a job now, and print its item's id", func(ctx context.Context, name string) error {
+		if verify {
+			if err := c.verify(ctx, name); err != nil {
+				return err
+			}
+		}
 		id, err := c.outbox.Jobs.Run(ctx, name)
 		if err != nil {
 			return err
@@ -30,6 +36,8 @@ func (c *cli) jobCommand() *cobra.Command {
 		return c.queued(ctx, id, wait)
 	})
 	run.Flags().BoolVar(&wait, "wait", false, "wait, and print the end of its output in place of the id")
+	run.Flags().BoolVar(&verify, "verify", false,
+		"first compare a folder with its server, and queue what is missing there")
 
 	return parent(&cobra.Command{
 		Use:     "job",
@@ -81,7 +89,12 @@ func jobFlags(cmd *cobra.Command) *taskFlags {
 	return flags
 }
 
-func (f *taskFlags) applyToJob(job *task.Job, command []string) error {
+func (c *cli) applyToJob(ctx context.Context, f *taskFlags, job *task.Job, command []string) error {
+	typed := f.set.Lookup("to").Value
+	to, err := c.outbox.Backends.ExpandS3(ctx, typed.String())
+	if err := cmp.Or(err, typed.Set(to)); err != nil {
+		return err
+	}
 	if f.set.Changed("every") {
 		job.Schedule = schedule.Schedule{}
 	} else if f.set.Changed("cron") {
@@ -121,7 +134,7 @@ func (c *cli) jobAddCommand() *cobra.Command {
 				return err
 			}
 		}
-		if err := flags.applyToJob(&job, args[1:]); err != nil {
+		if err := c.applyToJob(ctx, flags, &job, args[1:]); err != nil {
 			return err
 		}
 		if *dryRun {
@@ -155,7 +168,7 @@ func (c *cli) jobEditCommand() *cobra.Command {
 			return err
 		}
 		job = job.Revealed()
-		if err := flags.applyToJob(&job.Job, args[1:]); err != nil {
+		if err := c.applyToJob(ctx, flags, &job.Job, args[1:]); err != nil {
 			return err
 		}
 		if err := c.outbox.Jobs.Edit(ctx, job.Job); err != nil {

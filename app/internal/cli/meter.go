@@ -71,7 +71,7 @@ func (m *meter) draw(to io.Writer) {
 			bar = newBar(to, *now)
 		}
 		drawn = *now
-		bar.Describe(text.Shorten(now.label, 44))
+		bar.Describe(text.Shorten(now.label, 56))
 		_ = bar.Set64(now.done)
 	}
 }
@@ -99,7 +99,7 @@ func (m *meter) waiting(w view.WaitResult) {
 	for _, id := range slices.Sorted(maps.Keys(w.Status.Sender.Uploads)) {
 		if len(w.Items) == 0 || slices.ContainsFunc(w.Items, func(it view.Item) bool { return it.ID == id }) {
 			upload := w.Status.Sender.Uploads[id]
-			m.latest.Store(&reading{"Sending " + id.String(), upload.Sent, upload.Total, true})
+			m.latest.Store(&reading{id.String() + ": " + view.ProgressOf(upload).String(), upload.Sent, upload.Total, false})
 			return
 		}
 	}

@@ -28,7 +28,8 @@ func (c *cli) rootCommand() *cobra.Command {
 			c.waitCommand(), c.watchCommand(), c.windowCommand(),
 		}},
 		{"Step in:", []*cobra.Command{
-			c.retryCommand(), c.cancelCommand(), c.editCommand(), c.flushCommand(), c.holdCommand(), c.releaseCommand(),
+			c.retryCommand(), c.cancelCommand(), c.resolveCommand(), c.editCommand(),
+			c.flushCommand(), c.holdCommand(), c.releaseCommand(),
 		}},
 		{"Run and set up Outbox:", []*cobra.Command{
 			c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand(), c.autostartCommand(),

@@ -79,6 +79,7 @@ request is sent. Flags that change nothing here, such as -s, -f, -L and --retry,
 are accepted. So are those such as -o, with a note that they were left out.`,
 		Example: `  outbox send --json '{"title":"x"}' https://api.example.com/v1/notes
   outbox send -T report.pdf -u me:secret https://dav.example.com/reports/
+  outbox send -T video.mp4 s3://bucket/videos/
   outbox send --group sensor-7 --replace -d level=3 https://api.example.com/level
   outbox send --use id=a001:/id -X DELETE 'https://api.example.com/v1/notes/{{id}}'
   outbox send --wait https://api.example.com/v1/notes/1`,
@@ -89,7 +90,12 @@ are accepted. So are those such as -o, with a note that they were left out.`,
 	uses := map[string]queue.Use{}
 	afterFlag(cmd.Flags(), &after)
 	useFlag(cmd.Flags(), uses)
-	cmd.RunE = c.withOutbox(func(ctx context.Context, urls []string) error {
+	cmd.RunE = c.withOutbox(func(ctx context.Context, urls []string) (err error) {
+		for i, typed := range urls {
+			if urls[i], err = c.outbox.Backends.ExpandS3(ctx, typed); err != nil {
+				return err
+			}
+		}
 		command, err := flags.curl.Command(urls, c.in, flags.key)
 		if err != nil {
 			return err

@@ -49,7 +49,7 @@ func othersMay(permissions os.FileMode, path string) bool {
 
 func checkDisk(dir home.Dir) Finding {
 	folder := nearestExisting(dir.String())
-	free, err := roomToWrite(folder)
+	free, _, err := home.DiskRoom(folder)
 	if err != nil {
 		return found(Problem, "Outbox cannot write in %s: %s.", folder, err).
 			cure("Make it a folder that you can write in, or name another in OUTBOX_HOME.")

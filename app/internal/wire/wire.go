@@ -24,7 +24,15 @@ type Status struct {
 	Causes    []Cause             `json:"causes"`
 	Failing   []Cause             `json:"failing"`
 
-	OldestWaitingAt *string `json:"oldest_waiting_at"`
+	OldestWaitingAt *string   `json:"oldest_waiting_at"`
+	Progress        *Progress `json:"progress"`
+}
+
+// Progress is how far an upload has come.
+type Progress struct {
+	Sent           int64 `json:"sent"`
+	Total          int64 `json:"total"`
+	BytesPerSecond int64 `json:"bytes_per_second"`
 }
 
 // Cause is a set of items that have failed in the same way.
@@ -56,6 +64,7 @@ func NewStatus(s view.Status) Status {
 		Summary: s.Summary(), Waiting: s.Counts.Waiting(), Attention: s.Counts.Attention(), Counts: counts,
 		Engine: s.Sender.Resident, Held: s.Held, Fault: orNull(s.Sender.Fault),
 		Causes: newCauses(s.Causes), Failing: newCauses(s.Failing), OldestWaitingAt: stamp(s.OldestWaitingAt),
+		Progress: orNull(Progress(s.Sender.Progress())),
 	}
 }
 
@@ -79,6 +88,7 @@ type Item struct {
 	Group      *string        `json:"group"`
 	Method     *string        `json:"method"`
 	URL        *string        `json:"url"`
+	Progress   *Progress      `json:"progress"`
 }
 
 // NewItem converts an item.
@@ -89,6 +99,7 @@ func NewItem(it view.Item) Item {
 		Attempts: it.Attempts, Tries: it.Claim, CreatedAt: stamp(it.CreatedAt), NextAt: stamp(it.NextAt),
 		ExpiresAt: stamp(it.ExpiresAt), FinishedAt: stamp(it.FinishedAt),
 		Backend: orNull(it.Origin), Group: orNull(it.Group), Method: orNull(it.Method), URL: orNull(it.URL),
+		Progress: orNull(Progress(it.Progress)),
 	}
 }
 
@@ -134,6 +145,8 @@ type Backend struct {
 	Auth              string             `json:"auth"`
 	TokenSource       *queue.TokenSource `json:"token_source"`
 	AuthStatus        *int               `json:"auth_status"`
+	Upload            string             `json:"upload"`
+	LimitRate         *int64             `json:"limit_rate"`
 	Proxy             *queue.Proxy       `json:"proxy"`
 	Waiting           int                `json:"waiting"`
 	Attention         int                `json:"attention"`
@@ -169,7 +182,7 @@ func NewBackend(b view.Backend, api config.API, now time.Time) Backend {
 		URL: b.Origin, Name: orNull(b.Name), Probe: orNull(b.Probe), Concurrency: b.Slots(), Rate: orNull(b.Rate),
 		IdempotencyHeader: b.IdempotencyHeader(), Waiting: b.Counts.Waiting(), Attention: b.Counts.Attention(),
 		Attempts: Attempts(b.Attempts), Auth: b.Credential.Scheme.String(), TokenSource: orNull(b.Credential.Source()),
-		AuthStatus: orNull(b.AuthStatus), Proxy: orNull(b.Proxy),
+		AuthStatus: orNull(b.AuthStatus), Proxy: orNull(b.Proxy), Upload: b.Upload.String(), LimitRate: orNull(b.LimitRate),
 		Reason: orNull(wait.Reason), Detail: orNull(wait.Detail()), NextAt: stamp(wait.Until),
 		RelayURL: orNull(api.RelayURL(b.Backend)), RelayWait: relayWait, RelayOrdered: b.Relay.Ordered,
 		RelayPort: orNull(b.Relay.Port), AllowOrigin: strings.Fields(b.Relay.Pages),

@@ -16,6 +16,7 @@ import (
 	"github.com/outbox/outbox/sync/internal/ping"
 	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/request"
+	"github.com/outbox/outbox/sync/internal/upload"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -35,8 +36,9 @@ func (k *kinds) handlers() (work.Handlers, engine.Client) {
 	client := request.NewClient(k.db.Dir, k.db.Store)
 	client.Dial = k.world.Dial
 	k.client.Store(client)
+	files := upload.Sender{DB: k.db, Client: client}
 	handlers := work.Handlers{
-		queue.KindRequest: request.Handler{Client: client, Callers: &k.callers},
+		queue.KindRequest: request.Handler{Client: client, Callers: &k.callers, SendFile: files.Send},
 		queue.KindCommand: command.New(k.db, client, k.world.Network.Up),
 		queue.KindExport:  export.New(k.db.Store, client),
 		queue.KindFolder:  folder.NewScanner(k.db),

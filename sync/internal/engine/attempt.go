@@ -3,19 +3,13 @@ package engine
 import (
 	"context"
 	"fmt"
-	"math"
-	"sync/atomic"
 	"time"
 
-	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/work"
 )
-
-// progressEvery is how often an upload's progress is passed on.
-const progressEvery = 200 * time.Millisecond
 
 // attempt is one try at an item, from its claim until its result is recorded.
 type attempt struct {
@@ -88,29 +82,4 @@ func (e *Engine) running() []*attempt {
 		}
 	}
 	return running
-}
-
-// progressReporter passes an attempt's progress on, once in each progressEvery at most.
-type progressReporter struct {
-	observer Observer
-	id       queue.ID
-	start    time.Time
-	period   atomic.Int64 // the number of the last period in which it reported
-}
-
-func (r *progressReporter) report(sent, total int64) {
-	last, period := r.period.Load(), int64(time.Since(r.start)/progressEvery)
-	if period <= last {
-		return
-	}
-	if r.period.CompareAndSwap(last, period) {
-		r.observer.Progress(queue.Progress{ID: r.id, Sent: sent, Total: total})
-	}
-}
-
-// end withdraws what was reported, and lets nothing more through.
-func (r *progressReporter) end() {
-	if last := r.period.Swap(math.MaxInt64); last > 0 {
-		r.observer.Progress(queue.Progress{ID: r.id})
-	}
 }

@@ -12,7 +12,7 @@ import (
 
 // met reports whether conditions hold. The machine is not asked until some work has any.
 func (p *pass) met(conditions queue.Conditions) bool {
-	if conditions == 0 {
+	if conditions&^queue.LargeSlot == 0 {
 		return true
 	}
 	if p.unmet == nil {

@@ -73,7 +73,7 @@ func (p *pass) findCandidates(lanes []queue.Lane, running []*attempt) (candidate
 		if outage := p.ongoingOutage(lane.Route); outage != nil {
 			found, err = p.checkOutage(outage, lanes, g, backend.Backend)
 		} else {
-			found, err = p.pick(lane, g, p.room(g, lane.Kind))
+			found, err = p.pick(lane, g, p.room(g, lane))
 		}
 		if err != nil {
 			return candidates{}, err
@@ -89,6 +89,12 @@ func (p *pass) findCandidates(lanes []queue.Lane, running []*attempt) (candidate
 
 // fitSlots drops the items for which their backend has no slot, or no room in its rate.
 func (p *pass) fitSlots(items []queue.Item, g gate, backend queue.Backend) []queue.Item {
+	items = slices.DeleteFunc(items, func(it queue.Item) bool {
+		if it.IsLarge() {
+			g.largeSlots--
+		}
+		return it.IsLarge() && g.largeSlots < 0
+	})
 	wanted := 0
 	for _, it := range items {
 		if p.takesSlot(it.Kind) {

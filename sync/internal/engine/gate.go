@@ -15,6 +15,7 @@ const maxTrialWait = time.Minute
 // gate is what a backend lets through at one moment.
 type gate struct {
 	slots      int                   // that are free
+	largeSlots int                   // of those, how many large bodies may take. They leave one for small requests
 	trial      bool                  // its breaker is open, so only the item with the fewest attempts goes
 	cooling    bool                  // and not even that one yet
 	urgentOnly bool                  // it is under a Retry-After, which only the user overrides
@@ -33,7 +34,7 @@ func (p *pass) gate(b *trackedBackend, running []*attempt) gate {
 		}
 	}
 	g := gate{
-		slots: b.Slots(), trial: b.Breaker.Open(),
+		slots: b.Slots(), largeSlots: max(b.Slots()-1, 1), trial: b.Breaker.Open(),
 		cooling: b.Breaker.TrialAt.After(p.now), urgentOnly: b.HoldUntil.After(p.now),
 	}
 	g.skip = func(it queue.Item) bool {
@@ -47,6 +48,9 @@ func (p *pass) gate(b *trackedBackend, running []*attempt) gate {
 		if p.takesSlot(it.Kind) {
 			g.slots = max(g.slots-1, 0)
 		}
+		if it.IsLarge() {
+			g.largeSlots = max(g.largeSlots-1, 0)
+		}
 		end := it.TriedAt.Add(maxTrialWait)
 		if g.trial && a.trial && end.After(p.now) {
 			g.cooling = true
@@ -56,11 +60,13 @@ func (p *pass) gate(b *trackedBackend, running []*attempt) gate {
 	return g
 }
 
-// room is how many items of a kind the gate has room for.
-func (p *pass) room(g gate, kind queue.Kind) int {
+// room is how many items of a lane the gate has room for.
+func (p *pass) room(g gate, lane queue.Lane) int {
 	room := g.slots
-	if !p.takesSlot(kind) {
-		room = max(maxPerKind-p.perKind[kind], 0)
+	if !p.takesSlot(lane.Kind) {
+		room = max(maxPerKind-p.perKind[lane.Kind], 0)
+	} else if lane.IsLarge() {
+		room = min(room, g.largeSlots)
 	}
 	switch {
 	case g.cooling:

@@ -174,7 +174,7 @@ func (p *pass) pickTestItem(outage *queue.Outage, lanes []queue.Lane, g gate) ([
 	g.skip = func(it queue.Item) bool { return skip(it) || mayHaveReachedServer(it, outage) }
 	var items []queue.Item
 	for _, lane := range lanes {
-		found, err := p.pick(lane, g, min(p.room(g, lane.Kind), 1)*considered)
+		found, err := p.pick(lane, g, min(p.room(g, lane), 1)*considered)
 		if err != nil {
 			return nil, err
 		}

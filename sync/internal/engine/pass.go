@@ -10,6 +10,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/mutate"
+	"github.com/outbox/outbox/sync/internal/pace"
 	"github.com/outbox/outbox/sync/internal/retry"
 )
 
@@ -94,7 +95,7 @@ func (p *pass) run(tx *store.Tx) (err error) {
 	for _, step := range []func() error{
 		p.recoverAtStart, p.followClock, p.followNetwork, p.readOutages,
 		p.recordResults, p.recordProbes, p.recordConditions, p.forgetOldShortage, p.reviveAfterSleep, p.reviveAfterRecovery,
-		p.findAttemptsToStop, p.doWhatIsDue, p.checkChildren, p.rereadOutages, p.endSignOuts,
+		p.findAttemptsToStop, p.doWhatIsDue, p.followUp, p.rereadOutages, p.endSignOuts,
 		p.dispatch,
 		p.saveBackends, p.planNext,
 	} {
@@ -138,6 +139,7 @@ func (e *Engine) apply(ctx context.Context, p *pass) {
 
 	maps.DeleteFunc(e.attempts, func(_ queue.ID, a *attempt) bool { return a.ended })
 	maps.DeleteFunc(e.probes, func(_ queue.Route, p *probe) bool { return p.ended })
+	e.Client.Pacer().SetBandwidth(pace.All, p.settings.UploadLimit)
 	for _, backend := range p.backends {
 		e.Client.Pacer().SetRate(backend.Backend)
 	}
@@ -191,7 +193,7 @@ func (p *pass) planIdle() {
 	}
 }
 
-func (p *pass) checkChildren() error { return mutate.CheckChildren(p.tx, p.now) }
+func (p *pass) followUp() error { return mutate.FollowUp(p.tx, p.now) }
 
 func (p *pass) rules() retry.Rules {
 	return retry.Rules{Now: p.now, Settings: p.settings, Kinds: p.kinds, Jitter: retry.Jitter(p.Random())}

@@ -155,6 +155,11 @@ func (p *pass) findAttemptsToStop() error {
 	}
 	for _, a := range running {
 		it := &a.work.Item
+		if it.IsLarge() { // reading its backend puts a new limit on bandwidth in force
+			if _, err := p.backend(it.Origin); err != nil {
+				return err
+			}
+		}
 		_, stillClaimed := slices.BinarySearch(claimed, it.ID)
 		var deadline time.Time
 		if draining && !it.AtMostOnce && it.Kind != queue.KindPing {

@@ -3,6 +3,7 @@ package folder
 import (
 	"context"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,10 +18,14 @@ type collections struct {
 }
 
 // put sends the file, and again if its collection was missing and has been made.
-func (u upload) put(ctx context.Context) work.Outcome {
+func (u attempt) put(ctx context.Context) work.Outcome {
+	webDAV := u.work.Backend.Upload == ""
+	if at := u.call.File.ModTime; webDAV && at.Unix() > 24*60*60 { // Nextcloud refuses an earlier one
+		u.call.Header.Set("X-Oc-Mtime", strconv.FormatInt(at.Unix(), 10))
+	}
 	madeBefore := u.collections.made.Load()
-	o := u.client.Send(ctx, u.work, u.call)
-	if !lacksParent(o) && !mayLackParent(o) {
+	o := u.resumable.Send(ctx, u.work, u.call)
+	if !webDAV || !lacksParent(o) && !mayLackParent(o) {
 		return o
 	}
 	made := u.makeParent(ctx, u.call.URL)
@@ -46,19 +51,20 @@ func mayLackParent(o work.Outcome) bool {
 }
 
 // makeParent makes the collection that holds a URL, and those above it that are missing.
-func (u upload) makeParent(ctx context.Context, of string) work.Outcome {
+func (u attempt) makeParent(ctx context.Context, of string) work.Outcome {
 	u.collections.making.Lock()
 	defer u.collections.making.Unlock()
 	return u.makeParentLocked(ctx, of)
 }
 
-func (u upload) makeParentLocked(ctx context.Context, of string) work.Outcome {
+func (u attempt) makeParentLocked(ctx context.Context, of string) work.Outcome {
 	address, query := strings.TrimSuffix(fileKey(of), "/"), strings.TrimPrefix(of, fileKey(of))
 	parent := address[:strings.LastIndexByte(address, '/')+1]
 	if len(parent) <= len(u.work.Backend.Origin)+1 {
 		return work.Outcome{Verdict: work.Rejected{}}
 	}
-	mkcol := u.bodiless("MKCOL", parent+query)
+	mkcol := u.call.Related("MKCOL", parent+query)
+	mkcol.Header.Del("X-Oc-Mtime")
 	mkcol.OKOn = []int{http.StatusMethodNotAllowed} // it is there already
 	o := u.client.Send(ctx, u.work, mkcol)
 	if lacksParent(o) {

@@ -67,6 +67,9 @@ func redirect(tx *store.Tx, upload queue.Item, to, relative string, now time.Tim
 	}
 	change := func(d *queue.Draft) error {
 		d.URL = fileURL(*base, relative)
+		if d.File != nil {
+			d.File = fileInfo(to, relative, d.File.ModTime)
+		}
 		d.Header.Del("Authorization")
 		if base.User != nil {
 			password, _ := base.User.Password()

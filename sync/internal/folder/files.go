@@ -9,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -100,7 +101,7 @@ func queueUpload(tx *store.Tx, job task.Job, file *queue.File, c change, body qu
 	if r.Origin, err = r.Normalize(now); err != nil { // which turns the credentials in the job's URL into a header
 		return err
 	}
-	r.URL = c.url
+	r.URL, r.File = c.url, fileInfo(job.Action.(*task.Folder).To, c.Relative, time.Unix(0, c.ModTime))
 	id, err := mutate.InsertRequest(tx, r, now)
 	if err != nil {
 		return err
@@ -117,6 +118,14 @@ func queueUpload(tx *store.Tx, job task.Job, file *queue.File, c change, body qu
 		return nil
 	}
 	return mutate.Replace(tx, older, id, now)
+}
+
+func fileInfo(to, relative string, modified time.Time) *queue.FileInfo {
+	appended := escapePath(relative)
+	if !strings.HasSuffix(fileKey(to), "/") {
+		appended = "/" + appended
+	}
+	return &queue.FileInfo{Name: queue.Bytes(relative), ModTime: modified, Appended: appended}
 }
 
 // fileOf finds the file of which an upload is a version, or nil if another has taken its name.
@@ -163,8 +172,19 @@ func (f files) recordSuccess(ctx context.Context, upload queue.Item, sent queue.
 		if job != nil && job.Kind() == queue.KindFolder {
 			job.LastSuccess = f.db.Now()
 			job.ExpectSuccess(job.LastSuccess)
-			jobErr = tx.PutJob(*job)
+			jobErr = cmp.Or(tx.PutJob(*job), hastenScan(tx, job.Name, job.LastSuccess))
 		}
 		return cmp.Or(fileErr, jobErr)
 	})
+}
+
+// hastenScan shortens the wait of a scan that lacks room, since a finished upload is about to free some.
+func hastenScan(tx *store.Tx, job string, now time.Time) error {
+	scan, err := tx.Run(job)
+	soon := now.Add(time.Second)
+	if scan == nil || scan.State != queue.Pending || !scan.NextAt.After(soon) {
+		return err
+	}
+	scan.DelayUntil(soon, scan.Reason)
+	return tx.Update(*scan)
 }

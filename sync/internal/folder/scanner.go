@@ -8,11 +8,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"time"
 
+	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
@@ -35,8 +37,8 @@ func (h *Scanner) CheckTask(_ context.Context, t task.Task) error {
 	return h.tree(*t.Action.(*task.Folder)).Check()
 }
 
-func (h *Scanner) tree(f task.Folder) *dirwatch.Tree {
-	return dirwatch.New(string(f.Dir), f.Ignore, h.db.Dir)
+func (f files) tree(folder task.Folder) *dirwatch.Tree {
+	return dirwatch.New(string(folder.Dir), folder.Ignore, f.db.Dir)
 }
 
 // Attempt queues an upload for each file that is new or changed. One that cannot be read holds up no other.
@@ -64,6 +66,9 @@ func (h *Scanner) Attempt(ctx context.Context, w work.Work) work.Outcome {
 			continue
 		}
 		waiting, readErr := h.hasUploads(ctx, w.Item.Job)
+		if errors.Is(err, errNoRoom) && (waiting || queued > 0) {
+			return work.Outcome{Verdict: work.NoRoom{}, What: "The disk has no room for more copies until some have been sent"}
+		}
 		if err := cmp.Or(ctx.Err(), listing.Err, err, readErr); err != nil {
 			return failure(ctx, err)
 		}
@@ -81,7 +86,16 @@ func failure(ctx context.Context, err error) work.Outcome {
 	return work.UnlessShort(err, work.Reject(what, "mend that, then retry"))
 }
 
-var errChanged = errors.New("it changed while it was being copied")
+var (
+	errChanged = errors.New("it changed while it was being copied")
+	errNoRoom  = errors.New("the disk of Outbox's data folder has no room for a copy")
+)
+
+// hasRoom leaves a tenth of the disk free, or 1 GiB if that is less. A disk that cannot be asked is taken to have room.
+func (h *Scanner) hasRoom(size int64) bool {
+	free, total, err := home.DiskRoom(h.db.Dir.Bodies())
+	return err != nil || total == 0 || free >= uint64(size)+min(total/10, 1<<30)
+}
 
 // queueAll returns how many uploads it has queued, and the first error.
 func (h *Scanner) queueAll(ctx context.Context, run queue.Item, changed []change) (queued int, first error) {
@@ -123,6 +137,9 @@ func (h *Scanner) queue(ctx context.Context, run queue.Item, c change) (isNew bo
 		if _, err := file.Seek(0, io.SeekStart); err != nil {
 			return false, err
 		}
+	}
+	if !h.hasRoom(c.Size) {
+		return false, fmt.Errorf("%w of %s", errNoRoom, c.Relative)
 	}
 	return h.queueCopy(ctx, run, c, content)
 }

@@ -64,15 +64,15 @@ func (t *tracker) compare(ctx context.Context, l dirwatch.Listing) (changed []ch
 
 // fileURL is where a file goes, spelled as its item will spell it: the credentials in base are not part of it.
 func fileURL(base url.URL, relative string) string {
-	segments := strings.Split(relative, "/")
-	for i, segment := range segments {
-		segments[i] = url.PathEscape(segment)
-	}
-	path := strings.TrimSuffix(base.EscapedPath(), "/") + "/" + strings.Join(segments, "/")
+	path := strings.TrimSuffix(base.EscapedPath(), "/") + "/" + escapePath(relative)
 	if base.RawQuery != "" {
 		path += "?" + base.RawQuery
 	}
 	return string(queue.OriginOf(&base)) + path
+}
+
+func escapePath(relative string) string {
+	return strings.ReplaceAll(url.PathEscape(relative), "%2F", "/")
 }
 
 // fileKey is the name under which a file is recorded. It has no query, so a renewed token makes no file new.

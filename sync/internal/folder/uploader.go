@@ -7,6 +7,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/request"
+	"github.com/outbox/outbox/sync/internal/upload"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -17,19 +18,20 @@ const largeFile = 64 << 10
 type Uploader struct {
 	files
 	client      *request.Client
+	resumable   upload.Sender
 	collections collections
 }
 
 // NewUploader makes an uploader.
 func NewUploader(db *records.DB, client *request.Client) *Uploader {
-	return &Uploader{files: files{db}, client: client}
+	return &Uploader{files: files{db}, client: client, resumable: upload.Sender{DB: db, Client: client}}
 }
 
 // Traits implements [work.Handler].
 func (*Uploader) Traits() queue.Traits { return request.Handler{}.Traits() }
 
-// upload is one attempt to send a file.
-type upload struct {
+// attempt is one try at a file.
+type attempt struct {
 	*Uploader
 	work work.Work
 	call request.Call
@@ -45,9 +47,13 @@ func (h *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	}
 	file, err := h.of(ctx, w.Item)
 	if err != nil {
-		return unrecorded(ctx, err)
+		return work.Unrecorded(ctx, err)
 	}
-	u := upload{Uploader: h, work: w, call: call, file: file, sum: sumOf(w.Payload.Body)}
+	if call.File == nil { // format 1 queued it
+		call.File = &queue.FileInfo{Name: queue.Bytes(w.Item.Label)}
+	}
+	u := attempt{Uploader: h, work: w, call: call, file: file}
+	u.sum, _ = request.Stored(w.Payload.Body).SHA256() // which is stored
 	o, tag := u.send(ctx)
 	if o.Succeeded() {
 		// If this fails, the next version still knows this one by the sum that was recorded before it was sent.
@@ -57,7 +63,11 @@ func (h *Uploader) Attempt(ctx context.Context, w work.Work) work.Outcome {
 }
 
 // send also returns the server's tag for what it has stored, if that is known.
-func (u upload) send(ctx context.Context) (o work.Outcome, tag string) {
+func (u attempt) send(ctx context.Context) (o work.Outcome, tag string) {
+	protocol := u.work.Backend.Upload
+	if protocol == queue.Tus { // each version is an upload of its own, and replaces nothing
+		return u.resumable.Send(ctx, u.work, u.call), ""
+	}
 	there := remote{own: u.file.Sent}
 	if u.call.Header.Get(queue.GuardHeader) == "*" {
 		u.call.Header.Del(queue.GuardHeader)
@@ -66,10 +76,10 @@ func (u upload) send(ctx context.Context) (o work.Outcome, tag string) {
 		}
 	}
 	if err := u.recordAttempt(ctx, u.work.Item, u.sum, there.own); err != nil {
-		return unrecorded(ctx, err), ""
+		return work.Unrecorded(ctx, err), ""
 	}
 	large := u.call.Body.Len() >= largeFile
-	if there.absent && large {
+	if there.absent && large && protocol == "" {
 		u.makeParent(ctx, u.call.URL) // the answer to the PUT says more than a failure here would
 	}
 	o = u.putIf(ctx, there)
@@ -84,7 +94,7 @@ func (u upload) send(ctx context.Context) (o work.Outcome, tag string) {
 }
 
 // putIf sends the file on the condition that the server's is still as it was seen. Many servers ignore that.
-func (u upload) putIf(ctx context.Context, there remote) work.Outcome {
+func (u attempt) putIf(ctx context.Context, there remote) work.Outcome {
 	if there.condition == "" {
 		return u.put(ctx)
 	}
@@ -100,7 +110,7 @@ func (u upload) putIf(ctx context.Context, there remote) work.Outcome {
 	return u.conflict(o.Response.Status)
 }
 
-func (u upload) conflict(status int) work.Outcome {
+func (u attempt) conflict(status int) work.Outcome {
 	what := " has another file of this name"
 	if u.file.Sent.Sum != nil {
 		what = " has a version of this file that someone else has changed"
@@ -108,23 +118,6 @@ func (u upload) conflict(status int) work.Outcome {
 	return work.Outcome{
 		Verdict: work.Rejected{}, Response: work.Response{Status: status},
 		What: "There is a conflict: " + u.work.Backend.Title() + what,
-		Cure: "edit the URL to keep both, remove the " + queue.GuardHeader + " header to overwrite it, or cancel",
+		Cure: "choose with 'outbox resolve " + u.work.Item.ID.String() + " --keep mine', or theirs, or both",
 	}
-}
-
-// bodiless is a request that is signed in as the upload is.
-func (u upload) bodiless(method, url string) request.Call {
-	header := u.call.Header.Clone()
-	for _, name := range []string{"If-None-Match", "If-Match", "Content-Type"} {
-		header.Del(name)
-	}
-	r := queue.Request{Method: method, URL: url, Header: header, TLS: u.call.TLS, Timeout: u.call.Timeout}
-	return request.Call{Request: r}
-}
-
-func unrecorded(ctx context.Context, err error) work.Outcome {
-	if ctx.Err() != nil {
-		return work.Stopped
-	}
-	return work.Short(err)
 }

@@ -48,10 +48,14 @@ func (e Edit) Apply(tx *store.Tx, id queue.ID, now time.Time) error {
 
 	it := old.item
 	it.Portal, it.MayHaveArrived = "", (it.MayHaveArrived || it.State == queue.Running) && r.URL == old.request.URL
-	if it.Key, err = old.rekey(tx, &r); err != nil {
+	backend, err := tx.Intake(r.Origin)
+	if err != nil {
 		return err
 	}
-	payload, err := r.assign(&it)
+	if it.Key, err = old.rekey(tx, &r, backend); err != nil {
+		return err
+	}
+	payload, err := r.assign(&it, backend)
 	if err != nil {
 		return err
 	}
@@ -122,11 +126,7 @@ func (old storedRequest) editable(now time.Time) Request {
 
 // rekey gives the edited request its idempotency key: the one that the edit chose, the old one if a server would see
 // the same request, or else a new one. It returns the key if a user chose it, now or before.
-func (old storedRequest) rekey(tx *store.Tx, r *Request) (string, error) {
-	backend, err := tx.Intake(r.Origin)
-	if err != nil {
-		return "", err
-	}
+func (old storedRequest) rekey(tx *store.Tx, r *Request, backend store.Intake) (string, error) {
 	chosen, holder, err := r.chosenKey(tx, backend.KeyHeader)
 	switch {
 	case err != nil:

@@ -50,8 +50,8 @@ func checkUse(tx *store.Tx, name string, use queue.Use, origin queue.Origin) err
 	return nil
 }
 
-// CheckChildren releases or fails the children of the items that a transaction has finished.
-func CheckChildren(tx *store.Tx, now time.Time) error {
+// checkChildren releases or fails the children of the items that a transaction has finished.
+func checkChildren(tx *store.Tx, now time.Time) error {
 	for { // a child that is released may replace, and so finish, another parent
 		children, err := tx.ChildrenOfFinished()
 		if len(children) == 0 {
@@ -141,7 +141,11 @@ func takeValues(tx *store.Tx, child, parent queue.Item, now time.Time) error {
 	}
 
 	filled := child
-	if payload, err = r.assign(&filled); err != nil {
+	backend, err := tx.Intake(child.Origin)
+	if err != nil {
+		return err
+	}
+	if payload, err = r.assign(&filled, backend); err != nil {
 		return unusable(fmt.Sprintf("It cannot use the answer to %s: %s", parent.ID, err))
 	}
 	if err := tx.Rewrite(child, filled, payload); err != nil {

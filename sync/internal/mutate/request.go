@@ -70,7 +70,7 @@ func InsertRequest(tx *store.Tx, r Request, now time.Time) (queue.ID, error) {
 	r.Key, r.After = cmp.Or(key, r.newKey()), r.parents()
 	r.ReplaceLater = r.Replace && r.Group == "" && len(r.Uses) > 0
 	it := queue.Item{Lane: queue.Lane{Conditions: r.Conditions}, Job: r.Job, Key: key}
-	payload, err := r.assign(&it)
+	payload, err := r.assign(&it, backend)
 	if err != nil {
 		return 0, err
 	}
@@ -120,7 +120,7 @@ func (r Request) sameCaller(stored queue.Request) bool {
 }
 
 // assign writes the request into its item, and returns its payload.
-func (r Request) assign(it *queue.Item) (queue.Payload, error) {
+func (r Request) assign(it *queue.Item, backend store.Intake) (queue.Payload, error) {
 	it.Kind, it.Origin, it.TLS, it.OwnAuth = queue.KindRequest, r.Origin, r.TLS.Fingerprint(), queue.OwnAuth(r.Header)
 	if r.Unsigned {
 		it.OwnAuth = queue.NeverSigned
@@ -130,7 +130,10 @@ func (r Request) assign(it *queue.Item) (queue.Payload, error) {
 		return queue.Payload{}, queue.Invalidf("%w", err)
 	}
 	it.Method, it.URL, it.Resource = r.Method, filled.ShownURL, ""
-	if filled.URLKnown { // until then, two that look alike may be for different things
+	it.Conditions.Set(queue.LargeSlot, r.Stored.Size >= queue.LargeSize)
+	// Two requests to one URL may be for different things until their names are filled in, or if it is a tus endpoint.
+	toEndpoint := r.File != nil && backend.Upload == queue.Tus && it.Job == ""
+	if filled.URLKnown && !toEndpoint {
 		it.Resource = filled.Resource()
 	}
 	spec, err := r.Spec()

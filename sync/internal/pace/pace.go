@@ -1,4 +1,4 @@
-// Package pace spaces out the requests to each backend that has a rate, whatever kind of work makes them.
+// Package pace keeps requests and their bytes within the user's limits, whatever kind of work sends them.
 package pace
 
 import (
@@ -16,8 +16,9 @@ const maxBurst = 512
 
 // Pacer holds each backend's limiter. The zero value limits nothing. It is safe for concurrent use.
 type Pacer struct {
-	mu       sync.Mutex
-	limiters map[queue.Origin]*rate.Limiter
+	mu         sync.Mutex
+	limiters   map[queue.Origin]*rate.Limiter
+	bandwidths map[queue.Origin]*rate.Limiter
 }
 
 // Turn is a place in a backend's rate. The engine reserves one when it starts an item, for that item's first request.
@@ -28,8 +29,11 @@ func newLimiter(perSecond float64) *rate.Limiter {
 	return rate.NewLimiter(rate.Limit(perSecond), 1+int(min(perSecond/100, maxBurst)))
 }
 
-// SetRate puts a backend's rate in force.
+// SetRate puts a backend's limits in force.
 func (p *Pacer) SetRate(b queue.Backend) {
+	if b.Origin != All {
+		p.SetBandwidth(b.Origin, b.LimitRate)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch old := p.limiters[b.Origin]; {

@@ -59,7 +59,7 @@ func (db *DB) Change(ctx context.Context, fn func(tx *store.Tx, now time.Time) e
 		if err := fn(tx, now); err != nil {
 			return err
 		}
-		return mutate.CheckChildren(tx, now)
+		return mutate.FollowUp(tx, now)
 	}
 	own := db.engine.Load()
 	if own == nil {

@@ -19,6 +19,7 @@ type Reader struct {
 	Kinds queue.Kinds
 
 	noSender func() bool
+	sender   func() view.Sender
 	common   func() (common, error)
 	backends map[queue.Origin]queue.Backend
 }
@@ -36,6 +37,7 @@ func Read[T any](ctx context.Context, db *DB, fn func(*Reader) (T, error)) (resu
 		result, err = fn(&Reader{
 			Snapshot: s, Now: db.Now(), Kinds: db.Kinds,
 			noSender: sync.OnceValue(db.hasNoSender),
+			sender:   sync.OnceValue(func() view.Sender { return db.Feed.Sender(ctx) }),
 			common:   sync.OnceValues(func() (common, error) { return readCommon(s) }),
 			backends: map[queue.Origin]queue.Backend{},
 		})
@@ -72,6 +74,9 @@ func (r *Reader) Explain(it queue.Item) (view.Item, error) {
 	if around.Backend, err = r.Backend(it.Origin); err != nil {
 		return view.Item{}, err
 	}
+	if around.Progress, err = r.progress(it); err != nil {
+		return view.Item{}, err
+	}
 	if it.Behind && it.State == queue.Pending {
 		var aheadErr error
 		around.Ahead, aheadErr = r.Ahead(it)
@@ -79,6 +84,22 @@ func (r *Reader) Explain(it queue.Item) (view.Item, error) {
 		err = cmp.Or(err, aheadErr)
 	}
 	return around.Explain(it, r.Now), err
+}
+
+func (r *Reader) progress(it queue.Item) (view.Progress, error) {
+	if it.State == queue.Running {
+		if live, reported := r.sender().Uploads[it.ID]; reported {
+			return view.ProgressOf(live), nil
+		}
+	}
+	if it.State.Finished() || !it.IsLarge() || it.Claim == 0 {
+		return view.Progress{}, nil
+	}
+	upload, err := r.Upload(it.ID)
+	if upload == nil {
+		return view.Progress{}, err
+	}
+	return view.Progress{Sent: upload.Sent, Total: upload.Total}, nil
 }
 
 // Blocker finds an item that another waits behind or for, or nil. It prefers one that needs the user.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
+	"hash"
 	"io"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -31,7 +32,7 @@ func (b Bytes) Open(offset int64) (io.ReadCloser, error) {
 }
 
 // SHA256 implements [Body].
-func (b Bytes) SHA256() ([]byte, error) { return hashOf(b) }
+func (b Bytes) SHA256() ([]byte, error) { return Hash(b, sha256.New()) }
 
 // Stored is an item's body, in the database or in a file.
 type Stored queue.Body
@@ -43,7 +44,12 @@ func (b Stored) Len() int64 { return b.Size }
 func (b Stored) Open(offset int64) (io.ReadCloser, error) { return openAt(queue.Body(b), nil, offset) }
 
 // SHA256 implements [Body]. Sending checks that the body still has this sum.
-func (b Stored) SHA256() ([]byte, error) { return b.Sum, nil }
+func (b Stored) SHA256() ([]byte, error) {
+	if b.Size == 0 { // for which none is stored
+		return sha256.New().Sum(nil), nil
+	}
+	return b.Sum, nil
+}
 
 // patched is a body with values in place of its names.
 type patched struct {
@@ -57,17 +63,17 @@ func (b patched) Open(offset int64) (io.ReadCloser, error) {
 	return openAt(b.stored, b.patches, offset)
 }
 
-func (b patched) SHA256() ([]byte, error) { return hashOf(b) }
+func (b patched) SHA256() ([]byte, error) { return Hash(b, sha256.New()) }
 
-func hashOf(b Body) ([]byte, error) {
+// Hash reads a whole body into a hash, and returns the sum.
+func Hash(b Body, into hash.Hash) ([]byte, error) {
 	content, err := b.Open(0)
 	if err != nil {
 		return nil, err
 	}
 	defer content.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, content)
-	return hash.Sum(nil), err
+	_, err = io.Copy(into, content)
+	return into.Sum(nil), err
 }
 
 // openAt reads what comes before the offset too, so that the whole is checked.

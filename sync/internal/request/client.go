@@ -6,8 +6,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -59,6 +61,17 @@ type Call struct {
 // takes reports whether a backend's credential is added to the call.
 func (call Call) takes(c queue.Credential) bool {
 	return c.IsSet() && !call.Unsigned && call.Header[c.Scheme.Header()] == nil
+}
+
+// Related is a call with no body that is signed in as this one is, and has none of its conditions.
+func (call Call) Related(method, url string) Call {
+	header := call.Header.Clone()
+	maps.DeleteFunc(header, func(name string, _ []string) bool {
+		return strings.HasPrefix(name, "If-") || strings.HasPrefix(name, "Content-")
+	})
+	return Call{Request: queue.Request{
+		Method: method, URL: url, Header: header, TLS: call.TLS, Timeout: call.Timeout, Unsigned: call.Unsigned,
+	}}
 }
 
 // Pacer is what spaces out the client's requests.

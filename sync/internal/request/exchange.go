@@ -165,8 +165,8 @@ func (c *Client) build(ctx context.Context, out outgoing, target *url.URL, t *tr
 		return nil, err
 	}
 	req.Body = body
-	if size > smallBody {
-		req.Body = readCloser{&meter{Reader: body, report: func(sent int64, err error) {
+	if origin := out.backend.Origin; size > smallBody || c.pacer.LimitsBandwidth(origin) {
+		req.Body = readCloser{&meter{Reader: c.pacer.Throttle(ctx, origin, body), report: func(sent int64, err error) {
 			if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, fs.ErrClosed) {
 				t.bodyErr.Store(&err)
 			}

@@ -12,6 +12,8 @@ import (
 type Handler struct {
 	Client  *Client
 	Callers *Callers // may be nil
+	// SendFile sends a call whose body is a file, by its backend's protocol.
+	SendFile func(context.Context, work.Work, Call) work.Outcome
 }
 
 // Traits implements [work.Handler].
@@ -27,6 +29,9 @@ func (h Handler) Attempt(ctx context.Context, w work.Work) work.Outcome {
 	call, err := Load(w)
 	if err != nil {
 		return Unsendable(err)
+	}
+	if call.File != nil {
+		return h.SendFile(ctx, w, call)
 	}
 	if caller := h.Callers.find(w.Item.ID); caller != nil {
 		return h.sendFor(ctx, w, call, caller)

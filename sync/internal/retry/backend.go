@@ -33,6 +33,9 @@ func (r Rules) Backend(b queue.Backend, it queue.Item, o work.Outcome, trial boo
 		b.Credential.Revise(r.Now) // so that the command is run again, and other results of this run do not count
 	case work.Retry:
 		b.Breaker = r.countFailure(b.Breaker, it.ID, trial)
+		if o.Free {
+			b.Breaker = queue.Breaker{}
+		}
 	case work.Busy:
 		b.Breaker = r.countFailure(b.Breaker, it.ID, trial)
 		until := r.Now.Add(min(askedDelay(r.Settings.Requests, v.After, r.Jitter), MaxHold))

@@ -53,6 +53,9 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 	case work.Shortage:
 		it.DelayUntil(r.Now.Add(backoffWithin(MaxShortageWait, r.Settings.Requests, it.Claim, r.Jitter)), queue.Backoff)
 		it.Detail = detail
+	case work.NoRoom:
+		it.DelayUntil(r.Now.Add(backoffWithin(MaxHold, r.Settings.Requests, it.Claim, r.Jitter)), queue.Backoff)
+		it.Detail = detail
 	case work.NoPath:
 		it.DelayUntil(r.Now.Add(PathWait), queue.NoPath)
 		it.Detail = detail
@@ -71,9 +74,9 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 		r.backOff(&it, o, backend, free)
 	}
 	switch {
-	case it.State.NeedsUser(), it.Reason == queue.Backoff && !o.Postponed(), it.Reason == queue.RetryAfter:
+	case it.State.NeedsUser(), it.Reason == queue.Backoff && !o.Postponed() && !o.Free, it.Reason == queue.RetryAfter:
 		it.SetFailure(o.Response.Status, o.What)
-	case it.Offline, o.Unreached(): // what keeps it now is the network
+	case it.Offline, o.Unreached(), o.Free: // what keeps it now is the network
 		it.Failure = queue.Failure{}
 	}
 	if it.ReplacedBy != 0 && it.State != queue.Done {
@@ -86,11 +89,11 @@ func (r Rules) Item(it queue.Item, o work.Outcome, backend queue.Backend) queue.
 func isFree(it queue.Item, o work.Outcome, backend queue.Backend) bool {
 	switch v := o.Verdict.(type) {
 	case work.Busy:
-		return v.RateLimited && backend.Accepted > it.AcceptedSeen
+		return o.Free || v.RateLimited && backend.Accepted > it.AcceptedSeen
 	case work.Offline:
 		return it.Offline
 	}
-	return false
+	return o.Free
 }
 
 func (r Rules) backOff(it *queue.Item, o work.Outcome, backend queue.Backend, free bool) {

@@ -44,11 +44,14 @@ func (s aws) Sign(r *http.Request, m Message) error {
 	if r.URL.Query().Has("X-Amz-Signature") { // it is presigned, and a second signature would be refused
 		return nil
 	}
-	sum, err := m.Body.SHA256()
-	if err != nil {
-		return err
+	// S3 checks a body against its MD5, and that header is signed, so a second pass over a large body would add nothing.
+	isS3, sum := s.service == "s3", v4.UnsignedPayload()
+	var err error
+	if !isS3 || r.Header.Get("Content-Md5") == "" {
+		if sum, err = m.Body.SHA256(); err != nil {
+			return err
+		}
 	}
-	isS3 := s.service == "s3"
 	if isS3 {
 		r.URL = new(*r.URL)
 		r.URL.RawPath = escapePath(r.URL.Path)
@@ -63,7 +66,7 @@ func (s aws) Sign(r *http.Request, m Message) error {
 		}
 	}
 	err = sigv4.New(func(o *v4.SignerOptions) {
-		o.DisableDoublePathEscape, o.AddPayloadHashHeader = isS3, true
+		o.DisableDoublePathEscape, o.AddPayloadHashHeader, o.HeaderRules = isS3, true, signedHeaders{}
 	}).SignRequest(&sigv4.SignRequestInput{
 		Request: signed, PayloadHash: sum, Credentials: s.keys, Region: s.region, Service: s.service, Time: m.Time,
 	})
@@ -71,6 +74,12 @@ func (s aws) Sign(r *http.Request, m Message) error {
 		r.Header[name] = signed.Header[name]
 	}
 	return err
+}
+
+type signedHeaders struct{}
+
+func (signedHeaders) IsSigned(name string) bool {
+	return name == "host" || name == "content-md5" || name == "content-type" || strings.HasPrefix(name, "x-amz-")
 }
 
 // escapePath spells a path as S3 does before it checks the signature: with all but the unreserved characters escaped.

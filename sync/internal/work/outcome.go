@@ -15,6 +15,8 @@ type Outcome struct {
 	Response Response
 	// Progressed means that part of the work got done, so the item's failures are no longer in a row.
 	Progressed bool
+	// Free means that a failure spends no attempt, and says nothing against its backend.
+	Free bool
 	// Delegated means that a run has left its work to other items, so its job has not succeeded until one of them does.
 	Delegated bool
 }
@@ -43,6 +45,8 @@ type (
 	NoToken struct{ Cause string }
 	// NoPath means that a file or folder which the work waits for does not exist.
 	NoPath struct{ Path string }
+	// NoRoom means that the rest of the work must wait until other items have freed some of the disk.
+	NoRoom struct{}
 	// Shortage means that Outbox itself ran out of descriptors, memory or disk.
 	Shortage struct{}
 	// Interrupted means that Outbox itself stopped the attempt.
@@ -76,6 +80,7 @@ func (Unauthorized) mayHaveArrived() bool  { return false }
 func (HandedOver) mayHaveArrived() bool    { return false }
 func (NoToken) mayHaveArrived() bool       { return false }
 func (NoPath) mayHaveArrived() bool        { return false }
+func (NoRoom) mayHaveArrived() bool        { return false }
 func (Shortage) mayHaveArrived() bool      { return false }
 func (v Interrupted) mayHaveArrived() bool { return v.MayHaveArrived }
 func (v Retry) mayHaveArrived() bool       { return v.MayHaveArrived }
@@ -112,7 +117,7 @@ func (o Outcome) Unreached() bool { return Is[Unreachable](o) || Is[Intercepted]
 
 // Postponed reports whether the outcome says nothing about the work itself, which simply goes again.
 func (o Outcome) Postponed() bool {
-	return o.Unreached() || Is[NoToken](o) || Is[NoPath](o) || Is[Shortage](o) || Is[Interrupted](o)
+	return o.Unreached() || Is[NoToken](o) || Is[NoPath](o) || Is[NoRoom](o) || Is[Shortage](o) || Is[Interrupted](o)
 }
 
 // Portal is what answered in the backend's place, if anything did.

@@ -2,6 +2,7 @@ package work
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net"
 	"strings"
@@ -27,6 +28,14 @@ func shortageIn(err error) error {
 func Short(err error) Outcome {
 	what := "Outbox has run short of resources (" + text.Line(cmp.Or(shortageIn(err), err).Error()) + ")"
 	return Outcome{Verdict: Shortage{}, What: what}
+}
+
+// Unrecorded is the outcome of work that could not use Outbox's own records, perhaps because it was stopped.
+func Unrecorded(ctx context.Context, err error) Outcome {
+	if ctx.Err() != nil {
+		return Stopped
+	}
+	return Short(err)
 }
 
 // UnlessShort returns o, the outcome of work that failed with err, unless err is a shortage.

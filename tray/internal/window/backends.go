@@ -48,6 +48,8 @@ func newBackendsPage(w *Window) *backendsPage {
 		p.form.add("concurrency", "Concurrency", "How many are sent at once.", width),
 		p.form.add("rate", "Rate", "As in 20/s or 100/min, or off.", width),
 		p.form.add("attempts", "Attempts", "Optional: a number, or unlimited.", width),
+		p.form.add("upload", "Takes files by", "plain, s3 or tus.", width),
+		p.form.add("limit-rate", "Bytes a second", "As in 500k or 2M, or off.", width),
 		p.form.add("proxy", "Proxy", "Optional: system, off or a URL.", width),
 		p.access.content)
 	footer := inset(between(nil, p.form.outcome, container.NewHBox(p.forget, p.form.save)))

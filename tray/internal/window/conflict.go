@@ -1,10 +1,7 @@
 package window
 
 import (
-	"errors"
-	"net/url"
-	"path"
-	"strings"
+	"context"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -25,31 +22,18 @@ func conflictChoices(w *Window, upload view.Item, cancel func()) fyne.CanvasObje
 func askToOverwrite(w *Window, upload view.Item) {
 	message := text.Shorten(upload.Title(), 60) + "\nThe file that the server has under this name is lost."
 	w.confirm("Overwrite the server's file?", message, "Overwrite", "Leave it", func() {
-		w.do(w.editItem(upload.ID, queue.Edit{Change: func(d *queue.Draft) error {
-			d.Header.Del(queue.GuardHeader)
-			return nil
-		}}))
+		w.do(func(ctx context.Context) error { return w.outbox.Items.Resolve(ctx, upload.ID, queue.KeepMine, "") })
 	})
 }
 
-// askToKeepBoth renames the upload. It keeps its guard, so the new name overwrites nothing either.
 func askToKeepBoth(w *Window, upload view.Item) {
-	address, _, _ := strings.Cut(upload.URL, "?")
-	folder, escaped := path.Split(address)
-	old, _ := url.PathUnescape(escaped) // it is only a suggestion
 	m, name := newModal(w), newEntry()
-	name.SetText(text.Line(strings.TrimSuffix(old, path.Ext(old)) + " (2)" + path.Ext(old)))
+	name.SetText(text.Line(queue.SecondName(upload.URL)))
 	m.onSubmit("Upload", func() {
-		typed := strings.TrimSpace(name.Text)
-		if strings.Trim(typed, ".") == "" || strings.Contains(typed, "/") {
-			m.complain(errors.New("give a file name, with no / in it"))
-			return
-		}
-		m.store(w.editItem(upload.ID, queue.Edit{Change: func(d *queue.Draft) error {
-			d.URL = folder + url.PathEscape(typed) + strings.TrimPrefix(upload.URL, address)
-			d.Label = text.Shorten(path.Join(path.Dir(d.Label), typed), 250)
-			return nil
-		}}), func() {})
+		typed := name.Text
+		m.store(func(ctx context.Context) error {
+			return w.outbox.Items.Resolve(ctx, upload.ID, queue.KeepBoth, typed)
+		}, func() {})
 	})
 	content := container.NewVBox(label("Yours goes to the server under this name:"), name)
 	m.show("Keep both files", questionSize, content, name)

@@ -156,6 +156,9 @@ func (p *detailsPane) draw() {
 	}
 	standing := label(d.Standing(), bold, toned(moods[d.State].tone))
 	add(lines(standing, label(detail, wrapped), label(record(d.Item, now), small, muted, wrapped)))
+	if d.Progress.Total > 0 {
+		add(&widget.ProgressBar{Max: float64(d.Progress.Total), Value: float64(d.Progress.Sent)})
+	}
 	if d.IsConflict() && !p.several {
 		add(conflictChoices(p.w, p.details.Item.Revealed(), p.askToCancel))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -151,7 +152,13 @@ func (f *jobForm) open(title, verb, focus string, store jobSaver, top ...fyne.Ca
 				return
 			}
 		}
-		f.store(func(ctx context.Context) error { return store(ctx, job) }, func() {
+		to := f.fields["to"].Text
+		f.store(func(ctx context.Context) error {
+			if _, err := f.w.outbox.Backends.ExpandS3(ctx, to); err != nil { // its backend is not set up
+				return queue.InField("to", err)
+			}
+			return store(ctx, job)
+		}, func() {
 			f.w.Go(desktop.Place{Job: job.Name})
 		})
 	})
@@ -255,6 +262,9 @@ func (f *jobForm) apply(setting config.Setting, meaningChanged bool) error {
 		return nil
 	case !spec.keepsMasked && field.stored != setting.String() && isMasked(field.stored) && isMasked(field.Text):
 		return errMasked("it")
+	case queue.IsS3Short(field.Text) && key == "to":
+		address, _, err := queue.ExpandS3(field.Text, os.Getenv)
+		return cmp.Or(err, setting.Set(address))
 	case spec.isPath && !empty:
 		return setting.Set(fromHome(field.Text))
 	}

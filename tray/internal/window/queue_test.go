@@ -117,11 +117,12 @@ func TestOtherKindsHaveNoRequestActions(t *testing.T) {
 func TestProgress(t *testing.T) {
 	now := time.Now()
 	waiting := view.Item{State: queue.Pending, Attempts: 2, NextAt: now.Add(40 * time.Second)}
-	sender := view.Sender{Resident: true, Uploads: map[queue.ID]queue.Progress{1: {Sent: 1 << 20, Total: 4 << 20}}}
+	sender := view.Sender{Resident: true}
+	uploading := view.Item{State: queue.Running, Progress: view.Progress{Sent: 1 << 20, Total: 4 << 20}}
 	w := new(Window)
 	wantEqual(t, "a wait", progress(waiting, sender, now, w.when), "2 attempts · in 40 seconds")
 	wantEqual(t, "a wait with no resident", progress(waiting, view.Sender{}, now, w.when), "2 attempts")
-	wantEqual(t, "an upload", progress(view.Item{ID: 1, State: queue.Running}, sender, now, w.when), "25% of 4.0 MiB")
+	wantEqual(t, "an upload", progress(uploading, sender, now, w.when), "25% of 4.0 MiB")
 	w.behind.Store(true)
 	wantEqual(t, "a wait behind other windows",
 		progress(waiting, sender, now, w.when), progress(waiting, sender, now.Add(time.Second), w.when))

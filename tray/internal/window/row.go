@@ -1,7 +1,6 @@
 package window
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-	"github.com/dustin/go-humanize"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
@@ -93,8 +91,8 @@ func (r *row) showCause(c view.Cause) {
 
 // progress is an item's attempts with its countdown, or how far its upload is.
 func progress(it view.Item, sender view.Sender, now time.Time, when func(t, now time.Time) string) string {
-	if upload := sender.Uploads[it.ID]; it.State == queue.Running && upload.Total > 0 {
-		return fmt.Sprintf("%d%% of %s", 100*upload.Sent/upload.Total, humanize.IBytes(uint64(upload.Total)))
+	if it.Progress.Total > 0 {
+		return it.Progress.Brief()
 	}
 	var parts []string
 	if it.Attempts > 0 {

@@ -1,0 +1,81 @@
+package queue
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Protocol is how a backend takes files. The zero value is one plain request for each.
+type Protocol string
+
+// The protocols that can resume.
+const (
+	S3  Protocol = "s3"
+	Tus Protocol = "tus"
+)
+
+// ParseProtocol reads a protocol.
+func ParseProtocol(s string) (Protocol, error) {
+	switch p := Protocol(strings.ToLower(s)); p {
+	case S3, Tus:
+		return p, nil
+	case "", "plain":
+		return "", nil
+	}
+	return "", Invalidf("%q is not s3, tus or plain", s)
+}
+
+func (p Protocol) String() string { return cmp.Or(string(p), "plain") }
+
+// LargeSize is the size from which a body may take long, and so must leave room for small requests.
+const LargeSize = 1 << 20
+
+// FileInfo describes the file that is a request's body.
+type FileInfo struct {
+	Name    Bytes     `json:"name,omitempty"` // empty for standard input
+	ModTime time.Time `json:"mod_time,omitzero"`
+	// Appended is the end of the URL's path that Outbox made from the name. A tus server gets the URL without it.
+	Appended string `json:"appended,omitempty"`
+}
+
+// Upload is what a server holds of an item's body, so that the next attempt can go on from there.
+type Upload struct {
+	Item ID
+	Of   string // identifies the protocol, the URL and the body, with any of which it must start again
+	URL  string // of the upload on the server; empty until that has been made
+
+	Sent, Total int64
+	Furthest    int64 // the most that Sent has ever been, even of an upload that the server has forgotten
+
+	Abort []byte // the [Request.Spec] of a DELETE to URL
+}
+
+// Keep is a way to settle a conflict between a folder's file and the server's.
+type Keep string
+
+// The ways.
+const (
+	KeepMine   Keep = "mine"
+	KeepTheirs Keep = "theirs"
+	KeepBoth   Keep = "both"
+)
+
+var numbered = regexp.MustCompile(` \((\d{1,9})\)$`)
+
+// SecondName makes another name for the file at a URL: "a (2).txt" for "a.txt", and then "a (3).txt".
+func SecondName(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	name, _ := url.PathUnescape(path.Base(address)) // Outbox has escaped it
+	extension, n := path.Ext(name), 1
+	name = strings.TrimSuffix(name, extension)
+	if match := numbered.FindStringSubmatch(name); match != nil {
+		n, _ = strconv.Atoi(match[1])
+		name = strings.TrimSuffix(name, match[0])
+	}
+	return name + " (" + strconv.Itoa(n+1) + ")" + extension
+}
