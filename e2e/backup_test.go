@@ -69,7 +69,7 @@ func TestNoNumberIsUsedTwiceAfterARestore(t *testing.T) {
 	t.Parallel()
 	o, server := newOutbox(t), testserver.New(t)
 	o.write("log.jsonl", "")
-	o.run("job", "add", "log", "--from", "log.jsonl", "--to", server.URL+"/{{chunk}}")
+	o.run("job", "add", "log", "--export", "log.jsonl", "--to", server.URL+"/{{chunk}}")
 	o.run("backup", "saved.zip")
 	var last [3]int64
 	for round, use := 0, o; round < 3; round, use = round+1, o.restored("saved.zip") {

@@ -55,7 +55,7 @@ func TestRetryAfterOutlastsRestartFlushAndCap(t *testing.T) {
 		time.Until(first.NextAt) > 132*time.Second {
 		t.Errorf("the next try is %v after the answer", first.NextAt.Sub(server.Requests()[0].At))
 	}
-	wantText(t, first.Detail, "answered 503 and asked to wait 2 minutes")
+	wantText(t, first.Detail, "answered 503; it asked to wait 2 minutes")
 	other := o.send("-d", "y", server.URL)
 
 	resident.kill()

@@ -138,3 +138,36 @@ func TestAReadOnlyFolderGivesNoIDAndLosesNothing(t *testing.T) {
 	o.run("flush")
 	wantEqual(t, "requests", len(server.Requests()), 1)
 }
+
+func TestADropLargerThanTheDiskIsTakenInInstalments(t *testing.T) {
+	t.Parallel()
+	o := isolated(t)
+	if o == nil {
+		return
+	}
+	o.mountSmallDisk()
+	server := testserver.New(t)
+	server.Answer(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodHead {
+			w.WriteHeader(http.StatusNotFound)
+		}
+	})
+	server.Down()
+	for n := range 8 {
+		o.drop(fmt.Sprint("inbox/", n), strings.Repeat("x", 1500_000))
+	}
+	o.run("job", "add", "inbox", "--folder", "inbox", "--to", server.URL)
+	o.serve()
+	eventually(t, "the scan to wait", func() bool { return strings.Contains(o.run("list"), "no room") })
+	o.send("-d", "there is room for this", server.URL)
+	wantEqual(t, "what needs attention", o.status().Attention, 0)
+	server.Up()
+	o.try("flush")
+	eventually(t, "all to be sent", func() bool { return o.status().Summary == "All changes synced" })
+	wantEqual(t, "uploads", len(o.uploads("")), 9)
+
+	o.drop("inbox/huge", strings.Repeat("x", 9<<20))
+	eventually(t, "a file that can never fit", func() bool {
+		return strings.Contains(o.run("list", "--state", "failed"), "no room for a copy of huge")
+	})
+}

@@ -67,7 +67,7 @@ func TestOnlySomeoneElsesChangeIsAConflict(t *testing.T) {
 			for _, name := range []string{"shared", "shared-large"} {
 				conflict := o.await(o.nthUpload(name, 3).ID, "failed/rejected")
 				wantText(t, conflict.Detail, "someone else")
-				o.run("edit", conflict.ID, "-H", "If-None-Match:")
+				o.run("resolve", conflict.ID, "--keep", "mine")
 			}
 			o.run("flush")
 			save("v4 ")

@@ -141,7 +141,12 @@ func TestAnotherFileOfTheSameNameIsAConflict(t *testing.T) {
 	wantEqual(t, "the settled files", o.read("served/IMG_0001-2.JPG")+", "+o.read("served/theirs"), "second card, mine")
 
 	o.drop("card/IMG_0001.JPG", "second card, retouched")
-	o.await(o.nthUpload("IMG_0001.JPG", 3).ID, "failed/rejected")
+	third := o.await(o.nthUpload("IMG_0001.JPG", 3).ID, "failed/rejected")
+	wantText(t, third.Detail, "outbox resolve "+third.ID)
+	o.try("resolve", third.ID, "--keep", "all").want(t, 2, "mine, theirs or both")
+	o.try("resolve", first.ID, "--keep", "mine").want(t, 2, "no conflict")
+	o.run("resolve", third.ID, "--keep", "Theirs")
+	o.await(third.ID, "cancelled")
 	wantEqual(t, "the first card's file", o.read("served/IMG_0001.JPG"), "first card")
 }
 

@@ -80,7 +80,7 @@ func TestStatusGivesTheOldestWaitingItem(t *testing.T) {
 		Oldest  time.Time `json:"oldest_waiting_at"`
 		Created time.Time `json:"created_at"`
 	}
-	wantText(t, o.run("status", "--json"), `"oldest_waiting_at":null`)
+	wantText(t, o.run("status", "--json"), `"oldest_waiting_at": null`)
 	o.try("run", "--wait", "--shell", "exit 77").want(t, 1)
 	first := o.run("run", "--", "true")
 	o.run("run", "--", "true")

@@ -21,6 +21,8 @@ if [[ ! -x $servers/clickhouse/usr/sbin/clickhouse-server ]]; then
   rm "$servers"/clickhouse-server_*.deb
 fi
 
+go -C e2e/testdata/tusd build -o "$servers/tusd" .
+
 # Debian has no MinIO.
 if [[ ! -x $servers/conda/bin/minio ]]; then
   command -v micromamba >/dev/null || {

@@ -62,7 +62,7 @@ func (c *cli) jobImportCommand() *cobra.Command {
 		Long: `Add the jobs of a crontab or of 'job export', all or none. Those that are there already are left as they are.
 
 A crontab's jobs run as cron runs them: in the home folder, with no timeout, and once a slot.`,
-		Example: "  crontab -l | outbox job import --dry-run -\n  outbox job import jobs.json",
+		Example: "  outbox job import jobs.json\n  crontab -l | outbox job import --dry-run -",
 		Args:    cobra.ExactArgs(1),
 	}
 	var in task.Import
