@@ -11,7 +11,7 @@ NFPM_VERSION := v2.48.0
 NFPM := bin/nfpm-$(NFPM_VERSION)/nfpm
 FOR_WINDOWS := CGO_ENABLED=1 GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc
 
-.PHONY: run demo build test test-servers soak fleet bench bench-briefly lint cross screenshots build-packages test-packages
+.PHONY: run demo build test test-servers soak fleet bench bench-briefly lint lint-js cross screenshots build-packages test-packages
 .PHONY: install uninstall tree package package-linux package-windows test-dist dist-packages
 
 run: build
@@ -60,6 +60,12 @@ lint: build-packages $(LINT)
 	cd bench && go vet . && ../$(LINT) run
 	$(LINT) run
 	$(LINT) run --build-tags nogui,packaged,servers ./app/... ./e2e
+
+lint-js:
+	scripts/servers.sh
+	bin/servers/node_modules/.bin/eslint clients examples/extension
+	bin/servers/node_modules/.bin/tsc -p clients/js
+	npm pack --silent --pack-destination bin ./clients/js
 
 # The headless build needs no C compiler, for any system. Of the desktop, only what has no toolkit can be vetted that way.
 cross: dist-packages

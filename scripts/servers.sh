@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Puts the servers and clients that `make test-servers` runs into bin/servers.
+# Puts the servers and clients that `make test-servers` runs, and the tools of `make lint-js`, into bin/servers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 servers=$PWD/bin/servers
 mkdir -p "$servers"
 
 packages=(json-server@0.17.4 axios@1.23.0 @octokit/rest@22.0.1 stripe@23.4.0 oidc-provider@8.8.1
-  standardwebhooks@1.4.2)
+  standardwebhooks@1.4.2 typescript@5.8.3 eslint@9.28.0 @eslint/js@9.28.0 globals@16.2.0)
 for package in "${packages[@]}"; do
   if ! grep -qs "\"version\": \"${package##*@}\"" "$servers/node_modules/${package%@*}/package.json"; then
     command -v npm >/dev/null || scripts/need.sh npm
@@ -15,7 +15,7 @@ for package in "${packages[@]}"; do
 done
 
 # The server's package is only unpacked, since installing it would start a system service.
-scripts/need.sh clickhouse-common tzdata
+scripts/need.sh clickhouse-common tzdata firefox-esr
 if [[ ! -x $servers/clickhouse/usr/sbin/clickhouse-server ]]; then
   (cd "$servers" && apt-get download -qq clickhouse-server && dpkg -x clickhouse-server_*.deb clickhouse)
   rm "$servers"/clickhouse-server_*.deb

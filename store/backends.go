@@ -94,13 +94,17 @@ func (s Snapshot) Counts() (queue.Counts, error) {
 
 // CountsExcept counts the items of all kinds but one.
 func (s Snapshot) CountsExcept(kind queue.Kind) (queue.Counts, error) {
+	return s.countByState("SELECT state, n FROM counts WHERE kind <> ?", string(kind))
+}
+
+// countByState adds up the rows of a query for states and counts.
+func (s Snapshot) countByState(query, parameter string) (queue.Counts, error) {
 	type count struct {
 		state queue.State
 		n     int
 	}
 	counts := queue.Counts{}
-	for c, err := range rows(s.session, func(c *count) args { return args{&c.state, &c.n} },
-		"SELECT state, n FROM counts WHERE kind <> ?", string(kind)) {
+	for c, err := range rows(s.session, func(c *count) args { return args{&c.state, &c.n} }, query, parameter) {
 		if err != nil {
 			return nil, err
 		}

@@ -15,7 +15,7 @@ import (
 // An item's columns come in two sets: what it is, which only an edit changes, and how it stands.
 const (
 	identityColumns = "kind, origin, tls, conditions, own_auth, job, label, method, url, subject, grp, resource, key, " +
-		"at_most_once, created_at"
+		"at_most_once, created_at, owner"
 	recordColumns = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
 		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by, stays_paused, cause, failure"
 
@@ -27,7 +27,7 @@ func identityFields(it *queue.Item) args {
 	return args{
 		(*string)(&it.Kind), (*string)(&it.Origin), &it.TLS, (*uint8)(&it.Conditions), &it.OwnAuth,
 		&it.Job, &it.Label, &it.Method, &it.URL, &it.Subject,
-		&it.Group, &it.Resource, &it.Key, &it.AtMostOnce, (*millis)(&it.CreatedAt),
+		&it.Group, &it.Resource, &it.Key, &it.AtMostOnce, (*millis)(&it.CreatedAt), (*string)(&it.Owner),
 	}
 }
 
@@ -113,10 +113,15 @@ func matching(selection string, f queue.Filter) (query string, values args) {
 	narrow("kind <> ?%d", string(f.Except))
 	narrow("instr(lower(concat_ws(' ', label, job, grp, method, url, subject, detail)), lower(?%d))", f.Search)
 
+	narrow("owner = ?%d AND owner <> ''", string(f.Owner))
+	index := "items_state"
+	if f.Owner != "" {
+		index = "items_owner"
+	}
 	var runs []string
 	for _, state := range queue.AllStates {
 		if len(f.States) == 0 || slices.Contains(f.States, state) {
-			runs = append(runs, selection+"INDEXED BY items_state WHERE state = '"+string(state)+"'"+where)
+			runs = append(runs, selection+"INDEXED BY "+index+" WHERE state = '"+string(state)+"'"+where)
 		}
 	}
 	return strings.Join(runs, " UNION ALL ") + order, values

@@ -54,9 +54,15 @@ func (s Session) launch(ctx context.Context, args ...string) error {
 	if err != nil {
 		return fmt.Errorf("find Outbox's own program: %w", err)
 	}
-	child := exec.CommandContext(ctx, self, args...)
-	child.Env, child.SysProcAttr = append(os.Environ(), "OUTBOX_HOME="+s.Dir.String()), detached()
-	if err := child.Start(); err != nil {
+	var child *exec.Cmd
+	for _, detached := range waysToDetach {
+		child = exec.CommandContext(ctx, self, args...)
+		child.Env, child.SysProcAttr = append(os.Environ(), "OUTBOX_HOME="+s.Dir.String()), detached
+		if err = child.Start(); err == nil {
+			break
+		}
+	}
+	if err != nil {
 		return fmt.Errorf("start Outbox's own program: %w", err)
 	}
 	go func() {

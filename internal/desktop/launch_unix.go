@@ -4,5 +4,5 @@ package desktop
 
 import "syscall"
 
-// detached keeps a child from ending with its parent's terminal.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// waysToDetach keep a child from ending with its parent's terminal or process group.
+var waysToDetach = []*syscall.SysProcAttr{{Setsid: true}}

@@ -6,7 +6,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// detached keeps a child from ending with its parent's console.
-func detached() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
+// waysToDetach keep a child from ending with its parent's console, and with the job in which a browser runs its hosts.
+// A job may forbid the latter.
+var waysToDetach = []*syscall.SysProcAttr{
+	{CreationFlags: windows.DETACHED_PROCESS | windows.CREATE_BREAKAWAY_FROM_JOB},
+	{CreationFlags: windows.DETACHED_PROCESS},
 }

@@ -50,8 +50,9 @@ type Draft struct {
 	Body     io.Reader // nil for none
 	BodySize int64     // how long Body is known to be at least, for a quick refusal
 
-	Ref   string // what later drafts that are queued with it call it
-	Place Place  // where it stands among many, for errors
+	Owner ExtensionID // the extension that queues it, if one does
+	Ref   string      // what later drafts that are queued with it call it
+	Place Place       // where it stands among many, for errors
 }
 
 // Place is where something stands in its input: "line 3". It is empty for what comes alone.

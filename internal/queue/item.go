@@ -51,6 +51,7 @@ func (l Lane) IsLarge() bool { return l.Conditions&LargeSlot != 0 }
 type Item struct {
 	ID ID
 	Lane
+	Owner       ExtensionID // the extension that queued it, if one did
 	Job, Label  string
 	Method, URL string // of a request
 	Subject     string // of a command: see [Command.Subject]

@@ -87,11 +87,11 @@ func (r Request) Secrets() secret.Set {
 	return append(secret.InRequest(r.URL, r.Header), r.UsedSecrets()...)
 }
 
-// Resource names the group that the request forms with other writes to its URL, if it is such a write.
-func (r Request) Resource() string {
+// Resource names the group that the request forms with its owner's other writes to its URL, if it is such a write.
+func (r Request) Resource(owner ExtensionID) string {
 	switch r.Method {
 	case http.MethodPut, http.MethodPatch, http.MethodDelete:
-		return digest(r.URL)
+		return digest(owner.Own(r.URL))
 	}
 	return ""
 }

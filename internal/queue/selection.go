@@ -7,6 +7,7 @@ import (
 
 // Filter picks items. The zero value of a field matches everything.
 type Filter struct {
+	Owner  ExtensionID
 	States []State
 	Origin Origin
 	Job    string
@@ -28,9 +29,10 @@ type Selection struct {
 // Sweeping reports whether the user picked the items by neither id nor state, and so may not know what is among them.
 func (s Selection) Sweeping() bool { return len(s.IDs) == 0 && len(s.Filter.States) == 0 }
 
-// Matches reports whether the filter picks an item by its state, backend, job, group, cause and id.
+// Matches reports whether the filter picks an item by its state, owner, backend, job, group, cause and id.
 func (f Filter) Matches(it Item) bool {
 	return (len(f.States) == 0 || slices.Contains(f.States, it.State)) &&
+		(f.Owner == "" || f.Owner == it.Owner) &&
 		(f.Origin == "" || f.Origin == it.Origin) &&
 		(f.Job == "" || strings.EqualFold(f.Job, it.Job)) &&
 		(f.Group == "" || f.Group == it.Group) &&

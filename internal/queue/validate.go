@@ -123,7 +123,7 @@ func (d *Draft) checkOptions(now time.Time) error {
 		return ErrBodyTooLarge
 	case !httpguts.ValidHeaderFieldValue(d.Key):
 		return Invalidf("the idempotency key holds a line break or another control character")
-	case d.Replace && d.Group == "" && d.Resource() == "":
+	case d.Replace && d.Group == "" && d.Resource(d.Owner) == "":
 		return Invalidf("%s needs a %s: only PUT, PATCH and DELETE form one by themselves", Field("replace"), Field("group"))
 	}
 	return d.checkLimits(now)

@@ -12,15 +12,16 @@ import (
 
 // Surroundings is all outside an item that may be why it waits.
 type Surroundings struct {
-	Kinds    queue.Kinds
-	Held     bool
-	Unmet    queue.Conditions
-	NoSender bool // no process is sending
-	Backend  queue.Backend
-	Outage   *queue.Outage
-	Ahead    *queue.Item // the oldest unfinished item of its group, if that is another
-	Parent   *queue.Item // one that it waits for
-	Progress Progress    // of its upload: as the sender reports it, or else as it was recorded
+	Kinds     queue.Kinds
+	Held      bool
+	Unmet     queue.Conditions
+	NoSender  bool   // no process is sending
+	OwnerName string // of the extension that queued it, if that has one
+	Backend   queue.Backend
+	Outage    *queue.Outage
+	Ahead     *queue.Item // the oldest unfinished item of its group, if that is another
+	Parent    *queue.Item // one that it waits for
+	Progress  Progress    // of its upload: as the sender reports it, or else as it was recorded
 }
 
 // Explain makes the view of an item. Its reason, next time and detail are worked out on reading,
@@ -39,6 +40,7 @@ func (s Surroundings) Explain(it queue.Item, now time.Time) Item {
 	}
 	return Item{
 		ID: it.ID, Kind: it.Kind, Origin: it.Origin, Job: it.Job, Label: it.Label, Group: it.Group,
+		Owner: it.Owner, OwnerName: cmp.Or(s.OwnerName, string(it.Owner)),
 		Method: it.Method, URL: secret.MaskURL(it.URL),
 		State: it.State, Reason: it.Reason, Detail: it.Detail, Failure: it.Failure, Attempts: it.Attempts, Claim: it.Claim,
 		CreatedAt: it.CreatedAt, TriedAt: it.TriedAt, NextAt: it.NextAt, ExpiresAt: it.ExpiresAt, FinishedAt: it.FinishedAt,

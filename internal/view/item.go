@@ -19,6 +19,8 @@ type Item struct {
 	ID                queue.ID
 	Kind              queue.Kind
 	Origin            queue.Origin
+	Owner             queue.ExtensionID
+	OwnerName         string
 	Job, Label, Group string
 	Method, URL       string // of a request
 
@@ -47,13 +49,21 @@ func (it Item) IsRun() bool { return it.Job != "" && it.Kind != queue.KindReques
 
 func (it Item) ownName() string { return cmp.Or(it.Label, it.Job, it.subject) }
 
+// From names the extension that queued the item, to go before its own name.
+func (it Item) From() string {
+	if it.Owner == "" {
+		return ""
+	}
+	return it.OwnerName + ": "
+}
+
 // Title is what the item is, on one line and with no secrets: its label, or else its method and address.
 func (it Item) Title() string {
 	if name := it.ownName(); name != "" {
-		return text.Line(name)
+		return it.From() + text.Line(name)
 	}
 	_, address, _ := strings.Cut(secret.MaskURL(it.URL), "://")
-	return text.Line(it.Method + " " + address)
+	return it.From() + text.Line(it.Method+" "+address)
 }
 
 // Name is what to call the item where passers-by may read it: in a notice or a menu.
@@ -61,9 +71,9 @@ func (it Item) Title() string {
 func (it Item) Name(backend Backend) string {
 	switch name := it.ownName(); {
 	case name != "":
-		return text.Shorten(text.Line(name), 60)
+		return it.From() + text.Shorten(text.Line(name), 60)
 	case it.Method != "":
-		return text.Shorten(it.Method, 20) + " to " + backend.Title()
+		return it.From() + text.Shorten(it.Method, 20) + " to " + backend.Title()
 	}
 	return text.Line(string(it.Kind)) + " " + it.ID.String()
 }

@@ -25,9 +25,10 @@ type Examination struct {
 	// Err is why the database cannot be read. Of the rest, only Sender and Stuck are then known.
 	Err error
 	Status
-	Stuck      bool                    // there is a sender, and it does not answer
-	Jobs       int                     // how many are enabled
-	BrokenJobs []BrokenJob             // those of them that cannot run
+	Stuck      bool        // there is a sender, and it does not answer
+	Jobs       int         // how many are enabled
+	BrokenJobs []BrokenJob // those of them that cannot run
+	Extensions []queue.Extension
 	LostBodies []queue.ID              // unfinished items whose body's file is gone or cut short
 	Unreached  map[queue.Origin]string // the backends that failed a probe just now, with the cause
 }

@@ -139,3 +139,13 @@ CREATE TABLE upload_parts (
 CREATE TRIGGER upload_removed AFTER DELETE ON uploads BEGIN
     DELETE FROM upload_parts WHERE item = old.item;
 END;
+
+CREATE TABLE extensions (
+    id       TEXT PRIMARY KEY,
+    name     TEXT    NOT NULL,
+    backends BLOB    NOT NULL,
+    profiles BLOB    NOT NULL,
+    handled  INTEGER NOT NULL
+) STRICT;
+ALTER TABLE items ADD COLUMN owner TEXT NOT NULL DEFAULT ''; -- the id of the extension that queued it
+CREATE INDEX items_owner ON items (owner, state) WHERE owner <> '';

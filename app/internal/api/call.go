@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/outbox/outbox/app/internal/wire"
@@ -124,11 +123,7 @@ func problemOf(err error) problem {
 	case errors.Is(err, queue.ErrLostEvents):
 		status = http.StatusGone
 	}
-	return problem{status, queue.Spell(err, asJSONKey)}
-}
-
-func asJSONKey(field queue.Field) string {
-	return `"` + strings.ReplaceAll(string(field), "-", "_") + `"`
+	return problem{status, queue.Spell(err, wire.AsKey)}
 }
 
 func (c *call) refuse(p problem) {

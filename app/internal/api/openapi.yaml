@@ -253,6 +253,7 @@ components:
         id: { type: string }
         kind: { type: string }
         job: &text { type: string, nullable: true }
+        extension: *text
         label: *text
         state: { type: string, enum: [pending, running, paused, failed, done, cancelled] }
         reason: *text

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/outbox/outbox/internal/browser"
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/manifest"
 	"github.com/outbox/outbox/internal/queue"
@@ -36,6 +37,10 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 // Run runs one command line, and returns its exit code. desktop is nil in a build that has none.
 func Run(args []string, about manifest.Manifest, desktop Desktop) int {
 	c := &cli{about: about, desktop: desktop, in: os.Stdin, out: os.Stdout, err: os.Stderr}
+	if caller, isHost := browser.Caller(args); isHost {
+		c.serveBrowser(caller)
+		return 0
+	}
 	root := c.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteC()

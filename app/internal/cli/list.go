@@ -111,9 +111,9 @@ func what(it view.Item) string {
 		return it.Title()
 	}
 	if it.Label == "" {
-		return it.Method + " " + it.URL
+		return it.From() + it.Method + " " + it.URL
 	}
-	return it.Label + " (" + it.Method + " " + it.URL + ")"
+	return it.From() + it.Label + " (" + it.Method + " " + it.URL + ")"
 }
 
 func dash(cell string) string {

@@ -32,8 +32,8 @@ func (c *cli) rootCommand() *cobra.Command {
 			c.flushCommand(), c.holdCommand(), c.releaseCommand(),
 		}},
 		{"Run and set up Outbox:", []*cobra.Command{
-			c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand(), c.autostartCommand(),
-			c.backupCommand(), c.restoreCommand(), c.doctorCommand(), c.demoCommand(),
+			c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand(), c.browserCommand(),
+			c.autostartCommand(), c.backupCommand(), c.restoreCommand(), c.doctorCommand(), c.demoCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -71,6 +71,9 @@ func Examine(ctx context.Context, in Installation) []Check {
 	for _, job := range exam.BrokenJobs {
 		checks = append(checks, Check{"job", brokenJob(job)})
 	}
+	for _, extension := range exam.Extensions {
+		checks = append(checks, Check{"browser", checkExtension(in.Dir, extension)})
+	}
 	for _, backend := range exam.Backends {
 		checks = append(checks, Check{"backend", checkBackend(backend, exam.Unreached[backend.Origin])})
 	}

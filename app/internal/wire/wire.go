@@ -73,6 +73,7 @@ type Item struct {
 	ID         queue.ID       `json:"id"`
 	Kind       queue.Kind     `json:"kind"`
 	Job        *string        `json:"job"`
+	Extension  *string        `json:"extension"`
 	Label      *string        `json:"label"`
 	State      queue.State    `json:"state"`
 	Reason     *queue.Reason  `json:"reason"`
@@ -94,7 +95,7 @@ type Item struct {
 // NewItem converts an item.
 func NewItem(it view.Item) Item {
 	return Item{
-		ID: it.ID, Kind: it.Kind, Job: orNull(it.Job), Label: orNull(it.Label),
+		ID: it.ID, Kind: it.Kind, Job: orNull(it.Job), Extension: orNull(it.OwnerName), Label: orNull(it.Label),
 		State: it.State, Reason: orNull(it.Reason), Detail: orNull(it.Detail), Cause: orNull(it.Failure.Cause),
 		Attempts: it.Attempts, Tries: it.Claim, CreatedAt: stamp(it.CreatedAt), NextAt: stamp(it.NextAt),
 		ExpiresAt: stamp(it.ExpiresAt), FinishedAt: stamp(it.FinishedAt),
@@ -202,4 +203,20 @@ func stamp(t time.Time) *string {
 		return nil
 	}
 	return new(t.UTC().Format("2006-01-02T15:04:05.000Z"))
+}
+
+// AsKey spells a field as JSON has it.
+func AsKey(field queue.Field) string { return `"` + strings.ReplaceAll(string(field), "-", "_") + `"` }
+
+// Extension is a browser extension that is allowed.
+type Extension struct {
+	ID       queue.ExtensionID `json:"id"`
+	Name     *string           `json:"name"`
+	Backends []queue.Origin    `json:"backends"`
+	Browsers []string          `json:"browsers"` // those that will start Outbox for it
+}
+
+// NewExtension converts an extension, with no browsers yet.
+func NewExtension(e queue.Extension) Extension {
+	return Extension{e.ID, orNull(e.Name), append([]queue.Origin{}, e.Backends...), []string{}}
 }

@@ -79,7 +79,8 @@ func (w *watch) readPage(r *records.Reader) (matching []view.Event, _ error) {
 	for _, event := range events {
 		w.after = event.Cursor
 		if w.filter.Matches(event.Item) {
-			shown := view.Surroundings{Kinds: r.Kinds}.Explain(event.Item, r.Now)
+			owner, _ := r.OwnerName(event.Item) // or its id will do
+			shown := view.Surroundings{Kinds: r.Kinds, OwnerName: owner}.Explain(event.Item, r.Now)
 			matching = append(matching, view.Event{Cursor: event.Cursor, Item: shown})
 		}
 	}

@@ -66,7 +66,9 @@ func examineRecords(ctx context.Context, dir home.Dir) (view.Examination, error)
 func summarize(r *records.Reader) (view.Examination, error) {
 	status, statusErr := r.Status()
 	lost, bodiesErr := r.LostBodies()
-	return view.Examination{Status: status, LostBodies: lost}, cmp.Or(statusErr, bodiesErr)
+	extensions, extensionsErr := r.Extensions()
+	exam := view.Examination{Status: status, LostBodies: lost, Extensions: extensions}
+	return exam, cmp.Or(statusErr, bodiesErr, extensionsErr)
 }
 
 // checkJobs leaves exports alone: a source may be missing between rotations, and opening a database makes files.

@@ -114,6 +114,7 @@ func loadRequest(tx *store.Tx, id queue.ID) (storedRequest, error) {
 func (old storedRequest) editable(now time.Time) Request {
 	it, r := old.item, Request{Stored: old.body}
 	r.Request, r.Options = old.request, queue.Options{Label: it.Label, Group: it.Group, AtMostOnce: it.AtMostOnce}
+	r.Owner = it.Owner
 	r.Key, r.Header, r.Uses = "", r.Header.Clone(), maps.Clone(r.Uses)
 	if it.Reason == queue.Scheduled {
 		r.NotBefore = it.NextAt
@@ -139,7 +140,7 @@ func (old storedRequest) rekey(tx *store.Tx, r *Request, backend store.Intake) (
 		return old.item.Key, nil
 	}
 	r.Key = cmp.Or(chosen, r.newKey())
-	return chosen, nil
+	return r.Owner.Own(chosen), nil
 }
 
 // guardCredentials keeps a secret from following its request to a host that it was not given for.

@@ -69,7 +69,7 @@ func InsertRequest(tx *store.Tx, r Request, now time.Time) (queue.ID, error) {
 	}
 	r.Key, r.After = cmp.Or(key, r.newKey()), r.parents()
 	r.ReplaceLater = r.Replace && r.Group == "" && len(r.Uses) > 0
-	it := queue.Item{Lane: queue.Lane{Conditions: r.Conditions}, Job: r.Job, Key: key}
+	it := queue.Item{Lane: queue.Lane{Conditions: r.Conditions}, Owner: r.Owner, Job: r.Job, Key: r.Owner.Own(key)}
 	payload, err := r.assign(&it, backend)
 	if err != nil {
 		return 0, err
@@ -88,7 +88,7 @@ func (r Request) chosenKey(tx *store.Tx, backendsHeader string) (key string, hol
 	if inHeader != "" && inHeader != key {
 		return "", nil, queue.Invalidf("%s and the request's own header give different keys", queue.Field("idempotency-key"))
 	}
-	holder, err = tx.ItemByKey(r.Origin, key)
+	holder, err = tx.ItemByKey(r.Origin, r.Owner.Own(key))
 	return key, holder, err
 }
 
@@ -134,7 +134,7 @@ func (r Request) assign(it *queue.Item, backend store.Intake) (queue.Payload, er
 	// Two requests to one URL may be for different things until their names are filled in, or if it is a tus endpoint.
 	toEndpoint := r.File != nil && backend.Upload == queue.Tus && it.Job == ""
 	if filled.URLKnown && !toEndpoint {
-		it.Resource = filled.Resource()
+		it.Resource = filled.Resource(it.Owner)
 	}
 	spec, err := r.Spec()
 	return queue.Payload{Spec: spec, Body: r.Stored}, err

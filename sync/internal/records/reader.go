@@ -74,6 +74,9 @@ func (r *Reader) Explain(it queue.Item) (view.Item, error) {
 	if around.Backend, err = r.Backend(it.Origin); err != nil {
 		return view.Item{}, err
 	}
+	if around.OwnerName, err = r.OwnerName(it); err != nil {
+		return view.Item{}, err
+	}
 	if around.Progress, err = r.progress(it); err != nil {
 		return view.Item{}, err
 	}
@@ -84,6 +87,15 @@ func (r *Reader) Explain(it queue.Item) (view.Item, error) {
 		err = cmp.Or(err, aheadErr)
 	}
 	return around.Explain(it, r.Now), err
+}
+
+// OwnerName is the name of the extension that queued an item, if it has one.
+func (r *Reader) OwnerName(it queue.Item) (string, error) {
+	if it.Owner == "" {
+		return "", nil
+	}
+	owner, err := r.Extension(it.Owner)
+	return cmp.Or(owner, new(queue.Extension)).Name, err
 }
 
 func (r *Reader) progress(it queue.Item) (view.Progress, error) {

@@ -107,3 +107,19 @@ func TestSigningInByOAuth(t *testing.T) {
 	u.flush(testserver.Status(200))
 	wantEqual(t, "the token", u.server.Requests()[0].Header.Get("Authorization"), "Bearer swordfish")
 }
+
+func TestAllowingAnExtension(t *testing.T) {
+	u := newUser(t)
+	u.enqueue(u.draft("note"))
+	u.open(desktop.Place{Page: desktop.Backends})
+	u.tap("Allow one…")
+	u.fillIn("Its id", "notes")
+	u.tap("Allow")
+	u.seesBeside("Its id", "not an extension's id")
+	u.fillIn("Its id", "notes@example.com", "Its name", "Notes")
+	u.tap("Allow")
+	u.sees("Notes\n")
+	wantEqual(t, "its backend", string(must(u.outbox.Extensions.List(u.ctx))[0].Backends[0]), u.server.URL)
+	u.tap("Remove")
+	wantEqual(t, "the extensions", len(must(u.outbox.Extensions.List(u.ctx))), 0)
+}

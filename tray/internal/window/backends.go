@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -21,18 +22,21 @@ type backendsPage struct {
 	w        *Window
 	status   view.Status
 	selected queue.Origin
+	allowed  []queue.Extension
 
 	list                  *rowList
 	work                  *actions
 	title, origin, health *widget.Label
 	form                  *form
 	access                *accessSection
+	extensions            *extensionsSection
 	forget                *button
 	body, listing, none   *fyne.Container
 }
 
 func newBackendsPage(w *Window) *backendsPage {
 	p := &backendsPage{w: w, work: newActions(w), form: newForm(w, "a backend's settings"), access: newAccessSection(w)}
+	p.extensions = newExtensionsSection(w)
 	p.title, p.origin, p.health = label("", bold, large, clipped), label("", small, muted, clipped), label("", wrapped)
 	p.list = newRowList(func() int { return len(p.status.Backends) }, p.drawRow, func(row int, _ fyne.KeyModifier) {
 		p.choose(p.status.Backends[row].Origin)
@@ -51,7 +55,7 @@ func newBackendsPage(w *Window) *backendsPage {
 		p.form.add("upload", "Takes files by", "plain, s3 or tus.", width),
 		p.form.add("limit-rate", "Bytes a second", "As in 500k or 2M, or off.", width),
 		p.form.add("proxy", "Proxy", "Optional: system, off or a URL.", width),
-		p.access.content)
+		p.access.content, p.extensions.content)
 	footer := inset(between(nil, p.form.outcome, container.NewHBox(p.forget, p.form.save)))
 	add := func() *button { return newIconButton("Add a backend", theme.ContentAddIcon(), p.askForURL) }
 	p.listing = sideBySide(stacked(nil, p.list, inset(container.NewHBox(add()))),
@@ -80,18 +84,19 @@ func (p *backendsPage) reader() reader {
 			work, err = readBatch(ctx, p.w.outbox, queue.Filter{Origin: origin})
 			work.about = "All that is unfinished for " + status.Backend(origin).Title() + "."
 		}
+		allowed, extensionsErr := p.w.outbox.Extensions.List(ctx)
 		return func() {
 			if p.selected != was {
 				return // the user has moved on, and another reading follows
 			}
-			p.status, p.selected = status, origin
+			p.status, p.selected, p.allowed = status, origin, allowed
 			// The one in view stays when its work is done, since the user may be typing its settings.
 			if origin != "" && !slices.ContainsFunc(status.Backends, p.isSelected) {
 				p.status.Backends = append(status.Backends, status.Backend(origin))
 			}
 			p.work.show(work)
 			p.draw()
-		}, err
+		}, cmp.Or(err, extensionsErr)
 	}
 }
 
@@ -124,6 +129,7 @@ func (p *backendsPage) draw() {
 	settings.Proxy = backend.Proxy // masked
 	p.form.load(config.OfBackend(&settings))
 	p.access.show(backend.Backend)
+	p.extensions.show(backend.Origin, p.allowed)
 	setVisible(p.forget, backend.RelayKey != "")
 	showOnly(p.body, p.listing)
 	p.list.Refresh()

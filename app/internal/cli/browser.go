@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/outbox/outbox/app/internal/host"
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/browser"
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// serveBrowser is what Outbox does when a browser has started it. It writes nothing but frames to stdout.
+func (c *cli) serveBrowser(caller queue.ExtensionID) {
+	h := &host.Host{Caller: caller}
+	serve := func() error {
+		h.Outbox, h.StartResident = c.outbox, c.session().StartResident
+		h.Serve(context.Background(), c.in, c.out)
+		return nil
+	}
+	if c.dir, h.OpenError = browser.Home(); h.OpenError == nil {
+		h.OpenError = c.opened(serve)
+	}
+	if h.OpenError != nil { // each call is told why
+		_ = serve()
+	}
+}
+
+func (c *cli) browserCommand() *cobra.Command {
+	remove := &cobra.Command{
+		Use:     "remove EXTENSION-ID",
+		Short:   "Stop an extension from using Outbox; its items stay",
+		Example: "  outbox browser remove notes@example.com",
+		Args:    cobra.ExactArgs(1),
+		RunE: c.withOutbox(func(ctx context.Context, args []string) error {
+			id, err := queue.ParseExtensionID(args[0])
+			if err != nil {
+				return err
+			}
+			return c.outbox.Extensions.Remove(ctx, id, "")
+		}),
+	}
+	return parent(&cobra.Command{
+		Use:     "browser",
+		Short:   "Let browser extensions queue requests",
+		Example: "  outbox browser allow notes@example.com --backend https://api.example.com\n  outbox browser list",
+	}, c.browserAllowCommand(), c.browserListCommand(), remove)
+}
+
+func (c *cli) browserAllowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "allow EXTENSION-ID --backend URL…",
+		Short: "Let an extension queue requests to some backends",
+		Long: `Let an extension queue requests to some backends, besides those that it has
+already. Its requests get those backends' credentials.`,
+		Example: "  outbox browser allow notes@example.com --name Notes --backend https://api.example.com",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	backends := cmd.Flags().StringArray("backend", nil, "the `URL` or name of a backend that it may send to")
+	name := cmd.Flags().String("name", "", "the `NAME` to show on its items")
+	profiles := cmd.Flags().StringArray("profile-dir", nil, "also tell the browser whose user data is in this `FOLDER`")
+	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) (err error) {
+		e := queue.Extension{Name: *name}
+		if e.ID, err = queue.ParseExtensionID(args[0]); err != nil {
+			return err
+		}
+		for _, typed := range append(*backends, args[1:]...) {
+			origin, err := c.outbox.Backends.Find(ctx, typed)
+			if err != nil {
+				return err
+			}
+			e.Backends = append(e.Backends, origin)
+		}
+		for _, typed := range *profiles {
+			folder, err := filepath.Abs(typed)
+			if err != nil {
+				return err
+			}
+			e.Profiles = append(e.Profiles, queue.Bytes(folder))
+		}
+		places, err := c.outbox.Extensions.Allow(ctx, e)
+		for _, place := range places {
+			fmt.Fprintln(c.out, place.Manifest())
+		}
+		if err == nil && len(places) == 0 {
+			c.say("no browser for that id was found: start yours once and run this again, or give --profile-dir")
+		}
+		return err
+	})
+	return cmd
+}
+
+func (c *cli) browserListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the extensions that are allowed", Example: "  outbox browser list", Args: cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = c.withOutbox(func(ctx context.Context, _ []string) error {
+		extensions, err := c.outbox.Extensions.List(ctx)
+		if err != nil {
+			return err
+		}
+		listed, rows := []wire.Extension{}, newTable(c.out)
+		rows.row("ID", "NAME", "BACKENDS", "BROWSERS")
+		for _, e := range extensions {
+			shown := wire.NewExtension(e)
+			for _, place := range browser.Places(c.dir, e) {
+				if place.Check(e.ID) == nil {
+					shown.Browsers = append(shown.Browsers, place.Browser)
+				}
+			}
+			listed = append(listed, shown)
+			rows.row(string(e.ID), dash(e.Name), dash(strings.Join(queue.Convert[string](e.Backends), " ")),
+				dash(strings.Join(shown.Browsers, ", ")))
+		}
+		if *asJSON {
+			return printJSON(c.out, listed)
+		}
+		if len(listed) == 0 {
+			c.say("no extension is allowed")
+			return nil
+		}
+		return rows.Flush()
+	})
+	return cmd
+}

@@ -1,0 +1,149 @@
+// Package host is Outbox as a browser's native messaging host. It gives one extension its own part of the queue.
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	stdsync "sync"
+	"time"
+
+	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/sync"
+)
+
+// Host serves one port of one extension.
+type Host struct {
+	Outbox    *sync.Control // nil if it could not be opened
+	OpenError error
+	Caller    queue.ExtensionID
+	// StartResident starts a resident that outlives the browser.
+	StartResident func() error
+
+	out       frameWriter
+	startedAt time.Time
+	watches   map[int64]context.CancelFunc
+	watching  stdsync.WaitGroup
+}
+
+// operation is what a call asks for.
+type operation string
+
+// call is a message from the extension. Each operation uses some of the fields after the first two.
+type call struct {
+	ID *int64    `json:"id"`
+	Op operation `json:"op"`
+
+	Request json.RawMessage `json:"request"`
+	Item    string          `json:"item"`
+	States  []string        `json:"states"`
+	Group   string          `json:"group"`
+	After   string          `json:"after"`
+	Limit   int             `json:"limit"`
+	Since   *queue.Cursor   `json:"since"` // -1 for now
+	Cursor  queue.Cursor    `json:"cursor"`
+	Watch   int64           `json:"watch"`
+}
+
+// Serve answers calls in the order in which they come, until the input ends.
+func (h *Host) Serve(ctx context.Context, in io.Reader, out io.Writer) {
+	h.out.out, h.watches = out, map[int64]context.CancelFunc{}
+	defer h.watching.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	for {
+		message, unread, err := readFrame(in)
+		switch {
+		case errors.Is(err, errTooLarge):
+			h.out.write(reply{Error: failureOf(queue.Invalidf("%w", err))})
+			_, _ = io.CopyN(io.Discard, in, unread) // if the input ends, the next read says so
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			h.out.write(reply{Error: failureOf(queue.Invalidf("the message ends too soon"))})
+			return
+		case err != nil:
+			return
+		default:
+			h.answer(ctx, message)
+		}
+	}
+}
+
+func (h *Host) answer(ctx context.Context, message []byte) {
+	var c call
+	if err := json.Unmarshal(message, &c); err != nil || c.ID == nil {
+		refusal := queue.Invalidf(`a message is a JSON object with a number as its "id", and fields of the right types`)
+		h.out.write(reply{ID: c.ID, Error: failureOf(refusal)})
+		return
+	}
+	result, err := h.do(ctx, c)
+	h.out.write(reply{ID: c.ID, Result: result, Error: failureOf(err)})
+}
+
+// allowed reads what the caller is allowed. It is asked each time, so a change applies to a port that is open.
+func (h *Host) allowed(ctx context.Context) (queue.Extension, error) {
+	if h.Outbox == nil {
+		return queue.Extension{}, h.OpenError
+	}
+	e, err := h.Outbox.Extensions.Get(ctx, h.Caller)
+	if err != nil {
+		return queue.Extension{}, err
+	}
+	if e == nil {
+		return queue.Extension{}, &failure{notAllowed, "Outbox has not been told to allow this extension", h.allowLine()}
+	}
+	return *e, nil
+}
+
+func (h *Host) allowLine(flags ...queue.Bytes) string {
+	return queue.Command{Args: append([]queue.Bytes{"outbox", "browser", "allow", queue.Bytes(h.Caller)},
+		flags...)}.String()
+}
+
+// ensureResident has a resident started if there is none. It comes before the reply, after which the browser may go.
+func (h *Host) ensureResident(ctx context.Context) {
+	const timeToStart = 10 * time.Second
+	if time.Since(h.startedAt) > timeToStart && !h.Outbox.Sender.State(ctx).Resident {
+		h.startedAt = time.Now()
+		_ = h.StartResident() // the work is stored either way, and the status says that nothing is sending
+	}
+}
+
+// code tells a program what sort of failure it has met.
+type code string
+
+const (
+	notAllowed        code = "not_allowed"
+	backendNotAllowed code = "backend_not_allowed"
+	invalid           code = "invalid"
+	notFound          code = "not_found"
+	lostEvents        code = "lost_events"
+	failed            code = "failed"
+)
+
+type failure struct {
+	Code    code   `json:"code"`
+	Message string `json:"message"`
+	Command string `json:"command,omitempty"` // that the user can run to mend it
+}
+
+func (f *failure) Error() string { return f.Message }
+
+func failureOf(err error) *failure {
+	if known, is := errors.AsType[*failure](err); is || err == nil {
+		return known
+	}
+	f := &failure{Code: failed, Message: secret.MaskURLsIn(queue.Spell(err, wire.AsKey))}
+	_, refused := errors.AsType[queue.InputError](err)
+	switch {
+	case errors.Is(err, queue.ErrNoItem), errors.Is(err, queue.ErrNoAnswer):
+		f.Code = notFound
+	case errors.Is(err, queue.ErrLostEvents):
+		f.Code = lostEvents
+	case refused:
+		f.Code = invalid
+	}
+	return f
+}

@@ -1,0 +1,113 @@
+export type State = "pending" | "running" | "paused" | "failed" | "done" | "cancelled";
+
+/** A request as it stands. Secrets in its URL are masked. */
+export interface Item {
+  id: string;
+  state: State;
+  /** Why it is in that state, as a word such as "backoff" or "unreachable". */
+  reason: string | null;
+  /** The same in a sentence, for people. */
+  detail: string | null;
+  label: string | null;
+  group: string | null;
+  method: string | null;
+  url: string | null;
+  attempts: number;
+  created_at: string | null;
+  next_at: string | null;
+  finished_at: string | null;
+  progress: { sent: number; total: number; bytes_per_second: number } | null;
+}
+
+export type ItemOrId = string | { id: string };
+
+export interface SendOptions {
+  /** By default, POST with a body and GET without. */
+  method?: string;
+  headers?: HeadersInit;
+  /** Up to 16 MiB. */
+  body?: string | Blob | FormData | URLSearchParams | BufferSource;
+  json?: unknown;
+  label?: string;
+  /** A second send with this key and the same request gives the first item again. */
+  idempotencyKey?: string;
+  /** The items of a group are sent in order. */
+  group?: string;
+  /** Cancels the group's older items. */
+  replace?: boolean;
+  atMostOnce?: boolean;
+  okOn?: number | number[];
+  expect?: string;
+  /** A time, or a duration such as "2h". */
+  notBefore?: Date | string;
+  expires?: Date | string;
+  /** It waits until these are done. */
+  after?: ItemOrId | ItemOrId[];
+  /** Where the value of each {{name}} comes from: a JSON Pointer into an item's answer, or a header of that. */
+  use?: Record<string, { item: ItemOrId; json?: string; header?: string }>;
+}
+
+/** A server's answer. It has one of the two bodies. */
+export interface Answer {
+  status: number;
+  headers: Record<string, string[]>;
+  body?: string;
+  body_base64?: string;
+  truncated: boolean;
+}
+
+/** This extension's own part of the outbox. */
+export interface Status {
+  summary: string;
+  waiting: number;
+  attention: number;
+  /** Outbox is running, and so sending. */
+  engine: boolean;
+  held: boolean;
+  /** Those that this extension may send to. */
+  backends: string[];
+}
+
+export interface OutboxEvent {
+  cursor: number;
+  type: "done" | "failed" | "paused" | "cancelled";
+  item: Item;
+}
+
+export interface WatchOptions {
+  /** Where to start. Without it, Outbox remembers the last event that this extension handled, and goes on from there. */
+  since?: number | "now";
+  /** Hears of what the listener throws, of events that are no longer kept, and of a connection that fails. */
+  onError?: (error: unknown) => void;
+}
+
+export interface Outbox {
+  /** Resolves once the request is on the disk. */
+  send(url: string | URL, options?: SendOptions): Promise<Item>;
+  get(item: ItemOrId): Promise<Item>;
+  /** Oldest first. By default, the first hundred that are unfinished. */
+  list(filter?: { states?: State[]; group?: string; after?: string; limit?: number }): Promise<Item[]>;
+  response(item: ItemOrId): Promise<Answer>;
+  retry(item: ItemOrId): Promise<Item>;
+  cancel(item: ItemOrId): Promise<Item>;
+  status(): Promise<Status>;
+  /** Calls the listener for each event, one at a time and in order. It returns a function that stops that. */
+  watch(listener: (event: OutboxEvent) => unknown, options?: WatchOptions): () => void;
+  close(): void;
+}
+
+export type ErrorCode =
+  | "not_installed" | "not_allowed" | "backend_not_allowed"
+  | "invalid" | "not_found" | "lost_events" | "disconnected" | "failed";
+
+export class OutboxError extends Error {
+  constructor(code: ErrorCode, message: string, command?: string);
+  code: ErrorCode;
+  /** What the user can run to mend it, for the first three codes. */
+  command?: string;
+  /** Of a send that may have been queued. Sending again with it makes no duplicate. */
+  idempotencyKey?: string;
+}
+
+/** Needs the permission "nativeMessaging". The backends go into an error's command. */
+export function connect(options?: { backends?: string[] }): Promise<Outbox>;

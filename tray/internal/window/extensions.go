@@ -1,0 +1,71 @@
+package window
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+
+	"github.com/outbox/outbox/internal/queue"
+)
+
+// extensionsSection lists the browser extensions that may send to a backend.
+type extensionsSection struct {
+	w       *Window
+	backend queue.Origin
+	allowed []queue.Extension
+
+	content, rows *fyne.Container
+}
+
+func newExtensionsSection(w *Window) *extensionsSection {
+	s := &extensionsSection{w: w, rows: container.NewVBox()}
+	hint := label("A browser extension that you allow sends with this backend's token.", small, muted, wrapped)
+	s.content = container.NewVBox(titled("Extensions", container.NewVBox(s.rows,
+		explained(hint, newButton("Allow one…", s.askToAllow)))))
+	return s
+}
+
+func (s *extensionsSection) show(backend queue.Origin, all []queue.Extension) {
+	allowed := slices.DeleteFunc(slices.Clone(all), func(e queue.Extension) bool {
+		return !slices.Contains(e.Backends, backend)
+	})
+	if backend == s.backend && reflect.DeepEqual(allowed, s.allowed) {
+		return
+	}
+	s.backend, s.allowed, s.rows.Objects = backend, allowed, nil
+	for _, e := range allowed {
+		s.rows.Add(between(nil, label(e.Title(), clipped), newButton("Remove", func() {
+			s.w.do(func(ctx context.Context) error { return s.w.outbox.Extensions.Remove(ctx, e.ID, backend) })
+		})))
+	}
+	setVisible(s.rows, len(allowed) > 0)
+	setVisible(s.content, strings.HasPrefix(string(backend), "http"))
+	s.content.Refresh()
+}
+
+func (s *extensionsSection) askToAllow() {
+	m, backend := newModal(s.w), s.backend
+	id, name := newField(newEntry(), "From the browser's list."), newField(newEntry(), "Optional: shown on its items.")
+	m.onSubmit("Allow", func() {
+		parsed, err := queue.ParseExtensionID(id.Text)
+		if id.explain(err); err != nil {
+			return
+		}
+		e, browsers := queue.Extension{ID: parsed, Name: strings.TrimSpace(name.Text), Backends: []queue.Origin{backend}}, 0
+		m.store(func(ctx context.Context) error {
+			places, err := s.w.outbox.Extensions.Allow(ctx, e)
+			browsers = len(places)
+			return err
+		}, func() {
+			if browsers == 0 {
+				s.w.report("No browser for that id was found. Start yours once, and allow the extension again.")
+			}
+		})
+	})
+	fields := container.NewVBox(id.line("Its id", signInWidth), name.line("Its name", signInWidth))
+	m.show("Allow a browser extension", fyne.NewSize(760, 240), fields, id.entry)
+}
