@@ -39,10 +39,10 @@ func (b *realBrowser) install(id string) {
 		manifest = regexp.MustCompile(`,\s*"key": ".*"`).ReplaceAllString(manifest, "")
 	}
 	b.write("extension/manifest.json", manifest)
+	profile := filepath.Join(b.dir, "firefox")
+	b.must(os.RemoveAll(profile), os.MkdirAll(filepath.Join(profile, "extensions"), 0o700))
 	b.write("firefox/user.js", `user_pref("xpinstall.signatures.required", false);
 		user_pref("extensions.autoDisableScopes", 0);`)
-	b.must(os.RemoveAll(filepath.Join(b.dir, "firefox/extensions")),
-		os.Mkdir(filepath.Join(b.dir, "firefox/extensions"), 0o700))
 	b.tool("sh", "-c", `cd extension && python3 -m zipfile -c "../firefox/extensions/$0.xpi" *`, id)
 }
 

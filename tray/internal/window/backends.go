@@ -46,16 +46,16 @@ func newBackendsPage(w *Window) *backendsPage {
 	p.forget = newButton("Forget…", p.askToForget)
 	const width = 190
 	sections := container.NewVBox(lines(p.title, p.origin), p.health,
-		buttonRow(p.work.retry, p.work.setHeader, p.work.cancel), widget.NewSeparator(),
+		buttonRow(p.work.retry, p.work.setHeader, p.work.cancel), p.access.content, widget.NewSeparator(),
 		p.form.add("name", "Name", "Shown in place of its address.", width),
 		p.form.add("probe", "Probe URL", "Optional: gives 2xx when up.", width),
 		p.form.add("concurrency", "Concurrency", "How many are sent at once.", width),
 		p.form.add("rate", "Rate", "As in 20/s or 100/min, or off.", width),
 		p.form.add("attempts", "Attempts", "Optional: a number, or unlimited.", width),
 		p.form.add("upload", "Takes files by", "plain, s3 or tus.", width),
-		p.form.add("limit-rate", "Bytes a second", "As in 500k or 2M, or off.", width),
+		p.form.add("limit-rate", "Bandwidth", "Bytes a second: 500k, 2M or off.", width),
 		p.form.add("proxy", "Proxy", "Optional: system, off or a URL.", width),
-		p.access.content, p.extensions.content)
+		widget.NewSeparator(), p.extensions.content)
 	footer := inset(between(nil, p.form.outcome, container.NewHBox(p.forget, p.form.save)))
 	add := func() *button { return newIconButton("Add a backend", theme.ContentAddIcon(), p.askForURL) }
 	p.listing = sideBySide(stacked(nil, p.list, inset(container.NewHBox(add()))),

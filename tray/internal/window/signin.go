@@ -35,7 +35,7 @@ var schemeChoices = []schemeChoice{
 	{title: "Bearer token"},
 	{"Basic password", "basic:", "User", "me", "The token is this user's password."},
 	{"Named header", "header:", "Header", "X-Api-Key", "The token is this header's value."},
-	{"AWS", "aws-sigv4:", "Region:service", "us-east-1:s3", "The token is KEY:SECRET, or AWS's JSON."},
+	{"AWS", "aws-sigv4:", "Scope", "us-east-1:s3", "Region:service. The token is KEY:SECRET."},
 	{title: "Webhook", prefix: string(queue.Webhook)},
 }
 
