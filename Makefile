@@ -7,12 +7,21 @@ LINT_VERSION := v2.15.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 TREE_PACKAGES := gettext-base
 DIST_PACKAGES := dpkg-dev gcc-mingw-w64-x86-64-win32 icoutils zip
+ARM64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
+	$(addsuffix :arm64,$(filter libgl-% libx%,$(BUILD_PACKAGES)))
 NFPM_VERSION := v2.48.0
 NFPM := bin/nfpm-$(NFPM_VERSION)/nfpm
+CHECKSUMS := cd dist && sha256sum outbox[-_]* >SHA256SUMS
 FOR_WINDOWS := CGO_ENABLED=1 GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc
+FOR_ARM64 := CGO_ENABLED=1 GOARCH=arm64 CC=aarch64-linux-gnu-gcc
+ACTIONLINT_VERSION := v1.7.7
+ACTIONLINT := bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
+
+# Packages hold no path of the computer that built them. With this for all builds, they share one cache.
+export GOFLAGS := -trimpath $(GOFLAGS)
 
 .PHONY: run demo build test test-servers soak fleet bench bench-briefly lint lint-js cross screenshots build-packages test-packages
-.PHONY: install uninstall tree package package-linux package-windows test-dist dist-packages
+.PHONY: install uninstall tree package package-linux package-windows package-arm64 test-dist test-windows dist-packages
 
 run: build
 	bin/outbox
@@ -55,11 +64,12 @@ bench-briefly: test-packages build
 fleet:
 	go test -count=1 -v -run TestAFleet ./sync/internal/retry -redraw
 
-lint: build-packages $(LINT)
+lint: build-packages $(LINT) $(ACTIONLINT)
+	$(ACTIONLINT)
 	go vet ./...
 	cd bench && go vet . && ../$(LINT) run
 	$(LINT) run
-	$(LINT) run --build-tags nogui,packaged,servers ./app/... ./e2e
+	$(LINT) run --build-tags nogui,packaged,servers,wine ./app/... ./e2e
 
 lint-js:
 	scripts/servers.sh
@@ -88,6 +98,7 @@ tree: build
 	packaging/tree.sh bin/tree
 
 package: package-linux package-windows
+	$(CHECKSUMS)
 
 package-linux: dist-packages tree $(NFPM)
 	packaging/linux.sh bin/tree $(NFPM)
@@ -95,8 +106,29 @@ package-linux: dist-packages tree $(NFPM)
 package-windows: dist-packages
 	$(FOR_WINDOWS) packaging/windows.sh
 
+# Adds Debian's arm64 libraries to this computer, so CI leaves it out. The test runs the packaged program under QEMU.
+package-arm64: dist-packages test-packages build $(NFPM)
+	scripts/need.sh $(ARM64_PACKAGES)
+	$(FOR_ARM64) go build -o bin/arm64/outbox .
+	rm -rf bin/arm64/tree
+	STRIP=aarch64-linux-gnu-strip packaging/tree.sh bin/arm64/tree bin/arm64/outbox
+	$(FOR_ARM64) packaging/linux.sh bin/arm64/tree $(NFPM)
+	$(CHECKSUMS)
+	go test -tags packaged -count=1 -run Arm64 ./e2e
+
+# The second build must give the same bytes.
 test-dist: test-packages package
+	scripts/need.sh lintian
+	lintian --fail-on error dist/outbox_*_$$(go env GOARCH).deb
 	go test -tags packaged -count=1 -run Packaged ./e2e
+	$(MAKE) package-linux package-windows
+	cd dist && sha256sum --check --quiet SHA256SUMS
+
+# The shipped Windows programs under Wine, on a private display. It leaves screenshots in bin/screenshots.
+test-windows: test-packages package-windows
+	scripts/need.sh wine wine64 unzip
+	scripts/desktop.sh scripts/wine.sh go test -tags wine -count=1 -timeout 30m ./e2e -kills 10 \
+		-run "^TestWindows|$$(paste -sd '|' e2e/testdata/portable.txt)"
 
 screenshots: test-packages build
 	scripts/screenshots.sh
@@ -112,6 +144,9 @@ dist-packages:
 
 $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(ACTIONLINT):
+	GOBIN=$(abspath $(@D)) go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
 
 $(NFPM):
 	GOBIN=$(abspath $(@D)) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)

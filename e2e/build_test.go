@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -14,6 +15,9 @@ import (
 
 // buildsVariable hands the builds to a test that runs itself again.
 const buildsVariable = "OUTBOX_TEST_BUILDS"
+
+// programVariable names a program to test in place of the builds, as scripts/wine.sh does.
+const programVariable = "OUTBOX_TEST_PROGRAM"
 
 var buildDir = os.Getenv(buildsVariable)
 
@@ -45,7 +49,13 @@ var (
 
 func build(name string, flags ...string) binary {
 	return sync.OnceValues(func() (string, error) {
+		if given := os.Getenv(programVariable); given != "" {
+			return given, nil
+		}
 		path := filepath.Join(buildDir, name, "outbox")
+		if runtime.GOOS == "windows" {
+			path += ".exe"
+		}
 		if _, err := os.Stat(path); err == nil {
 			return path, nil
 		}

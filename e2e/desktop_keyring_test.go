@@ -12,7 +12,7 @@ import (
 )
 
 // promptingKeyring puts a Secret Service on the desktop's bus that holds one token, and prompts at every unlock.
-func (d *desktop) promptingKeyring(token string, dismiss *atomic.Bool) {
+func (d *desktop) promptingKeyring(dismiss *atomic.Bool) {
 	const api, root = "org.freedesktop.Secret.", dbus.ObjectPath("/org/freedesktop/secrets")
 	const item, prompt = root + "/item", root + "/prompt"
 	type secret struct {
@@ -21,6 +21,7 @@ func (d *desktop) promptingKeyring(token string, dismiss *atomic.Bool) {
 		ContentType       string
 	}
 	type paths = []dbus.ObjectPath
+	var kept atomic.Value
 	methods := map[string]any{
 		"OpenSession": func(string, dbus.Variant) (dbus.Variant, dbus.ObjectPath, *dbus.Error) {
 			return dbus.MakeVariant(""), root + "/session", nil
@@ -30,12 +31,13 @@ func (d *desktop) promptingKeyring(token string, dismiss *atomic.Bool) {
 			_ = d.bus.Emit(prompt, api+"Prompt.Completed", dismiss.Load(), dbus.MakeVariant(paths{item}))
 			return nil
 		},
-		"CreateItem": func(map[string]dbus.Variant, secret, bool) (dbus.ObjectPath, dbus.ObjectPath, *dbus.Error) {
+		"CreateItem": func(_ map[string]dbus.Variant, s secret, _ bool) (dbus.ObjectPath, dbus.ObjectPath, *dbus.Error) {
+			kept.Store(s.Value)
 			return item, "/", nil
 		},
 		"SearchItems": func(map[string]string) (paths, *dbus.Error) { return paths{item}, nil },
 		"GetSecret": func(session dbus.ObjectPath) (secret, *dbus.Error) {
-			return secret{Session: session, Value: []byte(token)}, nil
+			return secret{Session: session, Value: kept.Load().([]byte)}, nil
 		},
 	}
 	for _, name := range []string{"Service", "Prompt", "Collection", "Item"} {
@@ -48,7 +50,7 @@ func (d *desktop) promptingKeyring(token string, dismiss *atomic.Bool) {
 func TestIconOutlivesAKeyringPromptAndThenThePanel(t *testing.T) {
 	d, server := newDesktop(t), testserver.New(t)
 	var dismiss atomic.Bool
-	d.promptingKeyring("token", &dismiss)
+	d.promptingKeyring(&dismiss)
 	dismiss.Store(true)
 	d.pipe("token", "backend", "set", server.URL, "--token-stdin").want(t, 1, "it stayed locked")
 	dismiss.Store(false)

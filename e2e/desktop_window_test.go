@@ -138,21 +138,28 @@ func TestTriageByKeyboardAlone(t *testing.T) {
 	wantEqual(t, "what is left", len(d.list("--state", "failed")), 2)
 }
 
-func TestAtScaleTwoTheWindowFitsTheScreenAndItsSizeIsRemembered(t *testing.T) {
+func TestAtScaleTwoTheWindowFitsTheScreen(t *testing.T) {
 	d := newDesktop(t)
 	d.env = append(d.env, "FYNE_SCALE=2")
-	first := d.start("window", "settings")
-	window := d.awaitWindow()
+	d.start("window", "settings")
+	d.awaitWindow()
 	d.clickText("30m")
 	d.tool("xdotool", "key", "ctrl+a", "9", "m", "ctrl+w")
 	d.clickText("Go back")
 	d.clickText("Save")
 	eventually(t, "the cap to be saved", func() bool { return d.run("config", "get", "requests.cap") == "9m" })
+}
+
+func TestTheWindowsSizeIsRemembered(t *testing.T) {
+	d := newDesktop(t)
+	first := d.start("window")
+	window := d.awaitWindow()
+	d.clickText("Settings") // once it has been drawn
 	size := func(window string) string {
 		_, size, _ := strings.Cut(d.tool("xdotool", "getwindowgeometry", window), "Geometry: ")
 		return size
 	}
-	d.tool("xdotool", "windowsize", "--sync", window, "1270", "700")
+	d.tool("xdotool", "windowsize", "--sync", window, "1000", "600")
 	last := size(window)
 	d.repeatUntil("the window to close", func() bool { return len(d.windows()) == 0 }, "sleep", "1", "key", "ctrl+w")
 	first.wait()

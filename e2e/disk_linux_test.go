@@ -158,7 +158,7 @@ func TestADropLargerThanTheDiskIsTakenInInstalments(t *testing.T) {
 	}
 	o.run("job", "add", "inbox", "--folder", "inbox", "--to", server.URL)
 	o.serve()
-	eventually(t, "the scan to wait", func() bool { return strings.Contains(o.run("list"), "no room") })
+	eventually(t, "the scan to wait", func() bool { return strings.Contains(o.run("list", "--json"), "no room") })
 	o.send("-d", "there is room for this", server.URL)
 	wantEqual(t, "what needs attention", o.status().Attention, 0)
 	server.Up()
@@ -168,6 +168,6 @@ func TestADropLargerThanTheDiskIsTakenInInstalments(t *testing.T) {
 
 	o.drop("inbox/huge", strings.Repeat("x", 9<<20))
 	eventually(t, "a file that can never fit", func() bool {
-		return strings.Contains(o.run("list", "--state", "failed"), "no room for a copy of huge")
+		return strings.Contains(o.run("list", "--state", "failed", "--json"), "no room for a copy of huge")
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -121,7 +122,14 @@ func (p *process) kill() { p.signal(os.Kill) }
 // stop ends a resident cleanly.
 func (p *process) stop() {
 	p.t.Helper()
-	p.signal(syscall.SIGTERM).want(p.t, 0)
+	if runtime.GOOS == "windows" || os.Getenv(programVariable) != "" { // Windows has no SIGTERM
+		quit := exec.CommandContext(context.Background(), p.cmd.Path, "quit")
+		quit.Env = p.cmd.Env
+		_ = quit.Run() // the wait says whether it worked
+	} else {
+		_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
+	}
+	p.wait().want(p.t, 0)
 }
 
 // want checks the exit code, and that the output holds some texts.

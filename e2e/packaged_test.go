@@ -135,3 +135,13 @@ func TestPackagedWindowsZip(t *testing.T) {
 		wantEqual(t, "one of MinGW's own libraries being needed", strings.Contains(strings.Join(imports, " "), ":lib"), false)
 	}
 }
+
+func TestArm64RunsUnderQEMU(t *testing.T) {
+	d := newDesktop(t)
+	d.tool("dpkg-deb", "--extract", d.dist("outbox_VERSION_arm64.deb"), ".")
+	d.path = d.write("emulated", "#!/bin/sh\nexec qemu-aarch64 usr/bin/outbox \"$@\"\n")
+	d.must(os.Chmod(d.path, 0o700))
+	d.reside()
+	d.wantDelivery()
+	d.awaitTooltip("All changes synced")
+}

@@ -106,7 +106,7 @@ func TestATokenThatTheLastFormatKeptStillWorks(t *testing.T) {
 	o.startProgram("swordfish", "secret-tool", "store", "--label=old", "service", "Outbox", "username",
 		"old").wait().want(t, 0)
 	o.run("backend", "set", server.URL)
-	o.query(`UPDATE backends SET credential = '{"keyring":"old","revision":1}' RETURNING origin`)
+	o.query(`UPDATE backends SET credential = CAST('{"keyring":"old","revision":1}' AS BLOB) RETURNING origin`)
 	o.run("send", "--wait", server.URL)
 	wantEqual(t, "the token", server.Requests()[0].Header.Get("Authorization"), "Bearer swordfish")
 	o.run("backend", "logout", server.URL)

@@ -3,7 +3,7 @@ version: $VERSION
 arch: $ARCH
 section: net
 priority: optional
-maintainer: The Outbox authors
+maintainer: $MAINTAINER
 license: MIT
 description: |-
   $COMMENT

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Lays out bin/outbox and all that goes with it in FOLDER, as in /usr or ~/.local, beside a script that installs them.
+# Lays out PROGRAM, or bin/outbox, and all that goes with it in FOLDER, as in /usr or ~/.local, beside a script that installs them.
 set -euo pipefail
 umask 022
-tree=${1:?usage: packaging/tree.sh FOLDER}
+tree=${1:?usage: packaging/tree.sh FOLDER [PROGRAM]}
 source packaging/manifest.sh
 
 put() { install -D -m 644 /dev/stdin "$tree/share/$1"; }
 
-install -D bin/outbox "$tree/bin/outbox"
-strip "$tree/bin/outbox"
+install -D "${2:-bin/outbox}" "$tree/bin/outbox"
+"${STRIP:-strip}" "$tree/bin/outbox"
 install packaging/install.sh "$tree"
 fill outbox.desktop | put "applications/$ID.desktop"
 fill outbox.service | put systemd/user/outbox.service

@@ -2,9 +2,9 @@
 # Builds the Windows zip in dist/, on Linux. The Makefile points Go at mingw-w64.
 set -euo pipefail
 source packaging/manifest.sh
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-mkdir -p dist
+work=bin/windows # the same each time, since the linker's flags go into the build's id
+rm -rf "$work"
+mkdir -p dist "$work"
 
 release=outbox-$VERSION-windows-amd64
 mkdir "$work/$release"
@@ -13,7 +13,7 @@ NUMERIC_VERSION=${VERSION%%[-+]*}
 NUMERIC_VERSION=${NUMERIC_VERSION//./,},0 fill outbox.rc | x86_64-w64-mingw32-windres --include-dir "$work" --output "$work/resources.o"
 
 # A Windows program either has a console or cannot print to one, so the same code is linked twice.
-link() { go build -ldflags="-s -H=$2 -extldflags=$work/resources.o" -o "$work/$release/$1" .; }
+link() { go build -trimpath -ldflags="-s -H=$2 -extldflags=$work/resources.o" -o "$work/$release/$1" .; }
 link outbox.exe windows
 link outboxw.exe windowsgui
 
@@ -23,4 +23,5 @@ cp LICENSE "$work/$release/LICENSE.txt"
   printf '\nThe mingw-w64 runtime\n=====================\n\n'
   cat /usr/share/doc/mingw-w64-common/copyright
 } >"$work/$release/NOTICES.txt"
-(cd "$work" && zip -qr - "$release") >"dist/$release.zip"
+set_dates "$work/$release"
+(cd "$work" && find "$release" | LC_ALL=C sort | TZ=UTC zip -qX - -@) >"dist/$release.zip"

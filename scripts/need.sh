@@ -16,5 +16,6 @@ done
 echo "Installing ${missing[*]}" >&2
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
+[[ ${missing[*]} != *:arm64* ]] || "${as_root[@]}" dpkg --add-architecture arm64
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"

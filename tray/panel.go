@@ -18,23 +18,27 @@ import (
 // redrawEvery is the least time between two updates of the panel.
 const redrawEvery = 250 * time.Millisecond
 
+// host is what a system's event loop needs of the resident.
+type host struct {
+	// follow draws until the resident ends, and calls publish after each drawing.
+	follow      func(publish func())
+	openWindow  func()
+	stopSending func() // returns once what is under way has been put back
+}
+
 // showIcon keeps the icon, its tooltip, its menu and the notices true until ctx ends or the user quits.
-func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session,
-	open func(desktop.Place)) (err error) {
+func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session, open func(desktop.Place)) error {
 	ctx, quit := context.WithCancel(ctx)
-	changed, withdrawn := wake.New(), make(chan struct{})
+	withdrawn, failure := make(chan struct{}), make(chan error, 1)
 	go func() {
 		defer close(withdrawn)
-		popup.Run(ctx, outbox, session, changed, open)
+		popup.Run(ctx, outbox, session, signalChanges(ctx, outbox), open)
 	}()
-	hostIcon(func(publish func()) {
-		defer func() {
-			quit()
-			<-withdrawn
-		}()
+	follow := func(publish func()) {
+		defer quit()
 		defer func() {
 			if cause := recover(); cause != nil { // systray's answer to a bus that has died
-				err = fmt.Errorf("the tray has gone: %v", cause)
+				failure <- fmt.Errorf("the tray has gone: %v", cause)
 			}
 		}()
 		nameIcon(session.About.Name)
@@ -43,11 +47,30 @@ func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session
 			status, err := change.Status()
 			p.draw(contentOf(status, err, time.Now()))
 			publish()
+			time.Sleep(redrawEvery)
+		}
+	}
+	hostIcon(ctx, host{follow, func() { open(desktop.Place{}) }, session.StopSending})
+	quit()
+	<-withdrawn
+	select {
+	case err := <-failure:
+		return err
+	default:
+		return nil
+	}
+}
+
+// signalChanges lets the notices follow the outbox even while there is no icon.
+func signalChanges(ctx context.Context, outbox *sync.Control) wake.Signal {
+	changed := wake.New()
+	go func() {
+		for range outbox.Changes(ctx) {
 			changed.Notify()
 			time.Sleep(redrawEvery)
 		}
-	})
-	return err
+	}()
+	return changed
 }
 
 // panel sends the desktop only what has changed.
@@ -67,7 +90,7 @@ func (p *panel) draw(c content) {
 	}
 	if tooltip := c.tooltip(); tooltip != p.tooltip {
 		p.tooltip = tooltip
-		systray.SetTooltip(noMarkup.Replace(tooltip))
+		systray.SetTooltip(fitTooltip(noMarkup.Replace(tooltip)))
 	}
 	p.menu.draw(c)
 }

@@ -3,6 +3,7 @@
 package tray
 
 import (
+	"context"
 	"strings"
 	"sync"
 
@@ -19,6 +20,8 @@ var (
 	escapeLabel = strings.NewReplacer("_", "__").Replace
 )
 
+func fitTooltip(tooltip string) string { return tooltip }
+
 // findTray returns errNoTray if one may yet come, and another error if none can.
 func findTray() error {
 	conn, err := bus.Dial()
@@ -34,7 +37,7 @@ func findTray() error {
 
 // hostIcon runs follow, which calls publish once it has drawn. Drawing and
 // starting on one goroutine matters: systray loses what is set while it starts.
-func hostIcon(follow func(publish func())) {
+func hostIcon(_ context.Context, h host) {
 	start, _ := systray.RunWithExternalLoop(nil, nil) // the icon goes with the process
-	follow(sync.OnceFunc(start))
+	h.follow(sync.OnceFunc(start))
 }

@@ -14,6 +14,8 @@ type Session struct {
 	Dir   home.Dir
 	Log   *slog.Logger
 	Say   func(message string) // tells the user who started Outbox, on its terminal
+	// StopSending ends the resident, and returns once it has put back what is under way. It may be nil.
+	StopSending func()
 
 	Failure    error  // why there is no outbox: show that, and nothing else
 	Window     *Place // show the window, open there, and not the icon

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 )
 
 // ErrNoDisplay means that there is nowhere to open a window.
@@ -36,6 +37,9 @@ func CheckDisplay() error {
 	}
 	return nil
 }
+
+// IsInBundle reports whether a program is that of a macOS app bundle.
+func IsInBundle(program string) bool { return strings.Contains(program, ".app/Contents/MacOS/") }
 
 // OpenWindow shows the window from a process of its own, which ends with ctx.
 // That keeps the toolkit's polling out of the resident, and a crash in it from stopping deliveries.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -55,10 +56,18 @@ func (c *Command) SetEnv(entry string, lookup func(string) (string, bool)) error
 	if name == "" {
 		return Invalidf("%s takes NAME or NAME=VALUE", Field("env"))
 	}
-	sameName := func(old Bytes) bool { return strings.HasPrefix(string(old), name+"=") }
+	sameName := func(old Bytes) bool {
+		oldName, _, _ := strings.Cut(string(old), "=")
+		return SameVariable(oldName, name)
+	}
 	c.Env = slices.DeleteFunc(slices.Clone(c.Env), sameName)
 	c.Env = append(c.Env, Bytes(name+"="+value))
 	return nil
+}
+
+// SameVariable compares the names of two variables. On Windows their letter case does not matter.
+func SameVariable(a, b string) bool {
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
 }
 
 // SetArgs sets the program and its arguments, with the PATH and HOME that lookup gives.

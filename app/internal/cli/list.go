@@ -100,8 +100,12 @@ func printRows(to io.Writer, items []view.Item, first bool) error {
 		if it.State.Finished() {
 			attempts, at = it.Claim, it.FinishedAt
 		}
+		subject := what(it)
+		if it.Progress.Total > 0 {
+			subject += ": " + it.Progress.String()
+		}
 		rows.row(it.ID.String(), string(it.State), dash(string(it.Reason)), strconv.Itoa(attempts),
-			dash(text.Until(it.NextAt, now)), timeOf(at), what(it))
+			dash(text.Until(it.NextAt, now)), timeOf(at), subject)
 	}
 	return rows.Flush()
 }

@@ -56,19 +56,26 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 
 	ctx, stop := untilSignal(ctx)
 	defer stop()
-	served := make(chan error, 1)
+	served := make(chan struct{})
+	var serveErr error
 	go func() {
-		served <- c.outbox.Sender.ServeInTurn(ctx, c.services()...)
+		defer close(served)
+		serveErr = c.outbox.Sender.ServeInTurn(ctx, c.services()...)
 		stop()
 	}()
 	session := c.session()
 	session.Background = background
+	session.StopSending = func() {
+		stop()
+		<-served
+	}
 	if err := c.show(ctx, session); err != nil {
 		c.say("running without a tray icon: %s", err)
 	} else {
 		stop()
 	}
-	return <-served
+	<-served
+	return serveErr
 }
 
 // openWindow starts a window that outlives this process.

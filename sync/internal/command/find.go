@@ -41,7 +41,7 @@ func find(c queue.Command) (string, error) {
 
 	var folders []string
 	for _, entry := range environment(c) {
-		if variable, value, _ := strings.Cut(entry, "="); variable == "PATH" {
+		if variable, value, _ := strings.Cut(entry, "="); queue.SameVariable(variable, "PATH") {
 			folders = filepath.SplitList(value)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/sync/internal/alarm"
 	"github.com/outbox/outbox/sync/internal/dirwatch"
 	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -182,7 +183,7 @@ func run(parent context.Context, c queue.Command, dir home.Dir, stdout, stderr *
 	if timeout == queue.NoTimeout {
 		timeout = math.MaxInt64
 	}
-	ctx, cancel := context.WithTimeout(parent, timeout)
+	ctx, cancel := alarm.WithTimeout(parent, timeout)
 	defer cancel()
 
 	cmd := &exec.Cmd{

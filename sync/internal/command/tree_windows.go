@@ -10,13 +10,13 @@ import (
 )
 
 // start runs the command in a job object, which Windows itself ends if Outbox is killed.
-// It has no console, so a password prompt fails.
+// It has a console with no window. With none at all, PowerShell would run nothing and exit 0.
 func start(cmd *exec.Cmd, _ *tree) (end, release func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS}
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 	err = limit(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
 	if err == nil {
 		err = cmd.Start()

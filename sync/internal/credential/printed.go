@@ -41,7 +41,7 @@ func readPrinted(printed string, now time.Time) (issued, error) {
 		return issued{}, errors.New("it printed an error in JSON, and no token")
 	}
 	if seconds, _ := response.ExpiresIn.Float64(); seconds > 0 {
-		expiry = now.Add(time.Duration(min(seconds, 1e9)) * time.Second)
+		expiry = now.Add(time.Duration(min(seconds, 1e9) * float64(time.Second)))
 	}
 	if expiry.IsZero() {
 		expiry = jwtExpiry(token)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/home"
@@ -67,12 +68,13 @@ func (t *Tree) Check() error {
 }
 
 // root resolves the folder itself, which may be a link.
+// EvalSymlinks leaves a junction as it is, but the slash at the end has that followed too.
 func (t *Tree) root() (string, error) {
 	root, err := filepath.EvalSymlinks(t.dir)
 	if err != nil || !isFolder(root) {
 		return "", fmt.Errorf("the folder %s is missing", t.dir)
 	}
-	return root, nil
+	return strings.TrimSuffix(root, string(filepath.Separator)) + string(filepath.Separator), nil
 }
 
 func isFolder(path string) bool {
@@ -106,7 +108,7 @@ func (t *Tree) list(enter func(folder string)) (l Listing) {
 			return fs.SkipDir
 		case info.IsDir():
 			enter(path)
-		case info.Mode().IsRegular() && !rules.match(relative, false):
+		case isFile(info) && !rules.match(relative, false):
 			l.Files = append(l.Files, File{Path: path, Relative: relative, Stamp: stampOf(path, info)})
 		}
 		return nil
@@ -140,5 +142,5 @@ func stampOf(path string, info fs.FileInfo) queue.Stamp {
 // Unchanged reports whether the file is still as it was listed.
 func (f File) Unchanged() bool {
 	info, err := os.Lstat(f.Path)
-	return err == nil && info.Mode().IsRegular() && stampOf(f.Path, info) == f.Stamp
+	return err == nil && isFile(info) && stampOf(f.Path, info) == f.Stamp
 }

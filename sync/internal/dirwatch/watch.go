@@ -3,12 +3,7 @@ package dirwatch
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"syscall"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 
 	"github.com/outbox/outbox/internal/wake"
 )
@@ -38,6 +33,7 @@ func (t *Tree) Watch(ctx context.Context, relist wake.Signal, v Visitor) {
 	for {
 		begun := time.Now()
 		var unwatched error
+		events.begin()
 		listing := t.list(func(folder string) { unwatched = cmp.Or(unwatched, events.add(folder)) })
 		v.Unwatched(unwatched)
 		again := v.Listed(listing)
@@ -61,52 +57,4 @@ func (t *Tree) Watch(ctx context.Context, relist wake.Signal, v Visitor) {
 		case <-time.After(max(Debounce, 4*took)): // a huge, busy tree takes no more than a fifth of a core
 		}
 	}
-}
-
-// events signals every change in the folders that are added.
-type events struct {
-	changed wake.Signal
-	watcher *fsnotify.Watcher // nil until one could be started
-}
-
-func (e *events) add(folder string) error {
-	if e.watcher == nil {
-		watcher, err := fsnotify.NewWatcher()
-		if err != nil {
-			return explain(err)
-		}
-		e.watcher = watcher
-		go e.forward()
-	}
-	err := e.watcher.Add(folder)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) { // the listing deals with these
-		return nil
-	}
-	return explain(err)
-}
-
-func (e *events) forward() {
-	for open := true; open; e.changed.Notify() {
-		select {
-		case _, open = <-e.watcher.Events:
-		case _, open = <-e.watcher.Errors: // events were lost
-		}
-	}
-}
-
-func (e *events) close() {
-	if e.watcher != nil {
-		_ = e.watcher.Close()
-	}
-}
-
-// explain names the limit, since the system's own words speak of disk space and files.
-func explain(err error) error {
-	switch {
-	case errors.Is(err, syscall.ENOSPC):
-		return errors.New("the system has no more watches: raise fs.inotify.max_user_watches")
-	case errors.Is(err, syscall.EMFILE):
-		return errors.New("the system has no more watchers: raise fs.inotify.max_user_instances, or ulimit -n")
-	}
-	return err
 }

@@ -104,7 +104,7 @@ func (h *Scanner) queueAll(ctx context.Context, run queue.Item, changed []change
 		if isNew {
 			queued++
 		}
-		if !errors.Is(err, errChanged) && !errors.Is(err, fs.ErrNotExist) {
+		if !errors.Is(err, errChanged) && !errors.Is(err, fs.ErrNotExist) && !dirwatch.IsInUse(err) {
 			first = cmp.Or(first, err)
 		}
 	}

@@ -38,7 +38,7 @@ func (t *tracker) compare(ctx context.Context, l dirwatch.Listing) (changed []ch
 		delete(unlisted, known.URL)
 		switch {
 		case isKnown && !known.Gone && known.Stamp == file.Stamp:
-		case file.Settled:
+		case file.Settled && !file.InUse():
 			changed = append(changed, change{file, address, known})
 		default:
 			unsettled = true

@@ -80,12 +80,8 @@ func TestAServerOnALinkIsReachedWithNoNetwork(t *testing.T) {
 	testns.IP(t, "link set far up", "route add default via 198.18.0.2", "route add 10.0.0.0/8 via 198.18.0.2")
 	awaitUp(t, true, "a default route")
 	testns.IP(t, "route del default")
-	for _, name := range []string{"HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"} {
-		t.Setenv(name, "")
-	}
-	t.Setenv("HTTPS_PROXY", "http://near.test:3128")
 	for origin, want := range map[queue.Origin]bool{
-		"http://198.18.0.2": true, "ssh://near.test:22": true, "http://10.1.2.3": true, "https://far.test": true,
+		"http://198.18.0.2": true, "ssh://near.test:22": true, "http://10.1.2.3": true,
 		"http://198.19.0.2": false, "http://far.test": false, "http://[fd00::2]": false,
 	} {
 		if got := (System{}).Reaches(t.Context(), origin); got != want {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -30,7 +31,9 @@ var neverConnected = regexp.MustCompile(`error=(dns_|destination_|connection_(re
 // isProxysFailure can be true only for plain http. With https, a proxy that fails gives no tunnel, and so no answer.
 func isProxysFailure(r *http.Response) bool {
 	said := r.Status + " " + r.Header.Get("Proxy-Status") + " " + r.Header.Get("X-Squid-Error")
-	return r.TLS == nil && r.StatusCode >= 500 && neverConnected.MatchString(said)
+	// tinyproxy answers a wrong password with 401, and a client that it does not serve with 403.
+	refused := strings.HasPrefix(r.Header.Get("Server"), "tinyproxy") && r.StatusCode/100 == 4
+	return r.TLS == nil && (refused || r.StatusCode >= 500 && neverConnected.MatchString(said))
 }
 
 func passwordOf(proxy *url.URL) []string {

@@ -46,8 +46,8 @@ func (a answer) whyUnreachable() string {
 		proxy = "the proxy " + a.proxy.Host
 	}
 	switch {
-	case a.status == http.StatusProxyAuthRequired:
-		return proxy + " answered 407, and wants a valid password"
+	case a.status == http.StatusProxyAuthRequired, a.proxyFailed && a.status == http.StatusUnauthorized:
+		return fmt.Sprintf("%s answered %d, and wants a valid password", proxy, a.status)
 	case a.proxyFailed:
 		return fmt.Sprintf("%s cannot reach it, and answered %d", proxy, a.status)
 	case a.proxy != nil:

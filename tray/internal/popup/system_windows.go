@@ -13,7 +13,7 @@ import (
 )
 
 // toasts cannot be updated or withdrawn through go-toast, so each cause gets one, whose buttons work while it lasts.
-type toasts struct{ last handle }
+type toasts struct{}
 
 func connect(_ context.Context, session desktop.Session, tell func(event)) (system, error) {
 	wintoast.SetActivationCallback(func(_, arguments string, _ []wintoast.UserData) {
@@ -28,13 +28,12 @@ func connect(_ context.Context, session desktop.Session, tell func(event)) (syst
 	return new(toasts), wintoast.SetAppData(wintoast.AppData{AppID: session.About.Name, GUID: guid})
 }
 
-func (t *toasts) show(n notice.Notice, replaces handle) (handle, error) {
+func (*toasts) show(n notice.Notice, replaces handle) (handle, error) {
 	if replaces != 0 {
 		return replaces, nil
 	}
-	t.last++
 	// The library's PowerShell fallback is left off: it would expand "$(…)" in a server's words.
-	return t.last, wintoast.Push(toastXML(n, t.last))
+	return handleOf(n), wintoast.Push(toastXML(n, handleOf(n)))
 }
 
 func (*toasts) withdraw(handle) {}

@@ -54,7 +54,7 @@ func TestWithNoKeyringTheFormSaysSo(t *testing.T) {
 	u.tap("Sign in…")
 	u.fillIn("Token", "swordfish")
 	u.tap("Sign in")
-	u.sees("There is no keyring", "have a command print it instead, with “A command")
+	u.sees("There is no keyring", "have a command print the token, with “A command")
 }
 
 func TestRelayURLIsCopiedAndShownOnlyWhenAsked(t *testing.T) {

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Runs COMMAND beside a throwaway Wine that has the Windows zip from dist/ unpacked.
+# OUTBOX_TEST_PROGRAM then names a script that runs its outbox.exe, and the same name with a w runs outboxw.exe.
+set -euo pipefail
+work=$(mktemp -d)
+export WINEPREFIX=$work/prefix WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+wine=/usr/lib/wine/wine64 server=/usr/lib/wine/wineserver64
+trap '"$server" -k; "$server" -w; rm -rf "$work"' EXIT
+
+mkdir "$WINEPREFIX"
+"$server" -p
+"$wine" wineboot --init </dev/null &>"$work/wineboot.log"
+"$wine" winecfg -v win10
+
+# Go takes its random numbers from a library that Wine 8 lacks. This one forwards to the same function's older name.
+printf 'LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$work/prng.def"
+x86_64-w64-mingw32-gcc -shared -nostdlib -Wl,--entry=0 -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" \
+  "$work/prng.def"
+
+unzip -qj dist/outbox-*-windows-amd64.zip -d "$work/zip"
+for program in outbox outboxw; do
+  printf '#!/bin/sh\nexec env WINEPREFIX=%q WINEDEBUG=-all WINEDLLOVERRIDES=%q %q %q "$@"\n' \
+    "$WINEPREFIX" "$WINEDLLOVERRIDES" "$wine" "$work/zip/$program.exe" >"$work/$program"
+  chmod +x "$work/$program"
+done
+OUTBOX_TEST_PROGRAM=$work/outbox "$@"
