@@ -56,9 +56,11 @@ soak: test-packages
 
 # The figures and the chart of docs/performance.md. The resident is measured with its icon, on a private desktop.
 bench: test-packages build
+	scripts/servers.sh
 	cd bench && go build -o ../bin/bench . && ../scripts/desktop.sh ../bin/bench -chart ../docs/images/speed.svg
 
 bench-briefly: test-packages build
+	scripts/servers.sh
 	cd bench && go mod tidy -diff && go build -o ../bin/bench . && ../scripts/desktop.sh ../bin/bench -brief
 
 fleet:

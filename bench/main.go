@@ -1,4 +1,4 @@
-// Bench measures Outbox beside River and goqite, and prints the tables of docs/performance.md.
+// Bench measures Outbox beside River, goqite and rclone, and prints the tables of docs/performance.md.
 // It runs on Linux, on a desktop with a tray; "make bench" gives it one of its own.
 package main
 
@@ -26,28 +26,32 @@ type sizes struct {
 	sends     int
 	few, many int // items waiting
 	body      int64
+	upload    int64 // the size of one large file
+	files     int   // small ones
 }
 
 var (
 	full = sizes{
 		rounds: 5, enqueue: time.Second, backlog: 6400, latencies: 300,
 		idle: 30 * time.Second, sends: 40, few: 10_000, many: 1_000_000, body: 2 << 30,
+		upload: 1 << 30, files: 10_000,
 	}
 	brief = sizes{
 		rounds: 1, enqueue: 50 * time.Millisecond, backlog: 128, latencies: 3,
 		idle: 200 * time.Millisecond, sends: 2, few: 60, many: 600, body: 1 << 20,
+		upload: 64 << 20, files: 10,
 	}
 )
 
 // bench is one run of the measures.
 type bench struct {
 	sizes
-	binary  string
-	scratch string
-	rivals  []rival
-	server  *server
-	out     io.Writer
-	race    race // what the chart shows
+	binary, minio string
+	scratch       string
+	rivals        []rival
+	server        *server
+	out           io.Writer
+	race          race // what the chart shows
 }
 
 func main() {
@@ -60,11 +64,12 @@ func main() {
 func run() error {
 	b := bench{sizes: full, out: os.Stdout}
 	flag.StringVar(&b.binary, "outbox", "../bin/outbox", "the built program")
+	flag.StringVar(&b.minio, "minio", "../bin/servers/conda/bin/minio", "the MinIO server")
 	flag.IntVar(&b.rounds, "rounds", b.rounds, "how often each measure is taken")
 	quick := flag.Bool("brief", false, "do so little that it shows only that all of it runs")
 	folder := flag.String("dir", os.TempDir(), "a folder on the disk to measure; not one in memory")
 	only := flag.String("only", "", "take only the measures whose names match this `pattern`: enqueue, drain, "+
-		"latency, idle, send, scale, body")
+		"latency, idle, send, scale, body, upload")
 	with := flag.String("with", "", "run only the queues whose names match this `pattern`")
 	chart := flag.String("chart", "", "write the chart to this SVG `file`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
@@ -119,6 +124,7 @@ func (b *bench) measure(ctx context.Context, only *regexp.Regexp) error {
 	}{
 		{"enqueue", b.enqueues}, {"drain", b.drains}, {"latency", b.latency},
 		{"idle", b.idleCost}, {"send", b.sendProcess}, {"scale", b.scale}, {"body", b.largeBody},
+		{"upload", b.uploads},
 	} {
 		if !only.MatchString(m.name) {
 			continue

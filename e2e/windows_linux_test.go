@@ -89,7 +89,7 @@ func TestWindowsDesktop(t *testing.T) {
 	var x, y string
 	eventually(t, "a red icon", func() bool {
 		red := o.tool("sh", "-c",
-			`import -window root png:- | convert - -fill black -fuzz 12% +opaque '#d32f2f' -format %@ info:`)
+			`import -window root png:- | convert - -fill black -fuzz 12% +opaque '#e03131' -format %@ info:`)
 		place := strings.Split(red, "+")
 		x, y = place[1], place[2]
 		return !strings.HasPrefix(red, "0x0")

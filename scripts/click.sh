@@ -4,33 +4,35 @@
 set -euo pipefail
 text=${1:?usage: click.sh TEXT}
 window=$(xdotool getactivewindow)
-zoom=2
+shot=$(mktemp --suffix=.pnm)
+trap 'rm -f "$shot"' EXIT
+import -window "$window" -depth 8 "$shot" # tesseract misreads 16 bits
 
-# Each of these leaves one sort of text, as black on white: dark text, light text, and text on a blue button.
-dark=(-colorspace Gray -morphology BottomHat Square:4)
-light=(-colorspace Gray -morphology TopHat Square:4)
-on_blue=(\( +clone -channel R -separate +channel -write mpr:red -threshold 30% -negate -morphology Open Square:1
-  -morphology Close Square:6 \) -delete 0 mpr:red -compose Multiply -composite -level 20%,100%)
-
-locate() { # FILTER...
-  import -window "$window" pnm:- |
-    convert - "$@" -negate -resize "${zoom}00%" -level 40%,90% pnm:- |
+# A long text may have one character misread.
+locate() { # PERCENT FILTER...
+  convert "$shot" "${@:2}" -resize "$1%" -depth 8 pnm:- |
     OMP_THREAD_LIMIT=1 tesseract - - --psm 11 tsv 2>/dev/null |
-    awk -F '\t' -v text="$text" -v zoom="$zoom" '
-      function bare(s) { gsub(/[^[:alnum:]]/, "", s); return s }
+    awk -F '\t' -v text="$text" -v percent="$1" '
+      function bare(s) { gsub(/[^A-Za-z0-9]/, "", s); return s }
+      function differences(a, b,    i, n) { for (i = 1; i <= length(a); i++) n += substr(a, i, 1) != substr(b, i, 1); return n }
       $1 == 5 && bare($12) != "" { n++; word[n] = bare($12); x[n] = $7 + $9 / 2; y[n] = $8 + $10 / 2 }
       END {
+        text = bare(text)
         for (i = 1; i <= n; i++) {
           seen = ""
-          for (j = i; j <= n && length(seen) < length(bare(text)); j++) seen = seen word[j]
-          if (seen == bare(text) && (!best || y[i] < y[best])) best = i
+          for (j = i; j <= n && length(seen) < length(text); j++) seen = seen word[j]
+          same = length(seen) == length(text) && differences(seen, text) <= (length(text) > 5)
+          if (same && (!best || y[i] < y[best])) best = i
         }
         if (!best) exit 1
-        printf "%d %d\n", x[best] / zoom, y[best] / zoom
+        printf "%d %d\n", x[best] * 100 / percent, y[best] * 100 / percent
       }'
 }
 
-place=$(locate "${dark[@]}" || locate "${on_blue[@]}" || locate "${light[@]}") ||
+# Tesseract wants dark text on a light ground. In the red channel, a blue button is dark.
+red=(-channel R -separate +channel)
+place=$(locate 200 "${red[@]}" -negate || locate 200 "${red[@]}" ||
+  locate 300 "${red[@]}" -morphology TopHat Square:4 -negate || locate 300 "${red[@]}" -morphology BottomHat Square:4 -negate) ||
   { echo "click.sh: the window does not show: $text" >&2; exit 1; }
 read -r x y <<<"$place"
 xdotool mousemove --window "$window" "$x" "$y" sleep 0.3 click 1 sleep 0.3
