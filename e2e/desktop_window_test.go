@@ -195,8 +195,10 @@ func TestAFolderIsPickedWithTheDesktopsOwnDialog(t *testing.T) {
 	d.start("window")
 	d.awaitWindow()
 	d.clickText("drop folder")
-	d.tool("xdotool", "type", "drop\t\t\r") // past the folder's field to Browse
-	d.tool("xdotool", "key", "Tab", "Tab", "Tab", "type", server.URL)
+	d.tool("xdotool", "sleep", "1", "type", "drop")
+	d.clickText("Browse")
+	d.clickText("https://example.com/inbox")
+	d.tool("xdotool", "type", server.URL)
 	d.repeatUntil("the job", func() bool { return strings.Contains(d.run("job", "list"), "drop") }, "key", "Return")
 	wantText(t, d.run("job", "show", "drop"), folder)
 }
