@@ -129,7 +129,7 @@ func TestTriageByKeyboardAlone(t *testing.T) {
 	d.try("flush")
 	d.start("window", "--item", ids[0])
 	d.awaitWindow()
-	d.clickText("POST") // the first row, once it has been read
+	d.clickText("GET") // the first row, once it has been read
 	d.tool("xdotool", "key", "Down", "shift+Down", "Delete")
 	d.clickText("Cancel 2 items") // the question's title
 	d.tool("xdotool", "key", "Return")

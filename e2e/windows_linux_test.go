@@ -40,12 +40,12 @@ func TestWindowsEndsACommandsWholeTree(t *testing.T) {
 	for name, end := range []func(id string){func(id string) { o.run("cancel", id) }, func(string) { resident.kill() }} {
 		beats := string(rune('a' + name))
 		id := o.run("run", "--env", "Path=tools", "--", "winhelper", "spawn", beats)
-		eventually(t, "the grandchild to run", func() bool { return o.contentOf(beats) != "" })
+		eventually(t, "the grandchild to run", func() bool { return o.content(beats) != "" })
 		end(id)
 		eventually(t, "the grandchild to end", func() bool {
-			before := o.contentOf(beats)
+			before := o.content(beats)
 			time.Sleep(time.Second)
-			return o.contentOf(beats) == before
+			return o.content(beats) == before
 		})
 	}
 }
