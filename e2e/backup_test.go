@@ -55,7 +55,7 @@ func TestARestoredOutboxHoldsAndRepeatsOnlyWhatIsSafe(t *testing.T) {
 	r.await(large, "done")
 	var sent []testserver.Request
 	for _, request := range server.Requests() {
-		if string(request.Body) == body {
+		if request.Body == body {
 			sent = append(sent, request)
 		}
 	}

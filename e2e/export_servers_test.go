@@ -48,19 +48,19 @@ func TestServersJSONServerTakesExports(t *testing.T) {
 
 	o.run("job", "add", "each", "--export", "notes.csv", "--method", "POST", "--format", "each",
 		"--to", "http://"+address+"/notes")
-	o.export("each").want(t, 0)
+	o.runJob("each").want(t, 0)
 	wantEqual(t, "the notes", stored("notes"),
 		"[map[body:a, b id:1 title:one] map[body:é id:2 title:two] map[body: id:3 title:three]]")
 
 	o.run("job", "add", "items", "--export", o.write("n.jsonl", "1\n2\n3\n"), "--method", "POST", "--chunk", "2",
 		"--wrap", "numbers", "--to", "http://"+address+"/batches")
-	o.export("items").want(t, 0)
+	o.runJob("items").want(t, 0)
 	wantEqual(t, "the batches", stored("batches"), "[map[id:1 numbers:[1 2]] map[id:2 numbers:[3]]]")
 
 	// It answers 413 to a body of more than 10 MB.
 	o.write("large.jsonl", strings.Repeat(`"`+strings.Repeat("x", 3<<20)+"\"\n", 4))
 	o.run("job", "edit", "items", "--export", "large.jsonl", "--chunk", "4")
-	o.export("items").want(t, 0)
+	o.runJob("items").want(t, 0)
 	var batches []struct{ Numbers []any }
 	o.must(json.Unmarshal([]byte(o.curl("http://"+address+"/batches?_start=2&_end=9")), &batches))
 	if len(batches) != 2 || len(batches[0].Numbers) != 2 || len(batches[1].Numbers) != 2 {
@@ -99,7 +99,7 @@ func TestServersClickHouseTakesExports(t *testing.T) {
 		o.run("job", "add", format, "--export", "e.jsonl", "--method", "POST", "--format", format,
 			"-H", user, "-H", key,
 			"--to", "http://"+address+"/?query="+url.QueryEscape("INSERT INTO "+table+" FORMAT "+theirs))
-		o.export(format).want(t, 0)
+		o.runJob(format).want(t, 0)
 		wantEqual(t, "the rows from "+format, query("SELECT * FROM "+table+" ORDER BY n FORMAT JSONEachRow"),
 			records.String())
 	}

@@ -10,12 +10,6 @@ import (
 	"github.com/outbox/outbox/internal/testserver"
 )
 
-// export runs a job to its end.
-func (o *outbox) export(name string) result {
-	o.t.Helper()
-	return o.try("job", "run", name, "--wait")
-}
-
 func (o *outbox) appendTo(name, content string) {
 	o.t.Helper()
 	file, err := os.OpenFile(filepath.Join(o.dir, name), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
@@ -58,12 +52,12 @@ func TestAnExportFollowsLogrotate(t *testing.T) {
 			}
 			o.run("job", "add", "e", "--export", "e.jsonl", "--format", "array", "--to", server.URL)
 			rotate("2\n") // before the first run
-			o.export("e").want(t, 0)
+			o.runJob("e").want(t, 0)
 			o.appendTo("e.jsonl", "3\n")
 			rotate("4\n")
 			rotate("5\n")
-			o.export("e").want(t, 0)
-			o.export("e").want(t, 0)
+			o.runJob("e").want(t, 0)
+			o.runJob("e").want(t, 0)
 			wantEqual(t, "what arrived", bodiesAt(server), "[1,2] [3,4,5]")
 		})
 	}
@@ -74,7 +68,7 @@ func TestAnExportThatMayHaveLostRecordsNeedsAttention(t *testing.T) {
 	o, server := newOutbox(t), testserver.New(t)
 	o.run("job", "add", "e", "--export", o.write("e.jsonl", "1\n"), "--format", "each", "--to", server.URL)
 	o.serve()
-	o.export("e").want(t, 0)
+	o.runJob("e").want(t, 0)
 	o.write("e.jsonl", "3\n")
 	id := o.run("job", "run", "e")
 	wantText(t, o.await(id, "failed/rejected").Detail, "Sent 1 new record, but", "replaced or truncated")
@@ -90,7 +84,7 @@ func TestAnExportToWebDAVKeepsEveryChunk(t *testing.T) {
 	o.webDAV(address)
 	o.write("e.csv", "\ufeffn;s\r\n1;\"a\r\nb\"\r\n2;é\r\n3;\r\n")
 	o.run("job", "add", "e", "--export", "e.csv", "--chunk", "2", "--to", "http://"+address+"/all")
-	o.export("e").want(t, 1, "overwrite", "{{chunk}}")
+	o.runJob("e").want(t, 1, "overwrite", "{{chunk}}")
 
 	const a, b, c = `{"n":"1","s":"a\nb"}`, `{"n":"2","s":"é"}`, `{"n":"3","s":""}`
 	number := 0
@@ -108,7 +102,7 @@ func TestAnExportToWebDAVKeepsEveryChunk(t *testing.T) {
 			o.run("job", "add", "e", "--export", "e.csv", "--chunk", "2", "--to", to)
 		}
 		o.run("job", "edit", "e", "--format", format, "--to", to)
-		o.export("e").want(t, 0)
+		o.runJob("e").want(t, 0)
 		for _, want := range files {
 			number++
 			wantEqual(t, "a chunk", o.contentOf(fmt.Sprintf("served/%d.%s", number, format)), want)

@@ -50,8 +50,8 @@ func (o *outbox) upload(label string) item {
 	return o.nthUpload(label, 1)
 }
 
-// scan has a folder job scan its folder, and waits for that.
-func (o *outbox) scan(name string) result {
+// runJob runs a job to its end.
+func (o *outbox) runJob(name string) result {
 	o.t.Helper()
 	return o.try("job", "run", name, "--wait")
 }
@@ -124,7 +124,7 @@ func TestAnotherFileOfTheSameNameIsAConflict(t *testing.T) {
 
 	// The first card's file is removed before it has been sent, so Outbox holds its only copy.
 	o.must(os.Remove(filepath.Join(o.dir, "card/IMG_0001.JPG")))
-	o.scan("card").want(t, 0)
+	o.runJob("card").want(t, 0)
 	o.drop("card/IMG_0001.JPG", "second card")
 	second := o.nthUpload("IMG_0001.JPG", 2)
 	o.run("release")

@@ -5,10 +5,10 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -61,7 +61,7 @@ func TestWindowsFolder(t *testing.T) {
 	o.run("job", "add", "inbox", "--folder", "inbox", "--to", "http://"+address)
 	resident := o.serve()
 	o.await(o.upload("a/b/first").ID, "done")
-	o.scan("inbox").want(t, 0)
+	o.runJob("inbox").want(t, 0)
 	wantEqual(t, "uploads of a file that is being written", len(o.uploads("busy")), 0)
 	o.write("go", "")
 	o.await(o.upload("busy").ID, "done")
@@ -85,19 +85,16 @@ func TestWindowsDesktop(t *testing.T) {
 	o.awaitEngine()
 	id := o.await(o.send("--label", "Order 17", server.URL), "failed/rejected").ID
 
-	// Wine puts the icon in the panel's tray, where it is the only red thing.
-	var x, y string
+	// The icon is the only thing of its colour on the screen.
+	var width, height, x, y int
 	eventually(t, "a red icon", func() bool {
-		red := o.tool("sh", "-c",
-			`import -window root png:- | convert - -fill black -fuzz 12% +opaque '#e03131' -format %@ info:`)
-		place := strings.Split(red, "+")
-		x, y = place[1], place[2]
-		return !strings.HasPrefix(red, "0x0")
+		const find = `import -window root png:- | convert - -fill black -fuzz 3% +opaque '#e03131' -format %@ info:`
+		_, err := fmt.Sscanf(o.tool("sh", "-c", find), "%dx%d+%d+%d", &width, &height, &x, &y)
+		return err == nil && width > 0
 	})
-	o.tool("xdotool", "mousemove", x, y, "mousemove_relative", "4", "8", "click", "3", "sleep", "2")
+	o.tool("xdotool", "mousemove", fmt.Sprint(x+width/2), fmt.Sprint(y+height/2), "click", "3", "sleep", "2")
 	o.tool("import", "-window", "root", screenshots+"/windows-menu.png")
 	o.tool("xdotool", "key", "Up", "Up", "Up", "Return") // past Quit and Settings, to Open
-	d.awaitWindow()
 	server.Answer(testserver.Status(200))
 	d.clickText("Order 17")
 	o.tool("import", "-window", "root", screenshots+"/windows-window.png")

@@ -11,6 +11,13 @@ mkdir "$WINEPREFIX"
 "$server" -p
 "$wine" wineboot --init </dev/null &>"$work/wineboot.log"
 "$wine" winecfg -v win10
+# A desktop of this name has a taskbar, with a tray. It counts from the server's next start.
+"$wine" reg add 'HKCU\Software\Wine\Explorer' /v Desktop /d shell /f >/dev/null
+"$wine" reg add 'HKCU\Software\Wine\Explorer\Desktops' /v shell /d 1200x740 /f >/dev/null
+"$server" -k
+"$server" -w
+"$server" -p
+"$wine" wineboot </dev/null &>>"$work/wineboot.log" # its services would keep a test's output open
 
 # Go takes its random numbers from a library that Wine 8 lacks. This one forwards to the same function's older name.
 printf 'LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$work/prng.def"

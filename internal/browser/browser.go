@@ -42,9 +42,9 @@ type Place struct {
 	Browser string
 	Firefox bool
 	Folder  string
+	Key     string // on Windows, where in the registry the manifest is named
 
 	installed bool
-	key       string // on Windows, where in the registry the manifest is named
 }
 
 // Manifest is the path of the manifest.

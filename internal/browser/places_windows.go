@@ -13,14 +13,14 @@ import (
 func systemPlaces(dir home.Dir) (places []Place) {
 	local := func(folder string) bool { return exists(filepath.Join(os.Getenv("LOCALAPPDATA"), folder)) }
 	for _, p := range []Place{
-		{Browser: "Chrome", key: `Google\Chrome`, installed: local(`Google\Chrome`) ||
+		{Browser: "Chrome", Key: `Google\Chrome`, installed: local(`Google\Chrome`) ||
 			local("BraveSoftware")}, // Brave reads it too
-		{Browser: "Chromium", key: "Chromium", installed: local("Chromium")},
-		{Browser: "Edge", key: `Microsoft\Edge`, installed: local(`Microsoft\Edge`)},
-		{Browser: "Firefox", key: "Mozilla", installed: local(`Mozilla\Firefox`), Firefox: true},
+		{Browser: "Chromium", Key: "Chromium", installed: local("Chromium")},
+		{Browser: "Edge", Key: `Microsoft\Edge`, installed: local(`Microsoft\Edge`)},
+		{Browser: "Firefox", Key: "Mozilla", installed: local(`Mozilla\Firefox`), Firefox: true},
 	} {
 		p.Folder = filepath.Join(dir.String(), "browsers", p.Browser)
-		p.key = `Software\` + p.key + `\NativeMessagingHosts\` + HostName
+		p.Key = `Software\` + p.Key + `\NativeMessagingHosts\` + HostName
 		places = append(places, p)
 	}
 	return places
@@ -30,10 +30,10 @@ func systemPlaces(dir home.Dir) (places []Place) {
 func Sandboxed() []string { return nil }
 
 func register(p Place) error {
-	if p.key == "" {
+	if p.Key == "" {
 		return nil
 	}
-	key, _, err := registry.CreateKey(registry.CURRENT_USER, p.key, registry.SET_VALUE)
+	key, _, err := registry.CreateKey(registry.CURRENT_USER, p.Key, registry.SET_VALUE)
 	if err != nil {
 		return err
 	}
@@ -42,17 +42,17 @@ func register(p Place) error {
 }
 
 func unregister(p Place) error {
-	if p.key == "" {
+	if p.Key == "" {
 		return nil
 	}
-	if err := registry.DeleteKey(registry.CURRENT_USER, p.key); !errors.Is(err, registry.ErrNotExist) {
+	if err := registry.DeleteKey(registry.CURRENT_USER, p.Key); !errors.Is(err, registry.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
 func isRegistered(p Place) bool {
-	key, err := registry.OpenKey(registry.CURRENT_USER, p.key, registry.QUERY_VALUE)
+	key, err := registry.OpenKey(registry.CURRENT_USER, p.Key, registry.QUERY_VALUE)
 	if err != nil {
 		return false
 	}

@@ -13,7 +13,10 @@ const maxConcurrency = 256
 
 // OfBackend lists a backend's settings, bound to the fields of b. An empty value puts back the default.
 func OfBackend(b *queue.BackendSettings) []Setting {
-	slots := func(int) string { return strconv.Itoa(b.Slots()) }
+	slots := func(int) string {
+		withDefault := b.Slots()
+		return strconv.Itoa(withDefault)
+	}
 	return []Setting{
 		Bind("name", &b.Name, Optional(queue.ParseName), Verbatim),
 		Bind("probe", &b.Probe, Optional(parseProbe), Verbatim),

@@ -43,7 +43,7 @@ func ParseWait(s string) (time.Duration, error) {
 
 func parsePages(list string) (string, error) {
 	var origins []string
-	for _, page := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+	for page := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
 		address, err := queue.ParseURL(page)
 		if err != nil || address.RequestURI() != "/" {
 			return "", queue.Invalidf("%q is not the origin of one web page, such as http://localhost:5173", page)

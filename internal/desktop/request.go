@@ -44,7 +44,7 @@ func TakeRequests(ctx context.Context, dir home.Dir, show func(Place)) {
 		}
 		select {
 		case <-touched:
-		case <-overflowed:
+		case <-overflowed: //nolint:errcheck // lost events are a reason to look too
 		case <-tick:
 		case <-ctx.Done():
 		}

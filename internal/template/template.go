@@ -41,10 +41,7 @@ func Prepare(r *queue.Request, body io.Reader) (unused []string, err error) {
 	if r.Spots, err = findSpots(body, r.Header.Get("Content-Type"), r.Uses); err != nil {
 		return nil, err
 	}
-	outsideBody := r.URL
-	for _, values := range r.Header {
-		outsideBody += "\n" + strings.Join(values, "\n")
-	}
+	outsideBody := r.URL + "\n" + strings.Join(slices.Concat(slices.Collect(maps.Values(r.Header))...), "\n")
 	for _, name := range slices.Sorted(maps.Keys(r.Uses)) {
 		inBody := slices.ContainsFunc(r.Spots, func(s queue.Spot) bool { return s.Name == name })
 		if !inBody && !strings.Contains(outsideBody, "{{"+name+"}}") {

@@ -136,7 +136,7 @@ func parseCrontab(content string) (jobs []task.Job, notes []string, err error) {
 func (c *cli) printImport(ctx context.Context, in task.Import, results []view.Imported, masked, notes []string) error {
 	rows, added := newTable(c.out), 0
 	for _, result := range results {
-		outcome, what := "there already", result.Action.String()
+		outcome, what := "there already", result.String()
 		if result.Added {
 			outcome, added = "new", added+1
 		}

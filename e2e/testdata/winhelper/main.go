@@ -16,7 +16,8 @@ import (
 func main() {
 	switch verb, path := os.Args[1], os.Args[2]; verb {
 	case "spawn": // a grandchild of Outbox
-		log.Fatal(exec.Command(os.Args[0], "beat", path).Run())
+		self, _ := os.Executable()
+		log.Fatal(exec.Command(self, "beat", path).Run())
 	case "beat": // appends to a file for two minutes
 		file, _ := os.OpenFile(path, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 		for range 2400 {

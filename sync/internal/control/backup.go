@@ -33,13 +33,13 @@ func (c *Control) Backup(ctx context.Context, path string) (lost int, err error)
 func (c *Control) checkBackupPath(path string) error {
 	folder, _ := os.Stat(filepath.Dir(path))
 	own, _ := os.Stat(c.db.Dir.String())
-	old, missing := os.Lstat(path)
+	old, _ := os.Lstat(path)
 	switch {
 	case path == "-":
 		return queue.Invalidf("a backup is written to a file, so name one")
 	case os.SameFile(folder, own):
 		return queue.Invalidf("%s is in the data folder, and a backup belongs elsewhere", path)
-	case missing != nil:
+	case old == nil:
 		return nil
 	case !old.Mode().IsRegular():
 		return queue.Invalidf("%s is a folder, a link or a device, so name a file", path)

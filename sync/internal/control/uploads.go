@@ -24,7 +24,7 @@ func (c Items) Resolve(ctx context.Context, id queue.ID, keep queue.Keep, name s
 	if !details.IsConflict() {
 		return queue.Invalidf("%s has no conflict to resolve: it is %s", id, details.State)
 	}
-	which, address := queue.Selection{IDs: []queue.ID{id}}, details.Revealed().Item.URL
+	which, address := queue.Selection{IDs: []queue.ID{id}}, details.Revealed().URL
 	name = cmp.Or(strings.TrimSpace(name), queue.SecondName(address))
 	switch {
 	case keep == queue.KeepTheirs:

@@ -12,7 +12,7 @@ import (
 )
 
 func TestACronJobFollowsTheComputersZone(t *testing.T) {
-	time.Now().Zone() // Go reads TZ once, and the other tests must not get this one's
+	t.Log(time.Now().Zone()) // Go reads TZ once, and the other tests must not get this one's
 	for name, meanwhile := range map[string]func(*world){
 		"while running": func(*world) {},
 		"asleep":        func(w *world) { w.jump(time.Minute) },

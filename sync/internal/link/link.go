@@ -58,7 +58,6 @@ func (c *connection) close() {
 // The file stays, since kqueue would miss one that is made and removed at once.
 func touch(dir home.Dir) {
 	now := time.Now()
-	if err := os.Chtimes(markerPath(dir), now, now); err != nil {
-		_ = os.WriteFile(markerPath(dir), nil, 0o600)
-	}
+	_ = os.WriteFile(markerPath(dir), nil, 0o600)
+	_ = os.Chtimes(markerPath(dir), now, now) // not every system reports the emptying of an empty file
 }

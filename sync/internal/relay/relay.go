@@ -134,7 +134,8 @@ func deliverOffer(id queue.ID, offer *request.Offer, deliver Deliver) (answered 
 		offer.Discard()
 		return false
 	}
-	err = deliver(response(id, offer.Status, offer.Header, offer.Body.Size, request.AfterClose(body, offer.Discard)))
+	body = request.AfterClose(body, offer.Discard)
+	err = deliver(response(id, offer.Status, offer.Header, offer.Body.Size, body)) //nolint:bodyclose // it does that
 	taken = err == nil
 	return true
 }
@@ -160,7 +161,7 @@ func (r *Relay) deliverKept(ctx context.Context, id queue.ID, deliver Deliver) (
 		return false
 	}
 	body := io.NopCloser(bytes.NewReader(kept.Body))
-	err = deliver(response(id, kept.Status, kept.Header, int64(len(kept.Body)), body))
+	err = deliver(response(id, kept.Status, kept.Header, int64(len(kept.Body)), body)) //nolint:bodyclose // it does that
 	if err == nil && (it.Reason == queue.Rejected || it.Reason == queue.Auth) {
 		_ = r.handOver(ctx, it) // or else it stays failed, which is true too
 	}

@@ -2,8 +2,6 @@
 package popup
 
 import (
-	"hash/crc32"
-
 	"github.com/outbox/outbox/internal/notice"
 )
 
@@ -17,12 +15,6 @@ type system interface {
 
 // handle is a system's name for a notice that is up.
 type handle uint32
-
-// handleOf names a notice by what it is about, for a system that gives it no number.
-// A click on one that is left from an earlier run then acts on the same work, or on none.
-func handleOf(n notice.Notice) handle {
-	return handle(crc32.ChecksumIEEE([]byte(string(n.Subject.Topic)+"/"+n.Subject.Name)) | 1)
-}
 
 // event is something that happened to a notice, or to the service.
 type event struct {

@@ -92,7 +92,7 @@ func (p *backendsPage) reader() reader {
 			p.status, p.selected, p.allowed = status, origin, allowed
 			// The one in view stays when its work is done, since the user may be typing its settings.
 			if origin != "" && !slices.ContainsFunc(status.Backends, p.isSelected) {
-				p.status.Backends = append(status.Backends, status.Backend(origin))
+				p.status.Backends = append(p.status.Backends, status.Backend(origin))
 			}
 			p.work.show(work)
 			p.draw()
