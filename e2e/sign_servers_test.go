@@ -34,10 +34,9 @@ func (o *outbox) startMinIO() (url string) {
 	return url
 }
 
-func (o *outbox) setKeys(backend, scheme, keys string, flags ...string) {
+func (o *outbox) setKeys(backend, scheme, keys string) {
 	o.t.Helper()
-	args := []string{"backend", "set", backend, "--auth", scheme, "--token-stdin", "--insecure-storage"}
-	o.pipe(keys, append(args, flags...)...).want(o.t, 0)
+	o.pipe(keys, "backend", "set", backend, "--auth", scheme, "--token-stdin", "--insecure-storage").want(o.t, 0)
 }
 
 func TestServersMinIOTakesSignedRequests(t *testing.T) {

@@ -94,7 +94,7 @@ func TestWindowsDesktop(t *testing.T) {
 	})
 	o.tool("xdotool", "mousemove", fmt.Sprint(x+width/2), fmt.Sprint(y+height/2), "click", "3", "sleep", "2")
 	o.tool("import", "-window", "root", screenshots+"/windows-menu.png")
-	o.tool("xdotool", "key", "Up", "Up", "Up", "Return") // past Quit and Settings, to Open
+	d.clickText("Open")
 	server.Answer(testserver.Status(200))
 	d.clickText("Order 17")
 	o.tool("import", "-window", "root", screenshots+"/windows-window.png")

@@ -17,7 +17,7 @@ mkdir "$WINEPREFIX"
 "$server" -k
 "$server" -w
 "$server" -p
-"$wine" wineboot </dev/null &>>"$work/wineboot.log" # its services would keep a test's output open
+"$wine" wineboot </dev/null &>>"$work/wineboot.log" # or its services would keep a test's output open
 
 # Go takes its random numbers from a library that Wine 8 lacks. This one forwards to the same function's older name.
 printf 'LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$work/prng.def"

@@ -19,7 +19,7 @@ var (
 	// A single ampersand would mark a keyboard shortcut.
 	escapeLabel = strings.NewReplacer("&", "&&").Replace
 
-	findWindow = windows.NewLazySystemDLL("user32.dll").NewProc("FindWindowW")
+	findWindow = windows.NewLazySystemDLL("user32.dll").NewProc("FindWindowExW")
 )
 
 func nameIcon(string) {}
@@ -36,9 +36,10 @@ func fitTooltip(tooltip string) string {
 
 func findTray() error { return nil }
 
+// hasTaskbar asks for the desktop by name, since Wine makes its taskbar only then.
 func hasTaskbar() bool {
 	class, _ := windows.UTF16PtrFromString("Shell_TrayWnd")
-	window, _, _ := findWindow.Call(uintptr(unsafe.Pointer(class)), 0)
+	window, _, _ := findWindow.Call(uintptr(windows.GetDesktopWindow()), 0, uintptr(unsafe.Pointer(class)), 0)
 	return window != 0
 }
 
