@@ -72,7 +72,9 @@ func TestARequestThatNginxTurnsAwayWithGOAWAYCostsNothing(t *testing.T) {
 	const each = 100
 	o.queueMany(each, "https://"+address+"/body", "-k -d x")
 	o.queueMany(each, "https://"+address+"/none", "-k -X POST")
-	o.run("flush")
+	if flush := o.try("flush"); flush.code != 0 {
+		t.Fatal(o.run("status"), o.run("list", "--state", "pending"))
+	}
 
 	o.wantEachDoneAtItsFirstTry(2 * each)
 	var arrivals []string

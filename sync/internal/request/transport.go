@@ -95,7 +95,8 @@ func isHTTP2(conn net.Conn) bool {
 }
 
 // notProcessed matches the errors by which HTTP/2 says that the server has not looked at a request.
-// net/http exports no type for them.
-var notProcessed = regexp.MustCompile(`graceful shutdown GOAWAY|REFUSED_STREAM|client conn not usable`)
+// net/http exports no type for them. Without GetBody, it tries to rewind a body only if no connection took the request.
+var notProcessed = regexp.MustCompile(
+	`graceful shutdown GOAWAY|REFUSED_STREAM|client conn not usable|cannot rewind body after connection loss`)
 
 func wasNotProcessed(err error) bool { return notProcessed.MatchString(err.Error()) }
