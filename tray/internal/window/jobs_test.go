@@ -27,16 +27,6 @@ import (
 
 func (u *user) jobList() []view.Job { return must(u.outbox.Jobs.List(u.ctx)) }
 
-// addJob starts from the empty page.
-func (u *user) addJob(kind string, fields ...string) {
-	u.t.Helper()
-	u.open(desktop.Place{Page: desktop.Jobs})
-	u.tap(kind)
-	u.tap("More options")
-	u.fillIn(fields...)
-	u.tap("Add")
-}
-
 // runJob has the selected job run to its end.
 func (u *user) runJob() {
 	u.t.Helper()

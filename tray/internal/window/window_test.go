@@ -329,3 +329,13 @@ func TestEveryPageHasATab(t *testing.T) {
 	}
 	wantEqual(t, "the tabs", strings.Join(names, " "), strings.Join(desktop.PageNames, " "))
 }
+
+// addJob starts from the empty page.
+func (u *user) addJob(kind string, fields ...string) {
+	u.t.Helper()
+	u.open(desktop.Place{Page: desktop.Jobs})
+	u.tap(kind)
+	u.tap("More options")
+	u.fillIn(fields...)
+	u.tap("Add")
+}
