@@ -30,7 +30,7 @@ func TestAllIsSyncedBeforeTheAcknowledgement(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			o := install(t, plain)
-			// With -z, a call is written in one line, once it has succeeded.
+			// With -z, a call is written once it has succeeded. A signal can put its ")" on the next line.
 			o.startProgram(c.stdin, "strace", append([]string{
 				"-Dfyz", "-s", "65536", "-o", "trace", "-e", "trace=?open,openat,write,pwrite64,fsync,fdatasync", o.path,
 			}, c.args...)...)
@@ -74,7 +74,7 @@ func (o *outbox) callsBefore(call string) (calls []string) {
 // wantSynced checks that a file is synced after the last call that changes it, if change names such calls.
 func wantSynced(t *testing.T, calls []string, change, file string) {
 	t.Helper()
-	changes, syncs := regexp.MustCompile(change), regexp.MustCompile(` f(data)?sync\(\d+<[^>]*`+file+`>\)`)
+	changes, syncs := regexp.MustCompile(change), regexp.MustCompile(` f(data)?sync\(\d+<[^>]*`+file+`>`)
 	changed, synced := change == "", false
 	for _, call := range calls {
 		if change != "" && changes.MatchString(call) {
