@@ -2,6 +2,7 @@ package link
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,6 +14,9 @@ func TestTheLastOfManyChangesIsAnnounced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, err := home.At(t.TempDir())
 		if err != nil {
+			t.Fatal(err)
+		}
+		if err := os.MkdirAll(filepath.Dir(markerPath(dir)), 0o700); err != nil {
 			t.Fatal(err)
 		}
 		a := Announcer{Dir: dir}
@@ -29,12 +33,11 @@ func TestTheLastOfManyChangesIsAnnounced(t *testing.T) {
 			{"the flush", a.Flush, true},
 			{"a flush with nothing pending", a.Flush, false},
 		} {
-			// A touch takes the marker away.
-			if err := os.WriteFile(markerPath(dir), nil, 0o600); err != nil {
+			if err := os.RemoveAll(markerPath(dir)); err != nil {
 				t.Fatal(err)
 			}
 			step.do()
-			if _, err := os.Stat(markerPath(dir)); os.IsNotExist(err) != step.touches {
+			if _, err := os.Stat(markerPath(dir)); (err == nil) != step.touches {
 				t.Errorf("%s: touched is %v", step.name, !step.touches)
 			}
 		}
