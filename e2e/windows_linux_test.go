@@ -81,6 +81,8 @@ func TestWindowsDesktop(t *testing.T) {
 	screenshots, err := filepath.Abs("../bin/screenshots")
 	o.must(err, os.MkdirAll(screenshots, 0o755))
 	server.Answer(testserver.Reply(400, "Version 1 is retired"))
+	// Wine shows no toasts, and a program that has asked it for one hangs as it exits.
+	o.run("config", "set", "notices", "off")
 	resident := o.startProgram("", o.path+"w", "--background")
 	o.awaitEngine()
 	id := o.await(o.send("--label", "Order 17", server.URL), "failed/rejected").ID

@@ -18,9 +18,6 @@ import (
 // redrawEvery is the least time between two updates of the panel.
 const redrawEvery = 250 * time.Millisecond
 
-// withdrawWithin keeps a notice service that hangs from keeping Outbox from quitting.
-const withdrawWithin = 5 * time.Second
-
 // host is what a system's event loop needs of the resident.
 type host struct {
 	// follow draws until the resident ends, and calls publish after each drawing.
@@ -55,11 +52,7 @@ func showIcon(ctx context.Context, outbox *sync.Control, session desktop.Session
 	}
 	hostIcon(ctx, host{follow, func() { open(desktop.Place{}) }, session.StopSending})
 	quit()
-	select {
-	case <-withdrawn:
-	case <-time.After(withdrawWithin):
-		session.Log.Warn("the system's notices do not answer")
-	}
+	<-withdrawn
 	select {
 	case err := <-failure:
 		return err
