@@ -110,7 +110,9 @@ func copyByRclone(ctx context.Context, s fileServer, address, folder string) err
 		remote = fmt.Sprintf(":s3,provider=Minio,access_key_id=%s,secret_access_key=%s,endpoint='http://%s':bucket",
 			minioKey, minioSecret, address)
 	}
-	_, err := timeProcess(exec.CommandContext(ctx, "rclone", "copy", folder, remote))
+	rclone := exec.CommandContext(ctx, "rclone", "copy", folder, remote)
+	rclone.Env = append(os.Environ(), "AWS_CA_BUNDLE=") // with that set, its S3 client does not start
+	_, err := timeProcess(rclone)
 	return err
 }
 
