@@ -2,6 +2,9 @@ module github.com/outbox/outbox
 
 go 1.26.8
 
+// What the Makefile installs there includes Go files of other projects.
+ignore ./bin
+
 require (
 	fyne.io/fyne/v2 v2.7.1
 	fyne.io/systray v1.12.2
