@@ -21,11 +21,7 @@ func (c *cli) backendCommand() *cobra.Command {
 		Example:           "  outbox backend remove api",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeBackends,
-		RunE: c.withOutbox(func(ctx context.Context, args []string) error {
-			origin, err := c.outbox.Backends.Find(ctx, args[0])
-			if err != nil {
-				return err
-			}
+		RunE: c.withBackend(func(ctx context.Context, origin queue.Origin) error {
 			return c.outbox.Backends.Remove(ctx, origin)
 		}),
 	}
@@ -35,6 +31,17 @@ func (c *cli) backendCommand() *cobra.Command {
 		Long:    "A backend is a scheme, host and port. It can have a name and settings, but needs neither.",
 		Example: "  outbox backend set https://api.example.com --name api --rate 20/s\n  outbox backend list",
 	}, c.backendSetCommand(), c.loginCommand(), c.logoutCommand(), c.backendListCommand(), remove)
+}
+
+// withBackend runs a command on the backend that its argument names.
+func (c *cli) withBackend(run func(context.Context, queue.Origin) error) func(*cobra.Command, []string) error {
+	return c.withOutbox(func(ctx context.Context, args []string) error {
+		origin, err := c.outbox.Backends.Find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return run(ctx, origin)
+	})
 }
 
 func (c *cli) backendSetCommand() *cobra.Command {

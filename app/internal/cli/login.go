@@ -92,11 +92,7 @@ func (c *cli) logoutCommand() *cobra.Command {
 		Example:           "  outbox backend logout api",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeBackends,
-		RunE: c.withOutbox(func(ctx context.Context, args []string) error {
-			origin, err := c.outbox.Backends.Find(ctx, args[0])
-			if err != nil {
-				return err
-			}
+		RunE: c.withBackend(func(ctx context.Context, origin queue.Origin) error {
 			return c.outbox.Backends.SignIn(ctx, origin, queue.SignIn{SignOut: true})
 		}),
 	}
