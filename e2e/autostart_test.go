@@ -98,3 +98,15 @@ func TestAutostartRefusesAPathThatNoEntryCanHold(t *testing.T) {
 	o.try("autostart", "on").want(t, 1, "= in its path")
 	wantEqual(t, "the entries", len(o.autostartEntries()), 0)
 }
+
+func TestAResidentOutlivesTheReaderOfItsMessages(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"--background", "serve"} {
+		o := newOutbox(t)
+		const withNoReader = `mkfifo pipe; exec 3<>pipe 4>pipe 3<&- && exec "$@" >&4 2>&4`
+		resident := o.startProgram("", "sh", "-c", withNoReader, "sh", o.path, how)
+		o.awaitEngine()
+		o.run("quit")
+		resident.wait().want(t, 0)
+	}
+}

@@ -54,6 +54,7 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 	}
 	defer unlock()
 
+	outliveReaders()
 	ctx, stop := untilSignal(ctx)
 	defer stop()
 	served := make(chan struct{})
@@ -77,6 +78,9 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 	<-served
 	return serveErr
 }
+
+// outliveReaders keeps a resident sending when whatever started it has closed its end of stdout or stderr.
+func outliveReaders() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // openWindow starts a window that outlives this process.
 func (c *cli) openWindow(ctx context.Context) error {
@@ -106,7 +110,7 @@ Each item that finishes or needs attention is logged, to stderr and outbox.log.`
 		RunE: c.withOutbox(func(ctx context.Context, _ []string) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // sending goes on when the log's reader has gone
+			outliveReaders()
 			events := report.Events{Outbox: c.outbox, Log: c.log, About: []slog.Attr{
 				slog.String("version", c.about.Version), slog.String("folder", c.dir.String()), slog.Int("pid", os.Getpid()),
 			}}
