@@ -9,17 +9,21 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
 )
+
+const costHeader = "| | measured | the aim |"
 
 // idleCost watches residents that have nothing to do now. They all run at once, since none is busy.
 func (b *bench) idleCost(ctx context.Context) error {
 	cases := []struct {
-		name  string
-		setUp [][]string
+		name    string
+		wakeUps float64 // the aim
+		setUp   [][]string
 	}{
-		{"an empty queue", nil},
-		{"work waiting for later", [][]string{
+		{"an empty queue", 0, nil},
+		{"work waiting for later", 5, [][]string{
 			{"send", "--not-before", "1h", "-d", "x", b.server.URL},
 			{"job", "add", "backup", "--every", "6h", "--", "true"},
 		}},
@@ -30,7 +34,7 @@ func (b *bench) idleCost(ctx context.Context) error {
 		p, err := b.newProgram()
 		for _, args := range cases[i/b.rounds].setUp {
 			if err == nil {
-				_, err = timeProcess(p.command(ctx, args...))
+				err = p.run(ctx, args...)
 			}
 		}
 		if err != nil {
@@ -46,11 +50,11 @@ func (b *bench) idleCost(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	fmt.Fprint(b.out, "| the idle resident, with its icon | wake-ups a second | MB resident |\n|---|---|---|\n")
 	for i, c := range cases {
-		fmt.Fprintf(b.out, "| %s | %s | %s |\n", c.name, wakeUps[i*b.rounds:][:b.rounds], memory[i*b.rounds:][:b.rounds])
+		woken, held := wakeUps[i*b.rounds:][:b.rounds], memory[i*b.rounds:][:b.rounds]
+		b.row("wake-ups a second, with "+c.name, woken, aim{lower, c.wakeUps, ""}.judge(woken.median()))
+		b.row("MB resident, with "+c.name, held, aim{lower, 40, ""}.judge(held.median()))
 	}
-	fmt.Fprintln(b.out)
 	return nil
 }
 
@@ -61,40 +65,6 @@ func (b *bench) watchIdle(p pid) (wakeUps, megabytes float64, err error) {
 	after, errAfter := p.wakeUps()
 	megabytes, err = p.megabytes("VmRSS")
 	return (after - before) / b.idle.Seconds(), megabytes, errors.Join(errBefore, errAfter, err)
-}
-
-// sendProcess times "outbox send" and curl by turns, each as a whole process.
-func (b *bench) sendProcess(ctx context.Context) error {
-	p, err := b.newProgram()
-	if err != nil {
-		return err
-	}
-	h := newHeat("ms for a whole process that posts 1 KiB", lower)
-	args := []string{"-s", "-d", string(body), b.server.URL}
-	err = p.reside(ctx, func(resident) error {
-		for range b.rounds {
-			for _, name := range []string{ours, "curl"} {
-				var took sample
-				for range b.sends {
-					cmd := exec.CommandContext(ctx, "curl", args...)
-					if name == ours {
-						cmd = p.command(ctx, append([]string{"send"}, args...)...)
-					}
-					one, err := timeProcess(cmd)
-					if err != nil {
-						return err
-					}
-					if _, err := b.server.await(ctx, 1, int64(len(body))); err != nil {
-						return err
-					}
-					took = append(took, one)
-				}
-				h.add(name, took.median())
-			}
-		}
-		return nil
-	})
-	return b.finish(err, h)
 }
 
 // largeBody takes the peak memory of the process that queues a file, and of the one that sends it.
@@ -116,8 +86,8 @@ func (b *bench) largeBody(ctx context.Context) error {
 			return err
 		}
 		sending, err := r.pid.megabytes("VmHWM")
-		fmt.Fprintf(b.out, "| peak MB for a body of %d MiB | |\n|---|---|\n| queueing | %s |\n| sending | %s |\n\n",
-			b.body>>20, figure(queueing), figure(sending))
+		b.row(fmt.Sprintf("peak MB while queueing a body of %s, and while sending it", humanize.IBytes(uint64(b.body))),
+			figure(queueing)+" and "+figure(sending), aim{lower, 80, ""}.judge(max(queueing, sending)))
 		return err
 	})
 }

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	outbox "github.com/outbox/outbox/sync"
 )
 
@@ -21,6 +23,20 @@ type program struct{ binary, home string }
 func (b *bench) newProgram() (program, error) {
 	home, err := b.folder()
 	return program{b.binary, home}, err
+}
+
+// withProgram calls fn with a home that lasts only so long.
+func (b *bench) withProgram(fn func(program) error) error {
+	p, err := b.newProgram()
+	if err != nil {
+		return err
+	}
+	return errors.Join(fn(p), os.RemoveAll(p.home), b.server.settled())
+}
+
+func (p program) run(ctx context.Context, args ...string) error {
+	_, err := timeProcess(p.command(ctx, args...))
+	return err
 }
 
 func (p program) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -83,6 +99,13 @@ type pid int
 func (p pid) megabytes(field string) (float64, error) {
 	kibibytes, err := p.sum("status", field)
 	return kibibytes * 1024 / 1e6, err
+}
+
+// cpu is the time that all its threads have run for, without its children's.
+func (p pid) cpu() (time.Duration, error) {
+	var used unix.Timespec
+	err := unix.ClockGettime(int32(^p<<3|2), &used) // the clock that clock_getcpuclockid(3) names
+	return time.Duration(used.Nano()), err
 }
 
 // wakeUps counts how often its threads have been given a CPU.

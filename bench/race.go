@@ -21,25 +21,24 @@ const (
 )
 
 func (b *bench) enqueues(ctx context.Context) error {
-	one, many := newHeat("enqueues a second, 1 producer", higher), newHeat("enqueues a second, 64 producers", higher)
-	err := b.inRounds(ctx, func(r rival, q durableQueue) error {
-		rate, err := b.produce(ctx, 1, q.enqueue)
-		one.add(r.name, rate)
-		return err
-	}, func() error {
+	one := b.enter("enqueues a second, 1 producer", atLeast(1))
+	many := b.enter("enqueues a second, 64 producers", atLeast(10))
+	producing := func(h *heat, producers int) []turn {
+		return b.rivalTurns(ctx, func(r rival, q durableQueue) error {
+			rate, err := b.produce(ctx, producers, q.enqueue)
+			h.add(r.name, rate)
+			return err
+		})
+	}
+	err := b.byTurns(append(producing(one, 1), turn{bareSync, func() error {
 		rate, err := b.bareSyncs(ctx)
 		one.add(bareSync, rate)
 		return err
-	})
+	}}))
 	if err != nil {
 		return err
 	}
-	err = b.inRounds(ctx, func(r rival, q durableQueue) error {
-		rate, err := b.produce(ctx, concurrency, q.enqueue)
-		many.add(r.name, rate)
-		return err
-	}, nil)
-	return b.finish(err, one, many)
+	return b.byTurns(producing(many, concurrency))
 }
 
 // produce has producers call one for a set time, and returns their calls a second.
@@ -74,36 +73,36 @@ func (b *bench) bareSyncs(ctx context.Context) (float64, error) {
 }
 
 func (b *bench) drains(ctx context.Context) error {
-	h := newHeat("backlog drained a second, 64 at a time", higher)
+	h := b.enter("backlog drained a second", atLeast(5))
 	timed := func(name string, start time.Time) error {
 		last, err := b.server.await(ctx, b.backlog, int64(len(body)))
 		h.add(name, float64(b.backlog)/last.Sub(start).Seconds())
 		return err
 	}
-	return b.finish(b.inRounds(ctx, func(r rival, q durableQueue) error {
+	return b.byTurns(append(b.rivalTurns(ctx, func(r rival, q durableQueue) error {
 		if err := together(ctx, concurrency, times(b.backlog), q.enqueue); err != nil {
 			return err
 		}
 		start := time.Now()
 		return working(ctx, q, func() error { return timed(r.name, start) })
-	}, func() error {
+	}), turn{plainHTTP, func() error {
 		start := time.Now()
 		if err := together(ctx, concurrency, times(b.backlog),
 			func(ctx context.Context) error { return b.server.post(ctx, body) }); err != nil {
 			return err
 		}
 		return timed(plainHTTP, start)
-	}), h)
+	}}))
 }
 
 func (b *bench) latency(ctx context.Context) error {
-	p50, p99 := newHeat("ms from enqueue to arrival, p50", lower), newHeat("ms from enqueue to arrival, p99", lower)
-	return b.finish(b.inRounds(ctx, func(r rival, q durableQueue) error {
+	p50, p99 := b.enter("ms from enqueue to arrival, p50", atMost(1)), b.enter("p99", atMost(1))
+	return b.byTurns(b.rivalTurns(ctx, func(r rival, q durableQueue) error {
 		took, err := b.arrivalTimes(ctx, q)
 		p50.add(r.name, took.quantile(0.5))
 		p99.add(r.name, took.quantile(0.99))
 		return err
-	}, nil), p50, p99)
+	}))
 }
 
 // arrivalTimes sends one request at a time through a running queue, and returns how many ms each took.
@@ -133,10 +132,10 @@ func (b *bench) arrivalTimes(ctx context.Context, q durableQueue) (took sample, 
 	return took, err
 }
 
-// inRounds gives each rival a new database in turn, and then takes the limit, round after round.
-func (b *bench) inRounds(ctx context.Context, take func(rival, durableQueue) error, limit func() error) error {
-	for range b.rounds {
-		for _, r := range b.rivals {
+// rivalTurns gives each rival a new database for each of its turns.
+func (b *bench) rivalTurns(ctx context.Context, take func(rival, durableQueue) error) (turns []turn) {
+	for _, r := range b.rivals {
+		turns = append(turns, turn{r.name, func() error {
 			dir, err := b.folder()
 			if err != nil {
 				return err
@@ -146,25 +145,10 @@ func (b *bench) inRounds(ctx context.Context, take func(rival, durableQueue) err
 				return err
 			}
 			runtime.GC()
-			if err := errors.Join(take(r, q), q.close(), b.server.settled(), os.RemoveAll(dir)); err != nil {
-				return err
-			}
-		}
-		if limit != nil {
-			if err := limit(); err != nil {
-				return err
-			}
-		}
+			return errors.Join(take(r, q), q.close(), b.server.settled(), os.RemoveAll(dir))
+		}})
 	}
-	return nil
-}
-
-func (b *bench) finish(err error, heats ...*heat) error {
-	if err == nil {
-		b.race = append(b.race, heats...)
-		race(heats).print(b.out)
-	}
-	return err
+	return turns
 }
 
 // together has some goroutines call one for as long as more allows.

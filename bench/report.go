@@ -2,10 +2,11 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"math"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -23,9 +24,14 @@ func (s sample) quantile(q float64) float64 {
 
 func (s sample) median() float64 { return s.quantile(0.5) }
 
+func (s sample) over(base sample) float64 { return s.median() / base.median() }
+
 // String is the median, and the least and greatest values.
 func (s sample) String() string {
-	if len(s) < 2 {
+	switch len(s) {
+	case 0:
+		return ""
+	case 1:
 		return figure(s.median())
 	}
 	return fmt.Sprintf("%s (%s–%s)", figure(s.median()), figure(slices.Min(s)), figure(slices.Max(s)))
@@ -37,6 +43,8 @@ func figure(value float64) string {
 	return humanize.Commaf(rounded)
 }
 
+func count(n int) string { return humanize.Comma(int64(n)) }
+
 func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 // direction says which values are the better ones.
@@ -44,16 +52,38 @@ type direction bool
 
 const higher, lower direction = true, false
 
-// heat is one measure, taken of each rival and limit.
+// aim is a bound that a figure is to reach.
+type aim struct {
+	better direction
+	bound  float64
+	unit   string
+}
+
+func atMost(times float64) aim  { return aim{lower, times, "×"} }
+func atLeast(times float64) aim { return aim{higher, times, "×"} }
+
+func (a aim) judge(value float64) string {
+	sign, met := "≤", value <= a.bound
+	if a.better == higher {
+		sign, met = "≥", value >= a.bound
+	}
+	verdict := "missed"
+	if met {
+		verdict = "met"
+	}
+	return fmt.Sprintf("%s %s%s: %s", sign, figure(a.bound), a.unit, verdict)
+}
+
+// heat is one measure, taken of each side of a comparison.
 type heat struct {
-	title   string
-	better  direction
+	title string
+	aim
 	names   []string
 	samples map[string]sample
 }
 
-func newHeat(title string, better direction) *heat {
-	return &heat{title: title, better: better, samples: map[string]sample{}}
+func newHeat(title string, goal aim) *heat {
+	return &heat{title: title, aim: goal, samples: map[string]sample{}}
 }
 
 func (h *heat) add(name string, value float64) {
@@ -61,19 +91,27 @@ func (h *heat) add(name string, value float64) {
 		h.names = append(h.names, name)
 	}
 	h.samples[name] = append(h.samples[name], value)
+	progress("%s: %s: %s", h.title, name, figure(value))
 }
 
-// race is several measures of the same rivals.
-type race []*heat
+func ratio(a, b sample) string { return figure(a.over(b)) + "×" }
 
-func (r race) print(out io.Writer) {
-	for _, h := range r {
-		fmt.Fprintf(out, "| %s | median (range) | Outbox ÷ it |\n|---|---|---|\n", h.title)
-		for _, name := range h.names {
-			fmt.Fprintf(out, "| %s | %s | %s |\n", name, h.samples[name], ratio(h.samples[ours], h.samples[name]))
-		}
-		fmt.Fprintln(out)
+// table starts a table, under its heading in docs/performance.md.
+func (b *bench) table(heading, header string) {
+	fmt.Fprintf(&b.report, "\n## %s\n\n%s\n%s|\n", heading, header, strings.Repeat("|---", strings.Count(header, "|")-1))
+}
+
+func (b *bench) row(cells ...any) {
+	var line strings.Builder
+	for _, cell := range cells {
+		fmt.Fprint(&line, "| ", cell, " ")
 	}
+	fmt.Fprintf(&b.report, "%s|\n", &line)
+	progress("%s|", &line)
 }
 
-func ratio(a, b sample) string { return figure(a.median()/b.median()) + "×" }
+var started = time.Now()
+
+func progress(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%4.0fs %s\n", time.Since(started).Seconds(), fmt.Sprintf(format, args...))
+}

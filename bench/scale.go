@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"time"
 
 	"github.com/outbox/outbox/internal/home"
@@ -15,24 +14,24 @@ import (
 	outbox "github.com/outbox/outbox/sync"
 )
 
+func (b *bench) scaleHeader() string {
+	return fmt.Sprintf("| | %s items | %s | ratio | the aim |", count(b.few), count(b.many))
+}
+
 // scale compares an outbox where very many items wait for a dead backend with one where few do,
 // and one where none does.
 func (b *bench) scale(ctx context.Context) error {
-	dead := httptest.NewServer(http.NotFoundHandler())
-	dead.Close()
 	var empty, few, many program
 	for p, items := range map[*program]int{&empty: 0, &few: b.few, &many: b.many} {
 		var err error
 		if *p, err = b.newProgram(); err != nil {
 			return err
 		}
-		if err := fill(ctx, p.home, dead.URL, items); err != nil {
+		if err := fill(ctx, p.home, b.dead, items); err != nil {
 			return err
 		}
 	}
 
-	fmt.Fprintf(b.out, "| items waiting | %s | %s | ratio |\n|---|---|---|---|\n", figure(float64(b.few)),
-		figure(float64(b.many)))
 	for _, m := range []struct {
 		title string
 		base  program
@@ -54,9 +53,8 @@ func (b *bench) scale(ctx context.Context) error {
 			}
 			base, large = append(base, small), append(large, big)
 		}
-		fmt.Fprintf(b.out, "| %s | %s | %s | %s |\n", m.title, base, large, ratio(large, base))
+		b.row(m.title, base, large, ratio(large, base), atMost(1.5).judge(large.over(base)))
 	}
-	fmt.Fprintln(b.out)
 	return nil
 }
 

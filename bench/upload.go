@@ -15,7 +15,11 @@ import (
 	"time"
 )
 
-const minioKey, minioSecret = "bench", "bench-secret"
+const (
+	uploadsHeader = "| | Outbox | rclone | ratio | the aim |"
+
+	minioKey, minioSecret = "bench", "bench-secret"
+)
 
 // fileServer is a WebDAV or an S3 server on a folder of its own.
 type fileServer struct {
@@ -32,15 +36,16 @@ func (b *bench) uploads(ctx context.Context) error {
 	if err := errors.Join(largeErr, manyErr); err != nil {
 		return err
 	}
-	fmt.Fprint(b.out, "| | Outbox | rclone | ratio |\n|---|---|---|---|\n")
 	for _, protocol := range []string{"WebDAV", "S3"} {
 		for _, m := range []struct {
 			title, folder string
+			aim           aim
 			take          func(context.Context, copier, fileServer, string) (float64, error)
 		}{
-			{fmt.Sprintf("MB a second for a file of %d MiB", b.upload>>20), large, b.speedOf(float64(b.upload) / 1e6)},
-			{fmt.Sprintf("files a second, for %d of 10 KiB", b.files), many, b.speedOf(float64(b.files))},
-			{"MB sent for the large file, with a kill halfway", large, b.bytesWithARestart},
+			{fmt.Sprintf("MB a second for a file of %d MiB", b.upload>>20), large, atLeast(0.8),
+				b.speedOf(float64(b.upload) / 1e6)},
+			{fmt.Sprintf("files a second, for %d of 10 KiB", b.files), many, atLeast(0.8), b.speedOf(float64(b.files))},
+			{"MB sent for the large file, with a kill halfway", large, atMost(0.9), b.bytesWithARestart},
 		} {
 			var results []sample
 			for _, tool := range []copier{b.newOutboxCopier(), copyByRclone} {
@@ -54,11 +59,10 @@ func (b *bench) uploads(ctx context.Context) error {
 				}
 				results = append(results, sample{result})
 			}
-			fmt.Fprintf(b.out, "| %s: %s | %s | %s | %s |\n", protocol, m.title,
-				figure(results[0][0]), figure(results[1][0]), ratio(results[0], results[1]))
+			own, rclone := results[0], results[1]
+			b.row(protocol+": "+m.title, own, rclone, ratio(own, rclone), m.aim.judge(own.over(rclone)))
 		}
 	}
-	fmt.Fprintln(b.out)
 	return nil
 }
 

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// race is several measures of the same rivals.
+type race []*heat
+
+// enter adds a measure to the race. Its aim is for Outbox's ratio to the best peer.
+func (b *bench) enter(title string, goal aim) *heat {
+	h := newHeat(title, goal)
+	b.race = append(b.race, h)
+	return h
+}
+
+// raceTable has a column for each measure.
+func (b *bench) raceTable() {
+	header := []string{"|"}
+	for _, h := range b.race {
+		header = append(header, h.title)
+	}
+	b.table("Beside other queues", strings.Join(header, " | ")+" |")
+	across := func(title string, cell func(*heat) string) {
+		cells := make([]any, len(b.race))
+		for i, h := range b.race {
+			cells[i] = cell(h)
+		}
+		if slices.ContainsFunc(cells, func(cell any) bool { return cell != "" }) {
+			b.row(append([]any{title}, cells...)...)
+		}
+	}
+	var names []string
+	for _, r := range b.rivals {
+		names = append(names, r.name)
+	}
+	for _, name := range append(names, bareSync, plainHTTP) {
+		across(name, func(h *heat) string { return h.samples[name].String() })
+	}
+	compare := func(title string, base func(*heat) sample, goal func(*heat) aim) {
+		across("**Outbox ÷ "+title+"**", func(h *heat) string {
+			own, other := h.samples[ours], base(h)
+			switch {
+			case own == nil || other == nil:
+				return ""
+			case goal == nil:
+				return ratio(own, other)
+			}
+			return ratio(own, other) + " (" + goal(h).judge(own.over(other)) + ")"
+		})
+	}
+	compare("the best peer", (*heat).bestPeer, func(h *heat) aim { return h.aim })
+	compare(plainHTTP, func(h *heat) sample { return h.samples[plainHTTP] }, func(*heat) aim { return atLeast(0.33) })
+}
+
+func (h *heat) bestPeer() sample {
+	peers := slices.DeleteFunc(slices.Clone(h.names), func(name string) bool { return name == ours || isLimit(name) })
+	if len(peers) == 0 {
+		return nil
+	}
+	byMedian := func(a, b string) int { return cmp.Compare(h.samples[a].median(), h.samples[b].median()) }
+	if h.better == higher {
+		return h.samples[slices.MaxFunc(peers, byMedian)]
+	}
+	return h.samples[slices.MinFunc(peers, byMedian)]
+}
+
+func isLimit(name string) bool { return name == bareSync || name == plainHTTP }
