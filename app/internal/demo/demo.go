@@ -13,6 +13,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync"
 )
 
@@ -70,12 +71,8 @@ func (d *demo) tellTray(ctx context.Context) error {
 		return err
 	}
 	d.tell("[tray] %s", status.Summary())
-	select {
-	case <-time.After(readingTime):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	wake.Sleep(ctx, readingTime)
+	return ctx.Err()
 }
 
 // send queues a note. Notes share a group, so they go in order.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/internal/wake"
 	outbox "github.com/outbox/outbox/sync"
 )
 
@@ -40,7 +41,7 @@ func (e Events) Start(ctx context.Context) (stop func()) {
 	following.Go(func() {
 		for ctx.Err() == nil {
 			f.follow(ctx, math.MaxInt64)
-			sleep(ctx, period)
+			wake.Sleep(ctx, period)
 		}
 	})
 	return func() {

@@ -42,7 +42,7 @@ func (c *NoticeCommand) Start(ctx context.Context) (stop func()) {
 	running.Go(func() {
 		for range c.Outbox.Changes(ctx) {
 			look.Notify()
-			sleep(ctx, lookEvery)
+			wake.Sleep(ctx, lookEvery)
 		}
 	})
 	running.Go(func() {
@@ -127,11 +127,4 @@ func (c *NoticeCommand) tell(ctx context.Context, standing []notice.Notice) (fai
 
 func lists(notices []notice.Notice, n notice.Notice) bool {
 	return slices.ContainsFunc(notices, func(other notice.Notice) bool { return other.Subject == n.Subject })
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -3,6 +3,8 @@ package alarm
 import (
 	"context"
 	"time"
+
+	"github.com/outbox/outbox/internal/wake"
 )
 
 // CheckEvery is how often to look for a jump while anything waits for a time.
@@ -32,10 +34,7 @@ func WithTimeout(parent context.Context, limit time.Duration) (context.Context, 
 	go func() {
 		defer cancel()
 		for left := limit; left > 0 && ctx.Err() == nil; left = limit - awake().Sub(start) {
-			select {
-			case <-time.After(left):
-			case <-ctx.Done():
-			}
+			wake.Sleep(ctx, left)
 		}
 	}()
 	return ctx, cancel

@@ -7,16 +7,14 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/task"
-	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/dirwatch"
+	"github.com/outbox/outbox/sync/internal/jobwatch"
 	"github.com/outbox/outbox/sync/internal/mutate"
-	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -42,64 +40,17 @@ func fingerprint(l dirwatch.Listing) string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// watch is one folder being watched.
-type watch struct {
-	folder task.Folder
-	relist wake.Signal
-	stop   context.CancelFunc
-}
-
 // Watch ends what a killed Outbox left running. Then it starts each job whose folder has changed and settled.
 func (h *Handler) Watch(ctx context.Context, signals work.Signals) {
 	h.endLeftovers()
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	for watches := map[string]watch{}; ctx.Err() == nil; {
-		wanted, err := records.Read(ctx, h.db, triggers)
-		for name, w := range watches {
-			if err == nil && !reflect.DeepEqual(wanted[name], w.folder) {
-				w.stop()
-				delete(watches, name)
-			}
-		}
-		for name, folder := range wanted {
-			if _, watched := watches[name]; !watched {
-				own, stop := context.WithCancel(ctx)
-				w := watch{folder, wake.New(), stop}
-				watches[name] = w
-				watching.Go(func() { h.watch(own, name, w) })
-			}
-		}
-		select {
-		case <-ctx.Done():
-		case <-signals.Changed:
-			select {
-			case <-ctx.Done():
-			case <-time.After(dirwatch.Debounce):
-			}
-		case <-signals.Woke:
-			for _, w := range watches {
-				w.relist.Notify()
-			}
-		}
-	}
+	tree := func(f task.Folder) *dirwatch.Tree { return watchedTree(f, h.db.Dir) }
+	jobwatch.Watcher{DB: h.db, FolderOf: task.Job.Trigger, Tree: tree, Listener: h.listener}.Run(ctx, signals)
 }
 
-func triggers(r *records.Reader) (map[string]task.Folder, error) {
-	jobs, err := r.Jobs()
-	folders := map[string]task.Folder{}
-	for _, job := range jobs {
-		if job.Trigger().Dir != "" && !job.Disabled {
-			folders[job.Name] = job.Trigger()
-		}
-	}
-	return folders, err
-}
-
-func (h *Handler) watch(ctx context.Context, job string, w watch) {
-	var latest, reported, warning string
+func (h *Handler) listener(ctx context.Context, job string, folder task.Folder) dirwatch.Listener {
+	var latest, reported string
 	var since time.Time // when the folder was first seen as latest. Files that are moved or deleted have no new date
-	listed := func(l dirwatch.Listing) (again bool) {
+	return func(l dirwatch.Listing) (again bool) {
 		current := fingerprint(l)
 		if current != latest {
 			latest, since = current, time.Now()
@@ -110,23 +61,12 @@ func (h *Handler) watch(ctx context.Context, job string, w watch) {
 		if time.Since(since) < dirwatch.SettleTime {
 			return true
 		}
-		if err := h.report(ctx, job, w.folder, current); err != nil {
+		if err := h.report(ctx, job, folder, current); err != nil {
 			return true
 		}
 		reported = current
 		return false
 	}
-	unwatched := func(cause error) {
-		before := warning
-		warning = ""
-		if cause != nil {
-			warning = "The folder of " + job + " cannot be watched, so it is scanned more often (" + cause.Error() + ")"
-		}
-		if warning != before {
-			h.db.Feed.Warn("watch "+job, warning)
-		}
-	}
-	watchedTree(w.folder, h.db.Dir).Watch(ctx, w.relist, dirwatch.Visitor{Listed: listed, Unwatched: unwatched})
 }
 
 // report starts a job, unless its folder is as it was when that was last done.

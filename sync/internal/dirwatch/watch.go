@@ -17,10 +17,12 @@ const (
 	Debounce = 300 * time.Millisecond
 )
 
+// Listener gets each listing of a tree. It reports whether it wants another soon, as when a file has not settled.
+type Listener func(Listing) (again bool)
+
 // Visitor is told of a watched tree.
 type Visitor struct {
-	// Listed gets each listing. It reports whether it wants another soon, as when a file has not settled.
-	Listed func(Listing) (again bool)
+	Listed Listener
 	// Unwatched gets the reason why changes are found only by polling, or nil once they are not.
 	Unwatched func(cause error)
 }
@@ -51,10 +53,8 @@ func (t *Tree) Watch(ctx context.Context, relist wake.Signal, v Visitor) {
 		case <-relist:
 		case <-time.After(next):
 		}
-		select {
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, max(Debounce, 4*took)) { // a huge, busy tree takes no more than a fifth of a core
 			return
-		case <-time.After(max(Debounce, 4*took)): // a huge, busy tree takes no more than a fifth of a core
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/request"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -234,10 +235,8 @@ func (r *run) send(ctx context.Context, call request.Call) (o work.Outcome, mayH
 		if !retryable || asked > 0 || try == len(quickRetries) {
 			return o, call.Repeat
 		}
-		select {
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, quickRetries[try]) {
 			return work.Stopped, call.Repeat
-		case <-time.After(quickRetries[try]):
 		}
 	}
 }

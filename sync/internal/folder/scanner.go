@@ -12,12 +12,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"time"
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/internal/text"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/sync/internal/dirwatch"
 	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -62,7 +62,7 @@ func (h *Scanner) Attempt(ctx context.Context, w work.Work) work.Outcome {
 		queued += n
 		// A file that was saved just before this run belongs to it. One that is still growing is left to the watcher.
 		if unsettled && scans == 1 {
-			sleep(ctx, dirwatch.SettleTime)
+			wake.Sleep(ctx, dirwatch.SettleTime)
 			continue
 		}
 		waiting, readErr := h.hasUploads(ctx, w.Item.Job)
@@ -157,11 +157,4 @@ func (r unchangedReader) Read(p []byte) (int, error) {
 		err = errChanged
 	}
 	return n, cmp.Or(r.ctx.Err(), err)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

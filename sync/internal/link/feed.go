@@ -74,10 +74,7 @@ func (f *Feed) Subscribe() *Subscription {
 
 // Next waits for an update. It reports false if ctx ends first.
 func (s *Subscription) Next(ctx context.Context) bool {
-	select {
-	case <-time.After(s.limit.Reserve().Delay()):
-	case <-ctx.Done():
-	}
+	wake.Sleep(ctx, s.limit.Reserve().Delay())
 	select {
 	case <-s.changed:
 	case <-ctx.Done():

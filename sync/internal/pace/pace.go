@@ -4,11 +4,11 @@ package pace
 import (
 	"context"
 	"sync"
-	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/wake"
 )
 
 // maxBurst bounds how many requests may go at one instant.
@@ -81,11 +81,9 @@ func (p *Pacer) Wait(ctx context.Context, origin queue.Origin, turn *Turn) error
 	}
 	reservation := turn.reservation
 	turn.reservation = nil
-	select {
-	case <-time.After(reservation.Delay()):
+	if wake.Sleep(ctx, reservation.Delay()) {
 		return nil
-	case <-ctx.Done():
-		reservation.Cancel()
-		return ctx.Err()
 	}
+	reservation.Cancel()
+	return ctx.Err()
 }
