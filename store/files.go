@@ -5,6 +5,8 @@ import "github.com/outbox/outbox/internal/queue"
 const fileColumns = "url, size, mod_time, change_time, sum, gone, sent_tag, sent_size, sent_sum, attempted, " +
 	"first_item, last_item"
 
+const isUploadOf = "job = ? AND job <> '' AND kind = 'request' AND finished_at IS NULL"
+
 var putFile = "REPLACE INTO files (" + fileColumns + ", job) VALUES " + placeholders(fileColumns+", job")
 
 func fileFields(f *queue.File) args {
@@ -14,9 +16,10 @@ func fileFields(f *queue.File) args {
 	}
 }
 
-// Files lists what a folder job has seen.
-func (s Snapshot) Files(job string) ([]queue.File, error) {
-	return collect(rows(s.session, fileFields, "SELECT "+fileColumns+" FROM files WHERE job = ?", job), 0)
+// Files lists some of what a folder job has seen, in the order of the URLs after one.
+func (s Snapshot) Files(job, after string, limit int) ([]queue.File, error) {
+	const query = "SELECT " + fileColumns + " FROM files WHERE job = ? AND url > ? ORDER BY url"
+	return collect(rows(s.session, fileFields, query, job, after), limit)
 }
 
 // File finds what a folder job knows of the file that goes to a URL, or returns nil.
@@ -36,7 +39,6 @@ func (tx *Tx) MarkGone(job, url string) error {
 
 // HasUploads reports whether a folder job has unfinished uploads.
 func (s Snapshot) HasUploads(job string) (has bool, err error) {
-	err = s.scan(`SELECT EXISTS (SELECT 1 FROM items INDEXED BY items_state
-		WHERE state IN ('pending', 'running', 'paused', 'failed') AND job = ? AND kind = 'request')`, args{job}, &has)
+	err = s.scan("SELECT EXISTS (SELECT 1 FROM items INDEXED BY items_uploads WHERE "+isUploadOf+")", args{job}, &has)
 	return has, err
 }

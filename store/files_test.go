@@ -17,7 +17,7 @@ func TestFilesOfFormat1KeepWhatIsKnownOfTheServer(t *testing.T) {
 	check(pool.Close())
 
 	check(open(t, dir).Read(t.Context(), func(s Snapshot) error {
-		files := must(s.Files("job"))
+		files := must(s.Files("job", "", 0))
 		got := fmt.Sprintf("%v %v %v %v", files[0].Sent, files[0].Attempted, files[1].Sent, files[1].Attempted)
 		if want := "{ 5 [2]} [] { 0 []} [2]"; got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -12,7 +12,7 @@ import (
 )
 
 // slow matches the steps of a query plan whose cost grows with the queue.
-var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts|parents|e)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)`)
+var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts|parents|files|e)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)`)
 
 func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 	check(open(t, newDir(t)).Write(t.Context(), func(tx *Tx) error {
@@ -36,6 +36,11 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 		must(tx.Intake(it.Origin))
 		must(tx.History(it.ID))
 		must(tx.usesFile("f"))
+		must(tx.Files("j", "", 1))
+		must(tx.File("j", it.URL))
+		check(tx.MarkGone("j", it.URL))
+		must(tx.HasUploads("j"))
+		must(tx.Run("j"))
 		it.Finish(queue.Done, "", now)
 		check(tx.Update(*it))
 		check(tx.freeBodies())

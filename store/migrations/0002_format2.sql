@@ -149,3 +149,5 @@ CREATE TABLE extensions (
 ) STRICT;
 ALTER TABLE items ADD COLUMN owner TEXT NOT NULL DEFAULT ''; -- the id of the extension that queued it
 CREATE INDEX items_owner ON items (owner, state) WHERE owner <> '';
+
+CREATE INDEX items_uploads ON items (job) WHERE job <> '' AND kind = 'request' AND finished_at IS NULL;

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,77 +23,104 @@ import (
 // files is what folder jobs keep in the outbox: a record for each file that they have seen, and its uploads.
 type files struct{ db *records.DB }
 
-func (f files) byKey(ctx context.Context, job string) (map[string]queue.File, error) {
-	list, err := records.Read(ctx, f.db, func(r *records.Reader) ([]queue.File, error) { return r.Files(job) })
-	byKey := make(map[string]queue.File, len(list))
-	for _, file := range list {
-		byKey[file.URL] = file
+// pageFiles is how many records one transaction reads or marks, so that none holds up others for long.
+const pageFiles = 1000
+
+func (f files) byKey(ctx context.Context, job string) (map[string]*queue.File, error) {
+	byKey := map[string]*queue.File{}
+	for after := ""; ; {
+		page, err := records.Read(ctx, f.db, func(r *records.Reader) ([]queue.File, error) {
+			return r.Files(job, after, pageFiles)
+		})
+		for _, file := range page {
+			byKey[file.URL], after = &file, file.URL
+		}
+		if len(page) < pageFiles {
+			return byKey, err
+		}
 	}
-	return byKey, err
+}
+
+// markEach changes records a page at a time.
+func markEach[T any](ctx context.Context, db *records.DB, all []T, mark func(*store.Tx, T) error) error {
+	for page := range slices.Chunk(all, pageFiles) {
+		err := db.Store.Write(ctx, func(tx *store.Tx) error {
+			for _, one := range page {
+				if err := mark(tx, one); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f files) hasUploads(ctx context.Context, job string) (bool, error) {
 	return records.Read(ctx, f.db, func(r *records.Reader) (bool, error) { return r.HasUploads(job) })
 }
 
-// restamp records the new stamp of a file whose content is as it was.
-func (f files) restamp(ctx context.Context, job string, c change) error {
-	return f.db.Store.Write(ctx, func(tx *store.Tx) error {
-		file, err := tx.File(job, c.known.URL)
-		if file == nil || file.Size != c.Size {
-			return err
-		}
-		file.Stamp, file.Gone = c.Stamp, false
-		return tx.PutFile(job, *file)
-	})
+func (f files) markGone(ctx context.Context, job string, urls []string) error {
+	return markEach(ctx, f.db, urls, func(tx *store.Tx, address string) error { return tx.MarkGone(job, address) })
 }
 
-func (f files) markGone(ctx context.Context, job string, urls []string) error {
-	if len(urls) == 0 {
-		return nil
+// record saves in one commit what a job's run has read, and returns how many uploads that has queued.
+func (f files) record(ctx context.Context, run queue.Item, copies []copied) (queued int, _ error) {
+	if len(copies) == 0 {
+		return 0, nil
 	}
-	return f.db.Store.Write(ctx, func(tx *store.Tx) error {
-		for _, address := range urls {
-			if err := tx.MarkGone(job, address); err != nil {
+	err := f.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
+		job, err := mutate.FindJob(tx.Snapshot, run.Job)
+		if err := cmp.Or(err, tx.CheckClaim(run)); err != nil {
+			return err
+		}
+		for _, c := range copies {
+			isNew, err := recordCopy(tx, *job, c, now)
+			if err != nil {
 				return err
+			}
+			if isNew {
+				queued++
 			}
 		}
 		return nil
 	})
+	if err != nil {
+		return 0, err
+	}
+	return queued, nil
 }
 
-// queueCopy queues a copy of a file for a job's run, and reports whether its content was new.
-func (f files) queueCopy(ctx context.Context, run queue.Item, c change, content io.Reader) (isNew bool, err error) {
-	spool := f.db.Store.Spool()
-	defer spool.Close()
-	body, err := spool.Add(ctx, content)
+// recordCopy saves a file's stamp and, if its content is new, queues an upload.
+func recordCopy(tx *store.Tx, job task.Job, c copied, now time.Time) (isNew bool, _ error) {
+	known, err := tx.File(job.Name, fileKey(c.url))
 	if err != nil {
 		return false, err
 	}
-	err = f.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
-		job, jobErr := mutate.FindJob(tx.Snapshot, run.Job)
-		known, fileErr := tx.File(run.Job, fileKey(c.url))
-		if err := cmp.Or(jobErr, fileErr, tx.CheckClaim(run)); err != nil {
-			return err
-		}
-		file := queue.File{URL: fileKey(c.url)}
-		isNew = known == nil || known.Size != body.Size || !bytes.Equal(known.Sum, body.Sum)
-		if known != nil && (!isNew || !known.Gone) {
-			file = *known
-		}
-		file.Stamp, file.Sum, file.Gone = c.Stamp, body.Sum, false
-		if isNew {
-			if err := queueUpload(tx, *job, &file, c, body, now); err != nil {
-				return err
-			}
-		}
-		return tx.PutFile(job.Name, file)
-	})
-	return isNew && err == nil, err
+	sameSize := known != nil && known.Size == c.Size
+	if sameSize && (c.body == nil || bytes.Equal(known.Sum, c.body.Sum)) {
+		known.Stamp, known.Gone = c.Stamp, false
+		return false, tx.PutFile(job.Name, *known)
+	}
+	if c.body == nil { // its record has changed since it was read, so it is left for the next scan
+		return false, nil
+	}
+	file := queue.File{URL: fileKey(c.url)}
+	if known != nil && !known.Gone {
+		file = *known
+	}
+	file.Stamp, file.Sum = c.Stamp, c.body.Sum
+	if err := queueUpload(tx, job, &file, c, now); err != nil {
+		return false, err
+	}
+	return true, tx.PutFile(job.Name, file)
 }
 
-func queueUpload(tx *store.Tx, job task.Job, file *queue.File, c change, body queue.Body, now time.Time) error {
-	r := mutate.Request{Stored: body, Job: job.Name, Conditions: job.Conditions}
+func queueUpload(tx *store.Tx, job task.Job, file *queue.File, c copied, now time.Time) error {
+	r := mutate.Request{Stored: *c.body, Job: job.Name, Conditions: job.Conditions}
 	r.Method, r.URL, r.Label = http.MethodPut, job.Action.(*task.Folder).To, text.Shorten(c.Relative, 250)
 	contentType := cmp.Or(mime.TypeByExtension(path.Ext(c.Relative)), "application/octet-stream")
 	r.Header = http.Header{"Content-Type": {contentType}, queue.GuardHeader: {"*"}}
@@ -107,8 +134,12 @@ func queueUpload(tx *store.Tx, job task.Job, file *queue.File, c change, body qu
 		return err
 	}
 
-	older, err := tx.Item(file.LastItem)
+	previous := file.LastItem
 	file.FirstItem, file.LastItem = cmp.Or(file.FirstItem, id), id
+	if previous == 0 {
+		return nil
+	}
+	older, err := tx.Item(previous)
 	switch {
 	case errors.Is(err, queue.ErrNoItem):
 		return nil

@@ -302,3 +302,30 @@ func TestAServerThatIsSimplyFailingGetsOnePUTATry(t *testing.T) {
 		t.Errorf("%d PUTs, want 1", n)
 	}
 }
+
+func TestEachFileOfALargeDropIsQueuedOnce(t *testing.T) {
+	s := newScene(t, quirks{})
+	s.server.Down()
+	const files = 1050 // more than one commit queues, or one read finds
+	date := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+	write := func(n int, content string) {
+		path := fmt.Sprint(s.path, n)
+		s.must(os.WriteFile(path, []byte(content), 0o600), os.Chtimes(path, date, date))
+	}
+	wantUploads := func(want int) {
+		t.Helper()
+		s.scan()
+		if got := len(s.uploads()); got != want {
+			t.Fatalf("%d uploads, want %d", got, want)
+		}
+	}
+	for n := range files {
+		write(n, "small")
+	}
+	write(500, strings.Repeat("large", 1<<19))
+	wantUploads(files)
+
+	write(0, "small")
+	write(999, "other")
+	wantUploads(files + 1)
+}

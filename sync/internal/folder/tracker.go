@@ -22,7 +22,7 @@ type tracker struct {
 type change struct {
 	dirwatch.File
 	url   string
-	known queue.File // zero for a new file
+	known *queue.File // nil for a new file
 }
 
 // compare finds the files to queue, and marks those that have gone. unsettled means that more may follow soon.
@@ -34,10 +34,10 @@ func (t *tracker) compare(ctx context.Context, l dirwatch.Listing) (changed []ch
 	}
 	for _, file := range l.Files {
 		address := fileURL(*base, file.Relative)
-		known, isKnown := unlisted[fileKey(address)]
-		delete(unlisted, known.URL)
+		known := unlisted[fileKey(address)]
+		delete(unlisted, fileKey(address))
 		switch {
-		case isKnown && !known.Gone && known.Stamp == file.Stamp:
+		case known != nil && !known.Gone && known.Stamp == file.Stamp:
 		case file.Settled && !file.InUse():
 			changed = append(changed, change{file, address, known})
 		default:

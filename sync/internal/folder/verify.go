@@ -39,7 +39,7 @@ func (h *Uploader) Verify(ctx context.Context, job task.Job) (found view.Verific
 	}
 	h.client.Pacer().SetRate(backend)
 	var mu sync.Mutex
-	var missing []queue.File
+	var missing []*queue.File
 	asking, own := errgroup.WithContext(ctx)
 	asking.SetLimit(backend.Slots())
 	for _, c := range files {
@@ -89,7 +89,7 @@ func (h *Uploader) finishedFiles(ctx context.Context, job string, folder task.Fo
 			}
 			last, err := r.Item(known.LastItem)
 			if errors.Is(err, queue.ErrNoItem) || last.State.Finished() {
-				finished = append(finished, change{file, address, *known})
+				finished = append(finished, change{file, address, known})
 			}
 		}
 		return finished, listing.Err
@@ -97,18 +97,13 @@ func (h *Uploader) finishedFiles(ctx context.Context, job string, folder task.Fo
 }
 
 // forgetSent makes files count as changed, unless they have been queued again meanwhile.
-func (f files) forgetSent(ctx context.Context, job string, missing []queue.File) error {
-	return f.db.Store.Write(ctx, func(tx *store.Tx) error {
-		for _, was := range missing {
-			file, err := tx.File(job, was.URL)
-			if file != nil && file.LastItem == was.LastItem {
-				file.Size = -1
-				err = tx.PutFile(job, *file)
-			}
-			if err != nil {
-				return err
-			}
+func (f files) forgetSent(ctx context.Context, job string, missing []*queue.File) error {
+	return markEach(ctx, f.db, missing, func(tx *store.Tx, was *queue.File) error {
+		file, err := tx.File(job, was.URL)
+		if file == nil || file.LastItem != was.LastItem {
+			return err
 		}
-		return nil
+		file.Size = -1
+		return tx.PutFile(job, *file)
 	})
 }
