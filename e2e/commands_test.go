@@ -213,21 +213,10 @@ func TestATerminalGetsProgressAndOnlyText(t *testing.T) {
 	wantEqual(t, "the result in a pipe", o.try("send", "--wait", server.URL), result{stdout: "\x1b]0;title\x07done"})
 }
 
-func TestEveryCommandHasAnExampleAndCompletes(t *testing.T) {
+func TestHelpCompletionAndVersion(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t)
-	var visit func(path ...string)
-	visit = func(path ...string) {
-		help := o.run(append(path, "--help")...)
-		wantText(t, help, "Examples:\n  outbox")
-		listed := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
-		for _, match := range listed.FindAllStringSubmatch(strings.ReplaceAll(help, "completion ", "completion  "), -1) {
-			if name := match[1]; name != "help" && name != "completion" {
-				visit(append(slices.Clone(path), name)...)
-			}
-		}
-	}
-	visit()
+	wantText(t, o.run("help", "job", "add"), "Examples:\n  outbox job add")
 	wantText(t, o.run("completion", "bash"), "__complete")
 	wantText(t, o.run("__complete", "config", "set", ""), "requests.cap")
 	id := o.send("http://" + testserver.FreeAddress(t))

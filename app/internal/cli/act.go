@@ -83,7 +83,7 @@ func (c *cli) holdCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "hold",
 		Short:   "Stop all sending",
-		Long:    "Start nothing more until 'outbox release', even after a restart. What is under way goes on to its end.",
+		Long:    "Start nothing more until 'outbox release', even after a restart.\nWhat is under way is finished.",
 		Example: "  outbox hold",
 		Args:    cobra.NoArgs,
 		RunE:    c.setHeld(true, "Sending is on hold."),

@@ -26,9 +26,10 @@ func (c *cli) backendCommand() *cobra.Command {
 		}),
 	}
 	return parent(&cobra.Command{
-		Use:     "backend",
-		Short:   "Set names, limits and credentials for servers",
-		Long:    "A backend is a scheme, host and port. It can have a name and settings, but needs neither.",
+		Use:   "backend",
+		Short: "Set names, limits and credentials for servers",
+		Long: "A backend is a server: a scheme, host and port. You can give it a name, limits\n" +
+			"and a credential, but it needs none of them.",
 		Example: "  outbox backend set https://api.example.com --name api --rate 20/s\n  outbox backend list",
 	}, c.backendSetCommand(), c.loginCommand(), c.logoutCommand(), c.backendListCommand(), remove)
 }

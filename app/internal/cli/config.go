@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/outbox/outbox/app/internal/wire"
+	"github.com/outbox/outbox/internal/config"
 )
 
 func (c *cli) configCommand() *cobra.Command {
@@ -28,6 +29,7 @@ func (c *cli) configCommand() *cobra.Command {
 	set := &cobra.Command{
 		Use:               "set KEY VALUE",
 		Short:             "Change a setting",
+		Long:              "Change a setting. 'outbox config --help' lists them.",
 		Example:           "  outbox config set requests.cap 10m\n  outbox config set history.keep 30d",
 		Args:              cobra.MinimumNArgs(2),
 		ValidArgsFunction: completeSettings,
@@ -50,20 +52,39 @@ func (c *cli) configCommand() *cobra.Command {
 	return parent(&cobra.Command{
 		Use:   "config",
 		Short: "Read and change settings",
-		Long: `Read and change settings. A change applies at once.
+		Long: `Read and change settings. A change applies at once. Write a duration as 50ms,
+90s, 1h30m, 7d or "30 min". After its n-th failure in a row, an item waits
+max(floor, random(0, min(cap, base × 2ⁿ))). The settings are:
 
-After the n-th failure in a row, an item waits max(floor, random(0, min(cap,
-base × 2ⁿ))), and it pauses when its attempts are spent. They may be unlimited.
-
-api.listen is a loopback address with a port, off, or auto, which becomes a free
-port when one is first needed.
-
-proxy is system, off, or an http, https or socks5 URL.
-
-notices.command is a shell line that is run whenever a notice appears or is
-withdrawn, with or without a desktop. It gets the notice as JSON on stdin.`,
+` + settingsHelp(),
 		Example: "  outbox config get\n  outbox config set requests.cap 10m",
 	}, get, set, reset)
+}
+
+// SettingMeanings says what each setting is for, by its key.
+var SettingMeanings = map[string]string{
+	"requests.base":     "the base of a request's backoff, which doubles at each failure",
+	"requests.cap":      "the longest wait after a request fails",
+	"requests.floor":    "the shortest wait after a request fails",
+	"requests.attempts": "the failures in a row before a request pauses, or unlimited",
+	"jobs.base":         "the base of the backoff of commands, exports and other jobs",
+	"jobs.cap":          "the longest wait after a job fails",
+	"jobs.floor":        "the shortest wait after a job fails",
+	"jobs.attempts":     "the failures in a row before a job pauses, or unlimited",
+	"history.keep":      "how long finished items are kept",
+	"notices":           "whether notices appear on the desktop: on or off",
+	"notices.command":   "a shell line to run for each notice, which it gets as JSON on stdin",
+	"api.listen":        "the local API's loopback address and port, auto for a free port, or off",
+	"upload.limit":      "the most bytes a second to send, such as 500k, or off",
+	"proxy":             "system, off, or an http, https or socks5 URL",
+}
+
+func settingsHelp() string {
+	var help strings.Builder
+	for _, setting := range new(config.Settings).All() {
+		fmt.Fprintf(&help, "    %-18s %s\n", setting.Key, SettingMeanings[setting.Key])
+	}
+	return help.String()
 }
 
 func (c *cli) printSettings(ctx context.Context, keys []string, asJSON, reveal bool) error {

@@ -27,7 +27,7 @@ It checks what arrived, and exits 0 only if all went as told.`,
 		Example: "  outbox demo",
 		Args:    cobra.NoArgs,
 	}
-	patience := cmd.Flags().Duration("patience", 25*time.Second, "how long to wait for your click on Retry")
+	patience := cmd.Flags().Duration("patience", 25*time.Second, "wait this `DURATION` for your click on Retry")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c.started = true
 		ctx, stop := untilSignal(cmd.Context())

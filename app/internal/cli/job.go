@@ -59,14 +59,13 @@ func (c *cli) jobCommand() *cobra.Command {
 // jobFlags defines the flags of job add and job edit.
 func jobFlags(cmd *cobra.Command) *taskFlags {
 	set := cmd.Flags()
-	set.SortFlags = false
 	set.String("every", "", "run at this `INTERVAL`")
 	set.String("cron", "", "run at the times of this cron `EXPRESSION`")
 	set.String("tz", "", "the time `ZONE` of --cron (default: this computer's)")
 	set.String("after", "", "run each time this `JOB` succeeds")
 	set.String("ping", "", "tell the monitor at this `URL` when a run begins, succeeds and fails")
 	flags := newTaskFlags(set)
-	set.BoolVar(&flags.retry, "retry", true, "try a command again when it fails; if false, it runs once a slot")
+	set.BoolVar(&flags.retry, "retry", true, "try a command again when it fails; if false, wait for its next scheduled time")
 	set.String("export", "", "send the new records of this JSON Lines, CSV, TSV or SQLite `FILE`")
 	set.String("query", "", "the `SQL` to export, which uses :cursor")
 	set.String("cursor", "", "the `COLUMN` whose last value is :cursor")
@@ -78,7 +77,7 @@ func jobFlags(cmd *cobra.Command) *taskFlags {
 	set.String("wrap", "", "the `KEY` that holds the records in the format items (default items)")
 	set.String("folder", "", "watch this `FOLDER`: upload its files with --to, or else run the command")
 	set.StringArrayVar(&flags.ignore, "ignore", nil, "leave out the files and folders that match this `GLOB`")
-	set.String("to", "", "the `URL` that an export or a folder goes to; {{chunk}} is the number of an export's chunk")
+	set.String("to", "", "send the folder or the export to this `URL`; in an export's, {{chunk}} is a number")
 	cmd.MarkFlagsMutuallyExclusive("every", "cron")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash >= 0 || len(args) != 1) {
@@ -110,7 +109,10 @@ func (c *cli) jobAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add NAME [flags] [-- COMMAND…]",
 		Short: "Add a job",
-		Long:  "Add a job: a command, an export or a folder. A schedule's first run is its first slot after now.",
+		Long: `Add a job. It runs a command (after --, or --shell), sends a file's new records
+(--export and --to), or uploads a folder (--folder and --to).
+
+A scheduled job first runs at its next scheduled time, and not at once.`,
 		Example: `  outbox job add backup --cron '30 2 * * *' --on-power -- restic backup ~/work
   outbox job add forget --after backup -- restic forget --keep-daily 7
   outbox job add site --folder ~/site/src --shell 'make && make upload'
@@ -156,7 +158,7 @@ func (c *cli) jobEditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "edit NAME [flags] [-- COMMAND…]",
 		Short: "Change a job",
-		Long:  "Change a job. What you do not mention stays, and an empty value puts back the default.",
+		Long:  "Change a job. What you do not mention stays as it is. An empty value puts back\nthe default.",
 		Example: `  outbox job edit backup --every 12h --on-power=false
   outbox job edit backup -- restic backup ~/work ~/mail`,
 		ValidArgsFunction: c.completeJobs,
@@ -189,7 +191,7 @@ func (c *cli) savedJob(ctx context.Context, verb, name string) error {
 	c.warnIfJobsIdle(ctx)
 	next := ""
 	if !job.NextSlot.IsZero() {
-		next = " Its next slot is " + text.Until(job.NextSlot, time.Now()) + "."
+		next = " Its next run is " + text.Until(job.NextSlot, time.Now()) + "."
 	}
 	_, err = fmt.Fprintf(c.out, "%s %s.%s\n", verb, job.Name, next)
 	return err

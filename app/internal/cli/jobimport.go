@@ -59,9 +59,11 @@ func (c *cli) jobImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FILE|-",
 		Short: "Add the jobs of a crontab, or of 'job export'",
-		Long: `Add the jobs of a crontab or of 'job export', all or none. Those that are there already are left as they are.
+		Long: `Add the jobs of a crontab or of 'job export', all or none. A job that is there
+already is left as it is.
 
-A crontab's jobs run as cron runs them: in the home folder, with no timeout, and once a slot.`,
+A crontab's jobs run as cron runs them: in the home folder, with no timeout, and
+with no retry before their next scheduled time.`,
 		Example: "  outbox job import jobs.json\n  crontab -l | outbox job import --dry-run -",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -21,8 +21,8 @@ func (c *cli) logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logs [-f] ID|JOB",
 		Short: "Show a command's output, also while it runs",
-		Long: `Show the output of an item's latest try, or of a job's latest run, with secrets masked.
-With --follow, go on until it is finished or needs you.`,
+		Long: `Show the output of an item's latest try, or of a job's latest run, with secrets
+masked. With --follow, go on until it is finished or needs you.`,
 		Example: "  outbox logs backup\n  outbox logs -f a001",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: c.completeJobs,
 	}

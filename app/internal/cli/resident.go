@@ -24,13 +24,15 @@ func (c *cli) residentCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "outbox",
 		Short: "Gets HTTP requests delivered through outages, sleep and crashes",
-		Long: `Outbox stores HTTP requests and gets them delivered through dead networks, failing
-servers, sleep and crashes. With no command, it runs with its icon in the tray.`,
-		Example: `  outbox &
-  outbox send --json '{"title":"x"}' https://api.example.com/v1/notes
+		Long: `Outbox stores HTTP requests and background jobs, and gets them done through dead
+networks, failing servers, sleep and crashes. With no command, it starts sending
+what is queued, and shows its icon in the tray.`,
+		Example: `  outbox send --json '{"title":"Buy milk"}' https://api.example.com/v1/notes
+  outbox &
   outbox status`,
 	}
 	background := cmd.Flags().Bool("background", false, "do not open the window at the start")
+	cmd.Flags().BoolP("version", "v", false, "print the version") // cobra acts on it
 	// A window meets the same failure and shows it, so this process can exit.
 	openWindow := func(ctx context.Context, _ error) error { return c.openWindow(ctx) }
 	cmd.RunE = c.withOutboxOr(openWindow, func(ctx context.Context, _ []string) error {

@@ -6,7 +6,7 @@ import (
 	"github.com/outbox/outbox/internal/curl"
 )
 
-// Commands is the tree of commands, for writing the manual pages.
+// Commands is the tree of commands, for writing the manual pages and the reference.
 func Commands() *cobra.Command { return new(cli).rootCommand() }
 
 func (c *cli) rootCommand() *cobra.Command {
@@ -18,32 +18,35 @@ func (c *cli) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return curl.RefuseFlag(err) })
 	root.SetVersionTemplate("outbox {{.Version}}\n")
 
+	const helpGroup = "Get help"
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Queue work:", []*cobra.Command{c.sendCommand(), c.importCommand(), c.runCommand(), c.jobCommand()}},
-		{"See how it is going:", []*cobra.Command{
+		{"Queue work", []*cobra.Command{c.sendCommand(), c.runCommand(), c.jobCommand(), c.importCommand()}},
+		{"See how it is going", []*cobra.Command{
 			c.statusCommand(), c.listCommand(), c.showCommand(), c.logsCommand(), c.responseCommand(),
 			c.waitCommand(), c.watchCommand(), c.windowCommand(),
 		}},
-		{"Step in:", []*cobra.Command{
-			c.retryCommand(), c.cancelCommand(), c.resolveCommand(), c.editCommand(),
+		{"Step in", []*cobra.Command{
+			c.retryCommand(), c.editCommand(), c.cancelCommand(), c.resolveCommand(),
 			c.flushCommand(), c.holdCommand(), c.releaseCommand(),
 		}},
-		{"Run and set up Outbox:", []*cobra.Command{
+		{"Run and set up Outbox", []*cobra.Command{
 			c.serveCommand(), c.quitCommand(), c.configCommand(), c.backendCommand(), c.browserCommand(),
-			c.autostartCommand(), c.backupCommand(), c.restoreCommand(), c.doctorCommand(), c.demoCommand(),
+			c.autostartCommand(), c.backupCommand(), c.restoreCommand(),
 		}},
+		{helpGroup, []*cobra.Command{c.doctorCommand(), c.demoCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
 			command.GroupID = group.title
-			command.Flags().SortFlags = false
 			root.AddCommand(command)
 		}
 	}
 	c.addWaitTimeouts(root)
+	addCobrasCommands(root, helpGroup)
+	root.SetHelpFunc(printHelp)
 	return root
 }
 

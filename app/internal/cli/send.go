@@ -25,7 +25,7 @@ type requestFlags struct {
 func newRequestFlags(set *pflag.FlagSet) *requestFlags {
 	f := &requestFlags{set: set, curl: curl.NewFlags(set)}
 	set.StringVar(&f.label, "label", "", "`TEXT` to show in place of the URL")
-	set.StringVar(&f.key, "idempotency-key", "", "the `KEY` by which the server, and Outbox, know a repeat")
+	set.StringVar(&f.key, "idempotency-key", "", "a `KEY` that lets Outbox and the server recognise a repeat")
 	set.StringVar(&f.group, "group", "", "send the items of this `GROUP` in order, one at a time")
 	set.BoolVar(&f.replace, "replace", false, "cancel the group's older items")
 	set.BoolVar(&f.atMostOnce, "at-most-once", false, "never resend what may have arrived")
@@ -76,8 +76,8 @@ func (c *cli) sendCommand() *cobra.Command {
 
 It takes curl's flags, with curl's meaning. Files are read now, not when the
 request is sent. Flags that change nothing here, such as -s, -f, -L and --retry,
-are accepted. So are those such as -o, with a note that they were left out.`,
-		Example: `  outbox send --json '{"title":"x"}' https://api.example.com/v1/notes
+are accepted. Flags for curl's output, such as -o, are left out with a note.`,
+		Example: `  outbox send --json '{"title":"Buy milk"}' https://api.example.com/v1/notes
   outbox send -T report.pdf -u me:secret https://dav.example.com/reports/
   outbox send -T video.mp4 s3://bucket/videos/
   outbox send --group sensor-7 --replace -d level=3 https://api.example.com/level

@@ -16,8 +16,8 @@ func (c *cli) waitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait [ID…]",
 		Short: "Wait for items to finish",
-		Long: `Wait until the items, or all that are unfinished now, have finished, need you,
-or wait behind something that does.
+		Long: `Wait for these items or, with no ID, for all that are unfinished now. The wait
+ends when each has finished, needs you, or is held up by an item that needs you.
 
 It exits 0 if all are done, 1 if one needs you or was cancelled, and 75 if the
 time ran out first.`,

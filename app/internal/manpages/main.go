@@ -1,6 +1,7 @@
-// Manpages writes a manual page for each of Outbox's commands, from its help.
+// Manpages writes a manual page for each of Outbox's commands, from its help, or prints docs/reference.md.
 //
 //	go run ./app/internal/manpages FOLDER SOURCE
+//	go run ./app/internal/manpages reference
 //
 // SOURCE is the name and version in each page's footer.
 package main
@@ -18,12 +19,21 @@ import (
 )
 
 func main() {
+	if len(os.Args) == 2 && os.Args[1] == "reference" {
+		if _, err := os.Stdout.WriteString(reference()); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if len(os.Args) != 3 {
-		log.Fatal("usage: manpages FOLDER SOURCE")
+		log.Fatal("usage: manpages FOLDER SOURCE | reference")
 	}
 	root := cli.Commands()
 	root.DisableAutoGenTag = true
-	escapeHelp(root)
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		root.RemoveCommand(completion) // the packages install its scripts
+	}
+	prepare(root)
 	header := &doc.GenManHeader{Source: os.Args[2], Manual: "User Commands"}
 	if err := doc.GenManTree(root, header, os.Args[1]); err != nil {
 		log.Fatal(err)
@@ -32,13 +42,20 @@ func main() {
 
 var markup = regexp.MustCompile(`[\\*_<>\[\]]`)
 
-// escapeHelp keeps help from being read as Markdown, which would drop the end of "name=<file".
-func escapeHelp(cmd *cobra.Command) {
-	escape := func(help *string) { *help = markup.ReplaceAllString(*help, `\$0`) }
-	escape(&cmd.Short)
-	escape(&cmd.Long)
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { escape(&flag.Usage) })
+// escape keeps help from being read as Markdown, which would drop the end of "name=<file".
+func escape(help string) string { return markup.ReplaceAllString(help, `\$0`) }
+
+// prepare escapes each command's help, and puts its flags in the order of --help.
+func prepare(cmd *cobra.Command) {
+	cmd.Short, cmd.Long = escape(cmd.Short), escape(cmd.Long)
+	sections := cli.FlagSections(cmd)
+	cmd.ResetFlags()
+	cmd.Flags().SortFlags = false
+	for _, section := range sections {
+		section.Flags.VisitAll(func(flag *pflag.Flag) { flag.Usage = escape(flag.Usage) })
+		cmd.Flags().AddFlagSet(section.Flags)
+	}
 	for _, child := range cmd.Commands() {
-		escapeHelp(child)
+		prepare(child)
 	}
 }

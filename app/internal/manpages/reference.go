@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/outbox/outbox/app/internal/cli"
+	"github.com/outbox/outbox/internal/config"
+)
+
+const introduction = `# Commands, flags and settings
+
+This page is generated from the program by "make reference". "outbox COMMAND --help" and "man outbox-COMMAND" say the
+same. [Using the command line](commands.md) has what the commands share, such as exit codes and JSON.
+`
+
+// reference is the text of docs/reference.md.
+func reference() string {
+	var page strings.Builder
+	page.WriteString(strings.ReplaceAll(introduction, `"`, "`"))
+	root := cli.Commands()
+	group := ""
+	for _, cmd := range root.Commands() {
+		if cmd.GroupID != group {
+			group = cmd.GroupID
+			fmt.Fprintf(&page, "\n| %s | |\n|---|---|\n", group)
+		}
+		fmt.Fprintf(&page, "| [`%s`](#outbox-%[1]s) | %s |\n", cmd.Name(), cell(cmd.Short))
+	}
+
+	page.WriteString("\n## Settings\n\nChange one with [`outbox config`](#outbox-config).\n\n")
+	page.WriteString("| key | default | meaning |\n|---|---|---|\n")
+	defaults := config.Defaults()
+	for _, setting := range defaults.All() {
+		fmt.Fprintf(&page, "| `%s` | %s | %s |\n",
+			setting.Key, cell(setting.String()), cell(cli.SettingMeanings[setting.Key]))
+	}
+	writeCommand(&page, root)
+	return page.String()
+}
+
+func writeCommand(page *strings.Builder, cmd *cobra.Command) {
+	heading := "##"
+	if cmd.HasParent() && cmd.Parent().HasParent() {
+		heading = "###"
+	}
+	examples := strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n")
+	description, _, _ := strings.Cut(cli.Description(cmd), " The settings are:") // they have their table above
+	fmt.Fprintf(page, "\n%s %s\n\n```sh%s\n```\n\n%s\n\nUsage: `%s`\n",
+		heading, cmd.CommandPath(), examples, escape(description), cli.Usage(cmd))
+	for _, section := range cli.FlagSections(cmd) {
+		fmt.Fprintf(page, "\n| %s | |\n|---|---|\n", section.Title)
+		section.Flags.VisitAll(func(flag *pflag.Flag) { writeFlag(page, flag) })
+	}
+	if cmd.Name() == "completion" { // cobra's pages for each shell would add nothing
+		return
+	}
+	for _, child := range cmd.Commands() {
+		writeCommand(page, child)
+	}
+}
+
+func writeFlag(page *strings.Builder, flag *pflag.Flag) {
+	value, usage := pflag.UnquoteUsage(flag)
+	name := strings.TrimSpace("--" + flag.Name + " " + value)
+	if flag.Shorthand != "" {
+		name = "-" + flag.Shorthand + ", " + name
+	}
+	switch flag.DefValue {
+	case "", "false", "0", "0s", "[]":
+	default:
+		usage += " (default " + flag.DefValue + ")"
+	}
+	fmt.Fprintf(page, "| `%s` | %s |\n", name, cell(usage))
+}
+
+func cell(text string) string { return strings.ReplaceAll(escape(text), "|", `\|`) }

@@ -1,0 +1,17 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestTheReferenceIsUpToDate(t *testing.T) {
+	stored, err := os.ReadFile("../../../docs/reference.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if strings.ReplaceAll(string(stored), "\r\n", "\n") != reference() { // git may check it out with CRLF
+		t.Error("docs/reference.md differs from the program's help: run 'make reference'")
+	}
+}
