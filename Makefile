@@ -22,6 +22,7 @@ export GOFLAGS := -trimpath $(GOFLAGS)
 
 .PHONY: run demo build test test-servers soak fleet bench bench-briefly lint lint-js cross screenshots build-packages test-packages
 .PHONY: install uninstall tree package package-linux package-windows package-arm64 test-dist test-windows dist-packages
+.PHONY: test-quick reference
 
 run: build
 	bin/outbox
@@ -35,6 +36,11 @@ build: build-packages
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 test: test-packages
 	go test -race -count=1 -timeout 40m ./...
+
+# Without the race detector, the toolkit and the simulations. Of the end-to-end tests, only those that follow the manual.
+test-quick: test-packages
+	go test -tags nogui $$(go list -e ./... | grep -Ev '/(e2e|tray|tray/internal/window|sync/internal/control)$$')
+	go test -tags nogui -count=1 -run '^TestTheManuals' ./e2e
 
 # Tests against the larger third-party servers. They have the build tag "servers", and names that start with TestServers.
 test-servers: test-packages
@@ -62,6 +68,9 @@ bench: test-packages build
 bench-briefly: test-packages build
 	scripts/servers.sh
 	cd bench && go mod tidy -diff && go build -o ../bin/bench . && ../scripts/desktop.sh ../bin/bench -brief
+
+reference:
+	go run ./app/internal/manpages reference >docs/reference.md
 
 fleet:
 	go test -count=1 -v -run TestAFleet ./sync/internal/retry -redraw

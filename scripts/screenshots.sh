@@ -92,6 +92,19 @@ END
 await test -s "$DESKTOP_LOGS/port"
 read -r up down <"$DESKTOP_LOGS/port"
 proxy=http://127.0.0.1:$up office=http://127.0.0.1:$down
+
+( # The icon and its menu, with a queue of their own.
+  export OUTBOX_HOME=$DESKTOP_LOGS/tray
+  outbox backend set "$office" --name 'Office server'
+  for _ in 1 2 3; do outbox send -d x "$office" &>/dev/null; done
+  outbox --background &
+  await sh -c 'outbox status | grep checking'
+  xdotool sleep 2 mousemove 14 16 click 3 sleep 2
+  import -window root png:- | convert - -crop 400x240+0+0 +repage -fill white -opaque black -strip docs/images/tray.png
+  keys Escape
+  outbox quit
+)
+
 outbox config set notices off
 HTTP_PROXY=$proxy HTTPS_PROXY=$proxy NO_PROXY='' no_proxy='' outbox --background &
 await sh -c 'outbox status --json | jq -e .engine'
