@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	ratesHeader  = "| | items | a second | the aim |"
+	ratesHeader  = "| | items | seconds of CPU | items a second | the aim |"
 	stallsHeader = "| during | items | seconds | sends | ms for the slowest | the aim | longest ms with no delivery |"
 
 	// shortBody is what imported requests hold: 300,000 of 1 KiB are more than a file may have.
@@ -68,12 +68,13 @@ func (b *bench) rate(ctx context.Context, title string, items int, least float64
 		if err != nil {
 			return err
 		}
-		took, err := timeProcess(p.command(ctx, args...))
+		cmd := p.command(ctx, args...)
+		took, err := timeProcess(cmd)
 		if err != nil {
 			return err
 		}
 		rate := float64(items) / took * 1000
-		b.row(title, count(items), figure(rate), aim{higher, least, ""}.judge(rate))
+		b.row(title, count(items), figure(cpuOf(cmd)), figure(rate), aim{higher, least, ""}.judge(rate))
 		return p.awaitCount(ctx, queue.Pending, items)
 	})
 }

@@ -25,10 +25,10 @@ func (r race) chart() []byte {
 		for i, name := range h.names {
 			y += row
 			colour, length := "#8c959f", longest*medians[i]/slices.Max(medians)
-			switch name {
-			case ours:
+			switch {
+			case name == ours:
 				colour = "#0969da"
-			case bareSync, plainHTTP:
+			case isLimit(name):
 				colour = "#d8dee4"
 			}
 			fmt.Fprintf(&panels, `<text x="%d" y="%d" text-anchor="end">%s</text>`, labels-8, y, html.EscapeString(name))

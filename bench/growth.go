@@ -96,7 +96,7 @@ func (b *bench) overLive(ctx context.Context) error {
 			return 0, err
 		}
 		_, err := b.server.await(ctx, b.few, int64(len(shortBody)))
-		return (flush.ProcessState.UserTime() + flush.ProcessState.SystemTime()).Seconds(), err
+		return cpuOf(flush), err
 	})
 }
 

@@ -54,6 +54,11 @@ func timeProcess(cmd *exec.Cmd) (float64, error) {
 	return ms(time.Since(start)), nil
 }
 
+// cpuOf is the seconds of CPU time of a command that has ended.
+func cpuOf(cmd *exec.Cmd) float64 {
+	return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+}
+
 // resident is the program, running with its tray icon.
 type resident struct {
 	pid     pid

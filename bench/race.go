@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -14,10 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// The limits that no queue can pass.
+// The limits, which are no peers.
 const (
-	bareSync  = "a bare write and sync"
-	plainHTTP = "plain net/http"
+	bareSQLite = "bare SQLite"
+	bareSync   = "a bare write and sync"
+	plainHTTP  = "plain net/http"
 )
 
 func (b *bench) enqueues(ctx context.Context) error {
@@ -97,12 +99,13 @@ func (b *bench) drains(ctx context.Context) error {
 
 func (b *bench) latency(ctx context.Context) error {
 	p50, p99 := b.enter("ms from enqueue to arrival, p50", atMost(1)), b.enter("p99", atMost(1))
-	return b.byTurns(b.rivalTurns(ctx, func(r rival, q durableQueue) error {
+	turns := b.rivalTurns(ctx, func(r rival, q durableQueue) error {
 		took, err := b.arrivalTimes(ctx, q)
 		p50.add(r.name, took.quantile(0.5))
 		p99.add(r.name, took.quantile(0.99))
 		return err
-	}))
+	})
+	return b.byTurns(slices.DeleteFunc(turns, func(t turn) bool { return isLimit(t.name) }))
 }
 
 // arrivalTimes sends one request at a time through a running queue, and returns how many ms each took.

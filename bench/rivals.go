@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // durableQueue is what Outbox and its peers have in common.
@@ -42,6 +44,9 @@ func pickRivals(pattern string) ([]rival, error) {
 		{"River, tuned", riverPolling(time.Millisecond)},
 		{"goqite", goqitePolling(0)},
 		{"goqite, tuned", goqitePolling(time.Millisecond)},
+		{"NATS, work queue", natsKeeping(jetstream.WorkQueuePolicy)},
+		{"NATS, stream", natsKeeping(jetstream.LimitsPolicy)},
+		{bareSQLite, openCeiling},
 	}, func(r rival) bool { return !wanted.MatchString(r.name) }), nil
 }
 

@@ -52,6 +52,7 @@ func (b *bench) raceTable() {
 		})
 	}
 	compare("the best peer", (*heat).bestPeer, func(h *heat) aim { return h.aim })
+	compare(bareSQLite, func(h *heat) sample { return h.samples[bareSQLite] }, nil)
 	compare(plainHTTP, func(h *heat) sample { return h.samples[plainHTTP] }, func(*heat) aim { return atLeast(0.33) })
 }
 
@@ -67,4 +68,4 @@ func (h *heat) bestPeer() sample {
 	return h.samples[slices.MinFunc(peers, byMedian)]
 }
 
-func isLimit(name string) bool { return name == bareSync || name == plainHTTP }
+func isLimit(name string) bool { return name == bareSQLite || name == bareSync || name == plainHTTP }
