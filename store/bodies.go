@@ -9,10 +9,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 
 	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -20,7 +20,7 @@ import (
 const maxInline = 64 << 10
 
 // bodyName matches the names that [Spool.NewFile] gives.
-var bodyName = regexp.MustCompile(`^body-[0-9]+$`)
+var bodyName = lazy.Regexp(`^body-[0-9]+$`)
 
 // Spool puts bodies on the disk ahead of the transaction that will refer to them.
 type Spool struct {
@@ -121,7 +121,7 @@ func (db *DB) SweepBodies(ctx context.Context) error {
 	}
 	var files []string
 	for _, entry := range entries {
-		if bodyName.MatchString(entry.Name()) { // OUTBOX_HOME may be a folder that had a "bodies" of its own
+		if bodyName().MatchString(entry.Name()) { // OUTBOX_HOME may be a folder that had a "bodies" of its own
 			files = append(files, entry.Name())
 		}
 	}

@@ -97,7 +97,7 @@ func unpackAll(ctx context.Context, archive *zip.Reader, into home.Dir) (bodies 
 		switch folder, name := path.Split(entry.Name); {
 		case entry.Name == archivedDatabase:
 			err = unpack(ctx, entry, into.Database())
-		case folder == archivedBodies+"/" && bodyName.MatchString(name):
+		case folder == archivedBodies+"/" && bodyName().MatchString(name):
 			bodies = append(bodies, name)
 			err = unpack(ctx, entry, filepath.Join(into.Bodies(), name))
 		}

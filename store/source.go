@@ -10,13 +10,14 @@ import (
 	"math"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // Source is a user's own SQLite database, opened so that nothing can write to it, with a query to export.
@@ -36,7 +37,7 @@ type Value = any
 var ErrSourceBusy = errors.New("the database is locked")
 
 // A LIMIT would cut through rows that share a cursor value. The export does its own paging.
-var queryEnd = regexp.MustCompile(`(?i)(\s+limit\s+\d+)?[\s;]*$`)
+var queryEnd = lazy.Regexp(`(?i)(\s+limit\s+\d+)?[\s;]*$`)
 
 // OpenSource opens a database and checks the query against it.
 func OpenSource(ctx context.Context, path, query, cursor string) (*Source, error) {
@@ -44,7 +45,7 @@ func OpenSource(ctx context.Context, path, query, cursor string) (*Source, error
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{pool: pool, query: "(" + queryEnd.ReplaceAllString(query, "") + "\n)"}
+	s := &Source{pool: pool, query: "(" + queryEnd().ReplaceAllString(query, "") + "\n)"}
 	err = s.readColumns(ctx, cursor)
 	if err == nil {
 		err = s.findStart(ctx)

@@ -2,23 +2,23 @@ package config
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
 const bandwidthUnits = "kmg"
 
-var bandwidth = regexp.MustCompile(`^(\d{1,12}(?:\.\d+)?) *(?:([` + bandwidthUnits + `])i?)?b?(?:/s)?$`)
+var bandwidth = lazy.Regexp(`^(\d{1,12}(?:\.\d+)?) *(?:([` + bandwidthUnits + `])i?)?b?(?:/s)?$`)
 
 // parseBandwidth reads bytes a second as curl's --limit-rate does, where k is 1024. "off" and zero mean no limit.
 func parseBandwidth(s string) (int64, error) {
 	if strings.EqualFold(s, "off") {
 		return 0, nil
 	}
-	match := bandwidth.FindStringSubmatch(strings.ToLower(s))
+	match := bandwidth().FindStringSubmatch(strings.ToLower(s))
 	if match == nil {
 		return 0, queue.Invalidf("%q is not a number of bytes a second: write 500k, 2M or off", s)
 	}

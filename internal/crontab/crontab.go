@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/schedule"
 	"github.com/outbox/outbox/internal/task"
@@ -45,9 +45,9 @@ var leftOut = map[string]string{
 }
 
 var (
-	assignment = regexp.MustCompile(`(?s)^(?:"([^"=]+)"|'([^'=]+)'|([^\s="']+))\s*=\s*(.*)$`)
+	assignment = lazy.Regexp(`(?s)^(?:"([^"=]+)"|'([^'=]+)'|([^\s="']+))\s*=\s*(.*)$`)
 	// A leading dash tells cronie not to log the run.
-	entry = regexp.MustCompile(`(?s)^-?(@\S+|(?:\S+\s+){4}\S+)\s+(.+)$`)
+	entry = lazy.Regexp(`(?s)^-?(@\S+|(?:\S+\s+){4}\S+)\s+(.+)$`)
 )
 
 type parser struct {
@@ -82,10 +82,10 @@ func (p *parser) readLine(line string) (note string, err error) {
 	if strings.TrimSpace(line) == "" || line[0] == '#' {
 		return "", nil
 	}
-	if parts := assignment.FindStringSubmatch(line); parts != nil {
+	if parts := assignment().FindStringSubmatch(line); parts != nil {
 		return p.assign(parts[1]+parts[2]+parts[3], parts[4])
 	}
-	parts := entry.FindStringSubmatch(line)
+	parts := entry().FindStringSubmatch(line)
 	if parts == nil {
 		return "", errors.New("it is neither NAME=VALUE, nor five time fields and a command")
 	}

@@ -3,43 +3,43 @@ package crontab
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/text"
 )
 
 var (
-	separator = regexp.MustCompile(`&&|[;|(){]`)
+	separator = lazy.Regexp(`&&|[;|(){]`)
 	// A preamble is a command that only prepares the one that matters.
-	preamble = regexp.MustCompile(`^(cd|test|\[+|sleep|\.|source|export|umask|command|if|set)$`)
+	preamble = lazy.Regexp(`^(cd|test|\[+|sleep|\.|source|export|umask|command|if|set)$`)
 	// A wrapper runs the program that follows it.
-	wrapper = regexp.MustCompile(
+	wrapper = lazy.Regexp(
 		`^(env|nice|ionice|nohup|flock|timeout|chronic|sudo|exec|then|(ba|z)?sh|python[\d.]*|php[\d.]*|perl|ruby|node)$`)
 	// A wrapper's argument is a flag, a number, a variable or a lock file.
-	wrapperArgument = regexp.MustCompile(`^-|^\d+[smhd]?$|=|lock$|\*\*\*`)
-	subcommand      = regexp.MustCompile(`^[a-z][a-z-]{0,15}$`)
-	notInName       = regexp.MustCompile(`[^\pL\pN_]+`)
+	wrapperArgument = lazy.Regexp(`^-|^\d+[smhd]?$|=|lock$|\*\*\*`)
+	subcommand      = lazy.Regexp(`^[a-z][a-z-]{0,15}$`)
+	notInName       = lazy.Regexp(`[^\pL\pN_]+`)
 )
 
 // nameOf names a job by its line's main program: "cd /srv && nice restic backup ." is restic-backup.
 func nameOf(line string) string {
-	for _, command := range separator.Split(line, -1) {
+	for _, command := range separator().Split(line, -1) {
 		words := strings.Fields(command)
 		for i, word := range words {
 			word = strings.Trim(word, `"'`)
 			program := path.Base(word)
-			if preamble.MatchString(program) {
+			if preamble().MatchString(program) {
 				break
 			}
-			if wrapper.MatchString(program) || wrapperArgument.MatchString(word) {
+			if wrapper().MatchString(program) || wrapperArgument().MatchString(word) {
 				continue
 			}
 			name := cmp.Or(strings.TrimSuffix(program, path.Ext(program)), program)
-			if i+1 < len(words) && subcommand.MatchString(words[i+1]) {
+			if i+1 < len(words) && subcommand().MatchString(words[i+1]) {
 				name += "-" + words[i+1]
 			}
-			if name = strings.Trim(notInName.ReplaceAllString(text.Shorten(name, 48), "-"), "-_"); name != "" {
+			if name = strings.Trim(notInName().ReplaceAllString(text.Shorten(name, 48), "-"), "-_"); name != "" {
 				return name
 			}
 		}

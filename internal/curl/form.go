@@ -6,9 +6,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -102,7 +102,7 @@ func parseField(given argument) (field, error) {
 	if f.fromFile {
 		rest = rest[1:]
 	}
-	inQuotes := quotedWord.MatchString(rest)
+	inQuotes := quotedWord().MatchString(rest)
 	f.value, rest = cutWord(rest)
 	if attached {
 		f.filename, f.hasFilename = filepath.Base(f.value), true
@@ -126,13 +126,13 @@ func (f *field) readSettings(rest string) error {
 		case len(f.contentType) > maxType:
 			return queue.Invalidf("--form %s: its type is longer than the limit of 1 KiB", f.name)
 		case lower == "":
-		case lower == "headers" && ownHeader.MatchString(value):
+		case lower == "headers" && ownHeader().MatchString(value):
 			return queue.Invalidf("--form %s: give a part's type and name with type= and filename=", f.name)
 		case lower == "filename":
 			f.filename, f.hasFilename = value, true
 		case lower == "type":
 			f.contentType = value
-		case lower == "headers" && partHeader.MatchString(value):
+		case lower == "headers" && partHeader().MatchString(value):
 			f.headers = append(f.headers, value)
 		case f.contentType != "" && lower != "headers" && lower != "encoder":
 			f.contentType += ";" + setting + "=" + value
@@ -162,15 +162,15 @@ func (f field) guessType() string {
 }
 
 var (
-	partHeader  = regexp.MustCompile(`^[\w-]+:[^\r\n]*$`)
-	ownHeader   = regexp.MustCompile(`(?i)^content-(type|disposition):`)
-	quotedWord  = regexp.MustCompile(`(?s)^\s*"((?:[^"\\]|\\.)*)"\s*(;|$)`)
+	partHeader  = lazy.Regexp(`^[\w-]+:[^\r\n]*$`)
+	ownHeader   = lazy.Regexp(`(?i)^content-(type|disposition):`)
+	quotedWord  = lazy.Regexp(`(?s)^\s*"((?:[^"\\]|\\.)*)"\s*(;|$)`)
 	unquoteWord = strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace
 )
 
 // cutWord takes the text up to a semicolon, which may be in double quotes.
 func cutWord(s string) (word, rest string) {
-	if quoted := quotedWord.FindStringSubmatch(s); quoted != nil {
+	if quoted := quotedWord().FindStringSubmatch(s); quoted != nil {
 		return unquoteWord(quoted[1]), s[len(quoted[0]):]
 	}
 	word, rest, _ = strings.Cut(s, ";")

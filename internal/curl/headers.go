@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -106,7 +106,7 @@ func (c *Command) readConditions() error {
 	return nil
 }
 
-var byteRanges = regexp.MustCompile(`^[\d, -]+$`)
+var byteRanges = lazy.Regexp(`^[\d, -]+$`)
 
 // readRange takes --range and --continue-at. It is called once the body is known.
 func (c *Command) readRange() error {
@@ -122,7 +122,7 @@ func (c *Command) readRange() error {
 		return nil
 	case c.body != nil:
 		return queue.Invalidf("--range and --continue-at do not go with a body here: give a Content-Range header")
-	case !byteRanges.MatchString(wanted):
+	case !byteRanges().MatchString(wanted):
 		return queue.Invalidf("--range and --continue-at take numbers of bytes, such as 0-499 and 500")
 	case !strings.Contains(wanted, "-"):
 		wanted += "-"

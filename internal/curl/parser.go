@@ -85,7 +85,7 @@ func (o options) perURL() ([]options, error) {
 		return nil, err
 	}
 	// To curl, a word that has lost its quotes is one more URL.
-	noScheme := func(url string) bool { return !hasScheme.MatchString(url) }
+	noScheme := func(url string) bool { return !hasScheme().MatchString(url) }
 	otherHost := func(url string) bool { return hostOf(url) != hostOf(o.urls[0]) }
 	if slices.ContainsFunc(o.urls, noScheme) && slices.ContainsFunc(o.urls, otherHost) {
 		return nil, queue.Invalidf("there are %d URLs, and not all have a scheme: is a value missing its quotes?",

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/secret"
 )
 
 var (
 	// hasScheme also matches a mistyped scheme, which must not be taken for a host.
-	hasScheme = regexp.MustCompile(`(?i)^\s*([a-z][a-z\d+.-]*:/|https?(:|//))`)
+	hasScheme = lazy.Regexp(`(?i)^\s*([a-z][a-z\d+.-]*:/|https?(:|//))`)
 	// From such a name, curl guesses a protocol other than HTTP.
-	otherProtocol = regexp.MustCompile(`(?i)^(ftp|dict|ldap|imap|smtp|pop3)\.`)
-	secretField   = regexp.MustCompile(`(?i)(passw\w*|secret|token)"?\s*[=:]`)
+	otherProtocol = lazy.Regexp(`(?i)^(ftp|dict|ldap|imap|smtp|pop3)\.`)
+	secretField   = lazy.Regexp(`(?i)(passw\w*|secret|token)"?\s*[=:]`)
 )
 
 // checkURLs refuses the words that were taken for URLs because of a character that a web page put in them.
@@ -32,7 +32,7 @@ func checkURLs(urls []string) error {
 
 // hostOf returns the host and port of a URL that may have no scheme.
 func hostOf(raw string) string {
-	host, _, _ := strings.Cut(strings.TrimLeft(hasScheme.ReplaceAllString(raw, ""), "/"), "/")
+	host, _, _ := strings.Cut(strings.TrimLeft(hasScheme().ReplaceAllString(raw, ""), "/"), "/")
 	return host
 }
 
@@ -42,10 +42,10 @@ func (c *Command) readURL() error {
 	}
 	c.url = strings.TrimSpace(c.flags.urls[0])
 	switch {
-	case c.url == "", hasScheme.MatchString(c.url):
+	case c.url == "", hasScheme().MatchString(c.url):
 	case c.flags.defaultScheme != "":
 		c.url = c.flags.defaultScheme + "://" + c.url
-	case !otherProtocol.MatchString(c.url):
+	case !otherProtocol().MatchString(c.url):
 		c.url, c.guessedHTTP = "http://"+c.url, true
 	}
 	return nil
@@ -60,7 +60,7 @@ func (c *Command) checkClearText(d *queue.Draft) error {
 	if err != nil || queue.OriginOf(u).Loopback() {
 		return err
 	}
-	isSecret := func(field argument) bool { return secretField.MatchString(field.value) }
+	isSecret := func(field argument) bool { return secretField().MatchString(field.value) }
 	hasSecret := secret.MaskURL(d.URL) != d.URL || slices.ContainsFunc(slices.Concat(c.flags.data, c.flags.form), isSecret)
 	for name, values := range d.Header {
 		hasSecret = hasSecret || len(values) > 0 && secret.IsCredential(name)

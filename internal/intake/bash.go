@@ -111,7 +111,7 @@ func (r *bashReader) readPipeline(statement *syntax.Stmt) (command, error) {
 	if err != nil {
 		return c, err
 	}
-	if len(stages) > 1 && len(c.words) > 0 && !curlName.MatchString(c.words[0]) {
+	if len(stages) > 1 && len(c.words) > 0 && !curlName().MatchString(c.words[0]) {
 		fed, err := c.output()
 		if err != nil {
 			return c, c.place.Blame(err)

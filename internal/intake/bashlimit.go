@@ -2,8 +2,9 @@ package intake
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // partLimiter feeds the bash parser, and fails once a command has more than [maxParts] parts. The parser builds a
@@ -166,7 +167,7 @@ func (l *partLimiter) scanDocumentOperator() {
 	}
 }
 
-var documentWord = regexp.MustCompile(`^(-?)[ \t]*(?:(\w+)|\\(\w+)|'(\w+)'|"(\w+)")\s`)
+var documentWord = lazy.Regexp(`^(-?)[ \t]*(?:(\w+)|\\(\w+)|'(\w+)'|"(\w+)")\s`)
 
 // endLine starts the here-document that the line has named, if any.
 func (l *partLimiter) endLine() {
@@ -174,7 +175,7 @@ func (l *partLimiter) endLine() {
 	if l.line == nil {
 		return
 	}
-	word := documentWord.FindStringSubmatch(string(l.line))
+	word := documentWord().FindStringSubmatch(string(l.line))
 	switch {
 	case word == nil:
 		l.state = unknown

@@ -9,14 +9,15 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
 // What a backslash escapes in each place. The expand package misses a line's end that follows an escaped backslash.
 var (
-	bareEscape     = regexp.MustCompile(`\\(?:\n|(.))`)
-	quotedEscape   = regexp.MustCompile(`\\(?:\n|([$"\\\x60]))`)
-	documentEscape = regexp.MustCompile(`\\(?:\n|([$\\\x60]))`)
+	bareEscape     = lazy.Regexp(`\\(?:\n|(.))`)
+	quotedEscape   = lazy.Regexp(`\\(?:\n|([$"\\\x60]))`)
+	documentEscape = lazy.Regexp(`\\(?:\n|([$\\\x60]))`)
 )
 
 func (r *bashReader) readWord(word *syntax.Word) (string, error) {
@@ -26,10 +27,10 @@ func (r *bashReader) readWord(word *syntax.Word) (string, error) {
 	if syntax.SplitBraces(word) {
 		return "", refuse(word.Pos(), "a {list} outside quotes")
 	}
-	return r.join(word.Parts, bareEscape)
+	return r.join(word.Parts, bareEscape())
 }
 
-var indent = regexp.MustCompile(`(?m)^\t+`)
+var indent = lazy.Regexp(`(?m)^\t+`)
 
 func (r *bashReader) readDocument(redirect *syntax.Redirect) (document string, err error) {
 	end := redirect.Word.Lit()
@@ -40,10 +41,10 @@ func (r *bashReader) readDocument(redirect *syntax.Redirect) (document string, e
 	case end == "" || strings.Contains(end, `\`): // the end is quoted, so the text is taken as it is
 		document = redirect.Hdoc.Lit()
 	default:
-		document, err = r.join(redirect.Hdoc.Parts, documentEscape)
+		document, err = r.join(redirect.Hdoc.Parts, documentEscape())
 	}
 	if redirect.Op == syntax.DashHdoc {
-		document = indent.ReplaceAllString(document, "")
+		document = indent().ReplaceAllString(document, "")
 	}
 	return document, err
 }
@@ -78,11 +79,11 @@ func (r *bashReader) join(parts []syntax.WordPart, escape *regexp.Regexp) (strin
 		case *syntax.Lit:
 			pieces[i] = escape.ReplaceAllString(part.Value, "$1")
 		case *syntax.DblQuoted:
-			pieces[i], err = r.join(part.Parts, quotedEscape)
+			pieces[i], err = r.join(part.Parts, quotedEscape())
 		case *syntax.SglQuoted:
 			pieces[i], err = unquote(part)
 		case *syntax.ParamExp:
-			pieces[i], err = r.fill(part, escape != bareEscape)
+			pieces[i], err = r.fill(part, escape != bareEscape())
 		case *syntax.CmdSubst:
 			err = refuse(part.Pos(), "a command substitution, $(…) or `…`,")
 		default:
@@ -96,11 +97,11 @@ func (r *bashReader) join(parts []syntax.WordPart, escape *regexp.Regexp) (strin
 }
 
 // lossyEscape is a NUL, at which bash drops the rest of the word, or half of a UTF-16 pair.
-var lossyEscape = regexp.MustCompile(`\\(0{3}|0{1,2}([^0-7]|$)|x00|u0000|U0{8}|` +
+var lossyEscape = lazy.Regexp(`\\(0{3}|0{1,2}([^0-7]|$)|x00|u0000|U0{8}|` +
 	`(x0|u0{1,3}|U0{1,7})([^[:xdigit:]]|$)|c@|u[dD][89a-fA-F][[:xdigit:]]{2})`)
 
 func unquote(quoted *syntax.SglQuoted) (string, error) {
-	if quoted.Dollar && lossyEscape.MatchString(strings.ReplaceAll(quoted.Value, `\\`, "_")) {
+	if quoted.Dollar && lossyEscape().MatchString(strings.ReplaceAll(quoted.Value, `\\`, "_")) {
 		return "", placeOf(quoted.Pos()).Blame(
 			queue.Invalidf("its $'…' holds a NUL or half a character, which bash would lose: give the body as a file"))
 	}

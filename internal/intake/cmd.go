@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -106,19 +106,19 @@ func (c *cmdReader) fill(written string) {
 }
 
 var (
-	pipedCommand   = regexp.MustCompile(`^(?:"[^"\n]*"|>&|[^&|\n"^])*`)
-	redirectTarget = regexp.MustCompile(`^>?[ \t]*(?:&\d|"[^"\n]*"|[^\s&|<>]*)`)
+	pipedCommand   = lazy.Regexp(`^(?:"[^"\n]*"|>&|[^&|\n"^])*`)
+	redirectTarget = lazy.Regexp(`^>?[ \t]*(?:&\d|"[^"\n]*"|[^\s&|<>]*)`)
 )
 
 func (c *cmdReader) skipPipe() {
-	piped := pipedCommand.FindString(c.rest)
+	piped := pipedCommand().FindString(c.rest)
 	c.rest = c.rest[len(piped):]
 	words, _ := splitWords(piped, false)
 	c.reject(c.command.pipeInto(words))
 }
 
 func (c *cmdReader) skipRedirection() {
-	c.rest = c.rest[len(redirectTarget.FindString(c.rest)):]
+	c.rest = c.rest[len(redirectTarget().FindString(c.rest)):]
 	for _, stream := range []string{" 1", " 2"} { // as in 2>nul
 		c.written = bytes.TrimSuffix(c.written, []byte(stream))
 	}
@@ -167,16 +167,16 @@ func (c *cmdReader) finish() {
 }
 
 var (
-	variable      = regexp.MustCompile(`^%[A-Za-z_]\w*%`)
-	percentEscape = regexp.MustCompile(`^%[[:xdigit:]]{2}\w*%[[:xdigit:]]{2}`)
+	variable      = lazy.Regexp(`^%[A-Za-z_]\w*%`)
+	percentEscape = lazy.Regexp(`^%[[:xdigit:]]{2}\w*%[[:xdigit:]]{2}`)
 )
 
 // variableAt is the %NAME% with which s starts, if any. The %C3% of %C3%A9 is none.
 func variableAt(s string) string {
-	if s[0] != '%' || percentEscape.MatchString(s) {
+	if s[0] != '%' || percentEscape().MatchString(s) {
 		return ""
 	}
-	return variable.FindString(s)
+	return variable().FindString(s)
 }
 
 // splitWords splits as Microsoft's C library does, where backslashes escape only before a quote.

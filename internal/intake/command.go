@@ -2,11 +2,11 @@ package intake
 
 import (
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 )
@@ -28,20 +28,20 @@ type command struct {
 }
 
 var (
-	curlName    = regexp.MustCompile(`(?i)(^|[/\\])curl(\.exe)?$`)
-	browserForm = regexp.MustCompile(`^-+(WebKitFormBoundary|geckoformboundary)`)
-	prompt      = regexp.MustCompile(`^[$%❯]$`)
+	curlName    = lazy.Regexp(`(?i)(^|[/\\])curl(\.exe)?$`)
+	browserForm = lazy.Regexp(`^-+(WebKitFormBoundary|geckoformboundary)`)
+	prompt      = lazy.Regexp(`^[$%❯]$`)
 
 	// An answer that is piped into one of these decides what happens next, so the request alone is not what was meant.
-	runsItsInput = regexp.MustCompile(
+	runsItsInput = lazy.Regexp(
 		`(?i)(^|[/\\])((ba|da|a|z|k|c|tc|fi|pw)?sh|powershell|iex|cmd|curl|wget|xargs|source|eval|shell)(\.exe)?$`)
 	// These run their input unless they are given a program, as in python -m json.tool.
-	interpreter      = regexp.MustCompile(`(^|/)(python[\d.]*|perl|ruby|node|php)$`)
-	runsItsArguments = regexp.MustCompile(`(^|/)(sudo|doas|env|time|nohup|exec|command|busybox)$`)
+	interpreter      = lazy.Regexp(`(^|/)(python[\d.]*|perl|ruby|node|php)$`)
+	runsItsArguments = lazy.Regexp(`(^|/)(sudo|doas|env|time|nohup|exec|command|busybox)$`)
 )
 
 func (c *command) dropPrompt() {
-	if len(c.words) > 0 && prompt.MatchString(c.words[0]) {
+	if len(c.words) > 0 && prompt().MatchString(c.words[0]) {
 		c.words = c.words[1:]
 	}
 }
@@ -58,13 +58,13 @@ func (c *command) pipeInto(words []string) error {
 		return needsShell("a pipe (|)")
 	}
 	programs := words[:1]
-	if runsItsArguments.MatchString(words[0]) {
+	if runsItsArguments().MatchString(words[0]) {
 		programs = words
 	}
-	if at := slices.IndexFunc(programs, runsItsInput.MatchString); at >= 0 {
+	if at := slices.IndexFunc(programs, runsItsInput().MatchString); at >= 0 {
 		return needsShell("a pipe into " + queue.FirstWord(programs[at]))
 	}
-	at := slices.IndexFunc(programs, interpreter.MatchString)
+	at := slices.IndexFunc(programs, interpreter().MatchString)
 	if at >= 0 && (at == len(words)-1 || words[at+1] == "-") {
 		return needsShell("a pipe into " + queue.FirstWord(words[at]))
 	}
@@ -125,7 +125,7 @@ func (c command) checkIsCurl() error {
 	case strings.HasPrefix(name, "-"):
 		return queue.Invalidf(`it starts with a flag: the line before must end with \ (or ^ for cmd), ` +
 			"with no space or blank line after that")
-	case !curlName.MatchString(c.words[0]):
+	case !curlName().MatchString(c.words[0]):
 		return queue.Invalidf("%q is not curl: give curl commands for bash or cmd, a HAR file or JSON Lines",
 			queue.FirstWord(name))
 	}
@@ -134,10 +134,10 @@ func (c command) checkIsCurl() error {
 
 func (c command) checkFormFiles() error {
 	for _, word := range c.words {
-		if !browserForm.MatchString(word) {
+		if !browserForm().MatchString(word) {
 			continue
 		}
-		if file := emptyFile.FindStringSubmatch(word); file != nil {
+		if file := emptyFile().FindStringSubmatch(word); file != nil {
 			return queue.Invalidf("the browser left out the content of %q: write the form with -F name=@file",
 				text.Shorten(file[1], 80))
 		}

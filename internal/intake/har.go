@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/textproto"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
@@ -65,7 +65,7 @@ var readOnlyMethods = []string{
 }
 
 // pageURL is what a browser records beside its HTTP requests.
-var pageURL = regexp.MustCompile(`(?i)^(wss?|data|blob|about|file|ftp|chrome|edge|devtools|[a-z-]+-extension):`)
+var pageURL = lazy.Regexp(`(?i)^(wss?|data|blob|about|file|ftp|chrome|edge|devtools|[a-z-]+-extension):`)
 
 func (s *Source) readHAR(in *input, yield found) error {
 	abridged := &abridger{Reader: in}
@@ -104,7 +104,7 @@ func (s *Source) readHARRequest(d decoder, place queue.Place, yield found) error
 	case !s.matches(head.URL):
 		s.LeftOut.Unmatched++
 		return nil
-	case pageURL.MatchString(head.URL):
+	case pageURL().MatchString(head.URL):
 		s.LeftOut.NotHTTP++
 		return nil
 	case !s.All && slices.Contains(readOnlyMethods, strings.ToUpper(head.Method)):
@@ -151,12 +151,12 @@ func encodePair(name, value looseText) string {
 
 // notAHeader is what recorders list among the headers: HTTP/2's :method and :path, HTTP/1's request line,
 // and a row that was left blank.
-var notAHeader = regexp.MustCompile(`^(:|[A-Z]+ (/|\*|http)|$)`)
+var notAHeader = lazy.Regexp(`^(:|[A-Z]+ (/|\*|http)|$)`)
 
 func (r harRequest) header() http.Header {
 	header := http.Header{}
 	for _, h := range r.Headers {
-		if notAHeader.MatchString(string(h.Name)) {
+		if notAHeader().MatchString(string(h.Name)) {
 			continue
 		}
 		for value := range strings.SplitSeq(string(h.Value), "\n") { // Chromium joins a repeated header's values so
@@ -202,7 +202,7 @@ func (r harRequest) body(header http.Header) (body []byte, err error) {
 }
 
 // emptyFile is a part of a multipart form that has a file's name and no content.
-var emptyFile = regexp.MustCompile(`(?i); filename="([^"\r\n]+)"\r?\n(?:[^\r\n]+\r?\n)*\r?\n\r?\n--`)
+var emptyFile = lazy.Regexp(`(?i); filename="([^"\r\n]+)"\r?\n(?:[^\r\n]+\r?\n)*\r?\n\r?\n--`)
 
 // checkWhole refuses a body that was not recorded as it was sent.
 // Browsers leave files out, cut long bodies and garble binary ones.
@@ -212,7 +212,7 @@ func (r harRequest) checkWhole(body []byte, header http.Header) error {
 	if hasLength && sent == len(body) {
 		return nil
 	}
-	if file := emptyFile.FindSubmatch(body); file != nil {
+	if file := emptyFile().FindSubmatch(body); file != nil {
 		return missingFile(string(file[1]))
 	}
 	size, _ := strconv.ParseFloat(string(r.BodySize), 64) // one that is no number is as good as none

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/curl"
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -104,10 +104,10 @@ func (s *Source) matches(url string) bool {
 }
 
 var (
-	harStart  = regexp.MustCompile(`(?i)\A\s*\{\s*"log"\s*:`)
-	jsonStart = regexp.MustCompile(`\A\s*[{[]`)
+	harStart  = lazy.Regexp(`(?i)\A\s*\{\s*"log"\s*:`)
+	jsonStart = lazy.Regexp(`\A\s*[{[]`)
 	// A command is for cmd if a caret escapes a quote or a line's end before any quote that only bash knows.
-	cmdStart = regexp.MustCompile(`\A(?:[^'"^\\]|"(?:[^"\\]|\\.)*"|\\[^\r\n])*\s\^(?:"|[ \t]*\r?\n)`)
+	cmdStart = lazy.Regexp(`\A(?:[^'"^\\]|"(?:[^"\\]|\\.)*"|\\[^\r\n])*\s\^(?:"|[ \t]*\r?\n)`)
 )
 
 func (s *Source) read(yield found) error {
@@ -116,15 +116,15 @@ func (s *Source) read(yield found) error {
 		return err
 	}
 	switch start := input.start(); {
-	case harStart.Match(start):
+	case harStart().Match(start):
 		return s.readHAR(input, yield)
-	case jsonStart.Match(start):
+	case jsonStart().Match(start):
 		return readJSON(input, s.Now, yield)
 	case bytes.ContainsRune(start, '\r') && countBreaks(start) == 0:
 		return queue.Invalidf("its lines end with a carriage return alone: save it with LF or CRLF")
 	case bytes.HasPrefix(bytes.TrimSpace(start), []byte("```")):
 		return queue.Invalidf("it starts with Markdown's ```: take out the lines that hold those")
-	case cmdStart.Match(start):
+	case cmdStart().Match(start):
 		return shell{s.Env, curl.NewParser(), yield}.readCmd(input)
 	}
 	return shell{s.Env, curl.NewParser(), yield}.readBash(input)

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 const (
@@ -105,11 +106,11 @@ func (b BackendSettings) Slots() int { return cmp.Or(b.Concurrency, defaultConcu
 // IdempotencyHeader is the header in which the backend takes idempotency keys.
 func (b BackendSettings) IdempotencyHeader() string { return cmp.Or(b.KeyHeader, DefaultKeyHeader) }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._-]*$`)
+var validName = lazy.Regexp(`^[\pL\pN][\pL\pN ._-]*$`)
 
 // ParseName reads the name of a backend, job or function.
 func ParseName(s string) (string, error) {
-	if !validName.MatchString(s) || utf8.RuneCountInString(s) > 64 {
+	if !validName().MatchString(s) || utf8.RuneCountInString(s) > 64 {
 		return "", Invalidf(
 			"%q is not a name: use up to 64 letters, digits, spaces, dots, dashes and underscores", s)
 	}

@@ -2,19 +2,20 @@ package queue
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // CauseID names what a set of items have failed of. The same failure always gets the same one.
 type CauseID string
 
-var causeID = regexp.MustCompile(`^[0-9a-f]{8}$`)
+var causeID = lazy.Regexp(`^[0-9a-f]{8}$`)
 
 // ParseCauseID reads a cause's id in either letter case.
 func ParseCauseID(s string) (CauseID, error) {
 	id := strings.ToLower(strings.TrimSpace(s))
-	if !causeID.MatchString(id) {
+	if !causeID().MatchString(id) {
 		return "", Invalidf("%s takes a cause's id from the status, such as 5e0c19ab", Field("cause"))
 	}
 	return CauseID(id), nil
@@ -27,7 +28,7 @@ type Failure struct {
 }
 
 // idsAndNumbers matches a word with a digit in it, and an id such as cus_NffrFeUfNVxH.
-var idsAndNumbers = regexp.MustCompile(`[\w.:@/+=-]*\d[\w.:@/+=-]*|\b[a-z]+_[a-z]*[A-Z][a-zA-Z]{9,}`)
+var idsAndNumbers = lazy.Regexp(`[\w.:@/+=-]*\d[\w.:@/+=-]*|\b[a-z]+_[a-z]*[A-Z][a-zA-Z]{9,}`)
 
 // SetFailure notes why the item has come to its present state. status is the HTTP status, or zero.
 func (it *Item) SetFailure(status int, message string) {
@@ -39,7 +40,7 @@ func (it *Item) SetFailure(status int, message string) {
 	if it.State.NeedsUser() {
 		reason = it.Reason
 	}
-	pattern := idsAndNumbers.ReplaceAllString(message, "#")
+	pattern := idsAndNumbers().ReplaceAllString(message, "#")
 	id := digest(fmt.Sprintf("%q %q %q %d %q", it.Origin, job, reason, status, pattern))[:8]
 	it.Failure = Failure{CauseID(id), message}
 }

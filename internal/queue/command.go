@@ -3,7 +3,6 @@ package queue
 import (
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/secret"
 )
 
@@ -103,12 +103,12 @@ func (c Command) Program() string {
 	return strings.TrimSuffix(filepath.Base(c.Words()[0]), ".exe")
 }
 
-var subcommand = regexp.MustCompile(`^[a-z][a-z-]{0,15}$`)
+var subcommand = lazy.Regexp(`^[a-z][a-z-]{0,15}$`)
 
 // Subject names the command in a word or two that can hold no secret: "git push".
 func (c Command) Subject() string {
 	words := c.Words()
-	if len(words) > 1 && subcommand.MatchString(words[1]) {
+	if len(words) > 1 && subcommand().MatchString(words[1]) {
 		return c.Program() + " " + words[1]
 	}
 	return c.Program()

@@ -2,9 +2,9 @@ package queue
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -12,17 +12,17 @@ import (
 type ExtensionID string
 
 var (
-	chromeID  = regexp.MustCompile(`^[a-p]{32}$`)
-	firefoxID = regexp.MustCompile(`^([\w.-]{0,80}@[\w.-]{1,80}|\{[[:xdigit:]-]{36}\})$`)
+	chromeID  = lazy.Regexp(`^[a-p]{32}$`)
+	firefoxID = lazy.Regexp(`^([\w.-]{0,80}@[\w.-]{1,80}|\{[[:xdigit:]-]{36}\})$`)
 )
 
 // ParseExtensionID reads an id of Chrome's family, also as an origin, or one of Firefox's.
 func ParseExtensionID(s string) (ExtensionID, error) {
 	s = strings.TrimSpace(s)
-	if id := strings.Trim(strings.TrimPrefix(strings.ToLower(s), "chrome-extension:"), "/"); chromeID.MatchString(id) {
+	if id := strings.Trim(strings.TrimPrefix(strings.ToLower(s), "chrome-extension:"), "/"); chromeID().MatchString(id) {
 		return ExtensionID(id), nil
 	}
-	if firefoxID.MatchString(s) {
+	if firefoxID().MatchString(s) {
 		return ExtensionID(s), nil
 	}
 	return "", Invalidf(
@@ -31,7 +31,7 @@ func ParseExtensionID(s string) (ExtensionID, error) {
 }
 
 // IsFirefox reports whether it is an id of Firefox's.
-func (id ExtensionID) IsFirefox() bool { return !chromeID.MatchString(string(id)) }
+func (id ExtensionID) IsFirefox() bool { return !chromeID().MatchString(string(id)) }
 
 // Own sets a group or a key of the extension's apart from everyone else's. The zero id leaves it as it is.
 func (id ExtensionID) Own(name string) string {

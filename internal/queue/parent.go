@@ -3,10 +3,10 @@ package queue
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/text"
 )
@@ -70,15 +70,15 @@ func NewUse(parent, pointer, header string) (Use, error) {
 	case header != "":
 		header, err = ParseHeaderName(header)
 		return Use{Parent: from, Where: http.CanonicalHeaderKey(header)}, err
-	case pointer[0] != '/' || badEscape.MatchString(pointer) || len(pointer) > maxName:
+	case pointer[0] != '/' || badEscape().MatchString(pointer) || len(pointer) > maxName:
 		return Use{}, Invalidf("%q is not a JSON Pointer, such as /items/0/id", text.Shorten(pointer, 60))
 	}
 	return Use{Parent: from, Where: pointer}, nil
 }
 
 var (
-	badEscape = regexp.MustCompile(`~([^01]|$)`)
-	useName   = regexp.MustCompile(`^[\w.-]{1,64}$`)
+	badEscape = lazy.Regexp(`~([^01]|$)`)
+	useName   = lazy.Regexp(`^[\w.-]{1,64}$`)
 )
 
 // InJSON reports whether the value is in the answer's body, and not in a header.
@@ -129,7 +129,7 @@ func (r Request) checkUses() error {
 		return Invalidf("%s has more names than the limit of %d", Field("use"), maxParents)
 	}
 	for name := range r.Uses {
-		if !useName.MatchString(name) {
+		if !useName().MatchString(name) {
 			return Invalidf("%q is not a name for %s: use up to 64 letters, digits, dots, dashes and underscores",
 				text.Shorten(name, 40), Field("use"))
 		}

@@ -3,21 +3,22 @@ package queue
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
-var s3Short = regexp.MustCompile(`(?is)^s3://([^/]*)/?(.*)$`)
+var s3Short = lazy.Regexp(`(?is)^s3://([^/]*)/?(.*)$`)
 
 // IsS3Short reports whether a URL has the form s3://BUCKET/KEY.
-func IsS3Short(raw string) bool { return s3Short.MatchString(strings.TrimSpace(raw)) }
+func IsS3Short(raw string) bool { return s3Short().MatchString(strings.TrimSpace(raw)) }
 
-var bucketName = regexp.MustCompile(`^[\w.-]+$`)
+var bucketName = lazy.Regexp(`^[\w.-]+$`)
 
 // ExpandS3 turns s3://BUCKET/KEY into the URL that AWS's variables give. The key is taken as it is typed.
 func ExpandS3(raw string, getenv func(string) string) (address, region string, _ error) {
-	match := s3Short.FindStringSubmatch(strings.TrimSpace(raw))
-	if match == nil || !bucketName.MatchString(match[1]) {
+	match := s3Short().FindStringSubmatch(strings.TrimSpace(raw))
+	if match == nil || !bucketName().MatchString(match[1]) {
 		return "", "", Invalidf("an S3 URL is s3://BUCKET/KEY")
 	}
 	bucket, key := match[1], (&url.URL{Path: match[2]}).EscapedPath()

@@ -2,8 +2,9 @@ package queue
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // Scheme is how a token is used: "bearer" or empty, "basic:USER", "header:NAME",
@@ -13,7 +14,7 @@ type Scheme string
 // Webhook is the scheme of Standard Webhooks.
 const Webhook Scheme = "webhook"
 
-var awsScope = regexp.MustCompile(`^[A-Za-z0-9_-]+:[a-z0-9-]+$`)
+var awsScope = lazy.Regexp(`^[A-Za-z0-9_-]+:[a-z0-9-]+$`)
 
 // ParseScheme reads a scheme.
 func ParseScheme(s string) (Scheme, error) {
@@ -31,7 +32,7 @@ func ParseScheme(s string) (Scheme, error) {
 		return Webhook, nil
 	case kind == "aws-sigv4":
 		region, service, _ := strings.Cut(argument, ":")
-		if scope := region + ":" + strings.ToLower(service); awsScope.MatchString(scope) {
+		if scope := region + ":" + strings.ToLower(service); awsScope().MatchString(scope) {
 			return Scheme("aws-sigv4:" + scope), nil
 		}
 		return "", Invalidf("aws-sigv4 takes a region and a service, as in aws-sigv4:us-east-1:s3")

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"net/url"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // Protocol is how a backend takes files. The zero value is one plain request for each.
@@ -65,7 +66,7 @@ const (
 	KeepBoth   Keep = "both"
 )
 
-var numbered = regexp.MustCompile(` \((\d{1,9})\)$`)
+var numbered = lazy.Regexp(` \((\d{1,9})\)$`)
 
 // SecondName makes another name for the file at a URL: "a (2).txt" for "a.txt", and then "a (3).txt".
 func SecondName(address string) string {
@@ -73,7 +74,7 @@ func SecondName(address string) string {
 	name, _ := url.PathUnescape(path.Base(address)) // Outbox has escaped it
 	extension, n := path.Ext(name), 1
 	name = strings.TrimSuffix(name, extension)
-	if match := numbered.FindStringSubmatch(name); match != nil {
+	if match := numbered().FindStringSubmatch(name); match != nil {
 		n, _ = strconv.Atoi(match[1])
 		name = strings.TrimSuffix(name, match[0])
 	}

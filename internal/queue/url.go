@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // Origin is a backend's scheme, host and port, in one spelling: "https://api.example.com".
@@ -40,15 +41,15 @@ func (o Origin) Loopback() bool {
 }
 
 var (
-	schemePrefix = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*)://`)
-	hostName     = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*\.?$`)
+	schemePrefix = lazy.Regexp(`^([a-zA-Z][a-zA-Z0-9+.-]*)://`)
+	hostName     = lazy.Regexp(`^[\w-]+(\.[\w-]+)*\.?$`)
 )
 
 // ParseURL reads an http or https URL. Its errors never quote a password, path
 // or query, any of which may be a secret.
 func ParseURL(raw string) (*url.URL, error) {
 	raw, _, _ = strings.Cut(strings.TrimSpace(raw), "#")
-	scheme := schemePrefix.FindStringSubmatch(raw)
+	scheme := schemePrefix().FindStringSubmatch(raw)
 	switch {
 	case len(raw) > MaxURL:
 		return nil, Invalidf("the URL is longer than the limit of 64 KiB")
@@ -87,7 +88,7 @@ func validPort(port string) bool {
 
 func validHost(name string) bool {
 	address, _, _ := strings.Cut(name, "%")
-	return hostName.MatchString(name) || net.ParseIP(address) != nil
+	return hostName().MatchString(name) || net.ParseIP(address) != nil
 }
 
 // escapeBytes percent-encodes the given characters and all that is not ASCII.

@@ -3,11 +3,12 @@ package schedule
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // expression is the five fields of crontab(5). It knows nothing of time zones.
@@ -124,7 +125,7 @@ func (f field) parseSpan(span string, hasStep bool) (low, high int, err error) {
 	return low, high, nil
 }
 
-var quartzValue = regexp.MustCompile(`^(\d*l|l?w|\d+w|\w+#\d)$`)
+var quartzValue = lazy.Regexp(`^(\d*l|l?w|\d+w|\w+#\d)$`)
 
 func (f field) parseValue(word string) (int, error) {
 	named := slices.IndexFunc(f.names, func(name string) bool { return len(word) >= 3 && strings.HasPrefix(name, word) })
@@ -134,7 +135,7 @@ func (f field) parseValue(word string) (int, error) {
 		return f.first + named, nil
 	case err == nil && n >= f.first && n <= f.last:
 		return n, nil
-	case quartzValue.MatchString(word):
+	case quartzValue().MatchString(word):
 		return 0, fmt.Errorf("crontab has no L, W or #, as in %s", strings.ToUpper(word))
 	case f.names != nil:
 		return 0, fmt.Errorf("%q is not a %s, from %d to %d or by name", word, f.name, f.first, f.last)

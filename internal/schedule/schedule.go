@@ -4,10 +4,10 @@ package schedule
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -94,11 +94,11 @@ type calendar struct {
 	zone       *time.Location
 }
 
-var zonePrefix = regexp.MustCompile(`(?i)^\s*(?:CRON_)?TZ=["']?([^\s"']+)["']?\s`)
+var zonePrefix = lazy.Regexp(`(?i)^\s*(?:CRON_)?TZ=["']?([^\s"']+)["']?\s`)
 
 func (s Schedule) calendar() (calendar, error) {
 	cron, zoneName := s.Cron, s.Zone
-	if prefix := zonePrefix.FindStringSubmatch(cron); prefix != nil {
+	if prefix := zonePrefix().FindStringSubmatch(cron); prefix != nil {
 		cron, zoneName = cron[len(prefix[0]):], prefix[1]
 	}
 	if s.Zone != "" && !strings.EqualFold(s.Zone, zoneName) {

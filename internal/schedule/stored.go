@@ -1,8 +1,9 @@
 package schedule
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // The first release took a day field such as */2 for a restricted one, so "0 0 */2 * mon" meant odd days and also
@@ -27,10 +28,10 @@ func DecodeCron(stored string) string {
 }
 
 var (
-	star        = regexp.MustCompile(`[*?](-[^/,]*)?`)
-	leadingStar = regexp.MustCompile(`^[*?]`)
+	star        = lazy.Regexp(`[*?](-[^/,]*)?`)
+	leadingStar = lazy.Regexp(`^[*?]`)
 	// The first release took a field for unrestricted if any item in its list was a * with no step above 1.
-	unrestricted = regexp.MustCompile(`(^|,)[*?](-[^/,]*)?(/\+?0*1)?($|,)`)
+	unrestricted = lazy.Regexp(`(^|,)[*?](-[^/,]*)?(/\+?0*1)?($|,)`)
 )
 
 // respell writes an expression of the first release so that crontab's rules give it the same times.
@@ -40,14 +41,14 @@ func respell(cron string) string {
 		return cron
 	}
 	day, weekday := words[2], words[4]
-	wasEither := !unrestricted.MatchString(day) && !unrestricted.MatchString(weekday)
-	isEither := !leadingStar.MatchString(day) && !leadingStar.MatchString(weekday)
+	wasEither := !unrestricted().MatchString(day) && !unrestricted().MatchString(weekday)
+	isEither := !leadingStar().MatchString(day) && !leadingStar().MatchString(weekday)
 	switch {
 	case wasEither == isEither:
 		return cron
 	case wasEither:
-		words[2], words[4] = star.ReplaceAllString(day, "1-31"), star.ReplaceAllString(weekday, "0-6")
-	case unrestricted.MatchString(day):
+		words[2], words[4] = star().ReplaceAllString(day, "1-31"), star().ReplaceAllString(weekday, "0-6")
+	case unrestricted().MatchString(day):
 		words[2] = "*"
 	default:
 		words[4] = "*"

@@ -3,11 +3,11 @@ package schedule
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // Windows and small containers have no zone files
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -40,14 +40,14 @@ func (r ZoneRules) location() *time.Location {
 	return zone
 }
 
-var letters = regexp.MustCompile(`[a-z]+`)
+var letters = lazy.Regexp(`[a-z]+`)
 
 // loadZone takes a name in any letter case, and the empty one for the computer's zone.
 func loadZone(name string) (*time.Location, error) {
 	if name == "" {
 		return SystemZone().location(), nil
 	}
-	titled := letters.ReplaceAllStringFunc(strings.ToLower(name), text.Capitalize)
+	titled := letters().ReplaceAllStringFunc(strings.ToLower(name), text.Capitalize)
 	for _, spelling := range []string{name, strings.ReplaceAll(titled, " ", "_"), strings.ToUpper(name)} {
 		if zone, err := time.LoadLocation(spelling); err == nil {
 			return zone, nil

@@ -3,9 +3,10 @@ package secret
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // Mask stands in for a secret.
@@ -13,22 +14,22 @@ const Mask = "***"
 
 var (
 	// Any header may carry a secret, so the ones that are shown are listed, not the ones that are hidden.
-	plainHeader = regexp.MustCompile(
+	plainHeader = lazy.Regexp(
 		`(?i)^(accept(-.*)?|content-(type|encoding|language)|cache-control|host|idempotency-key|if-.*|origin|user-agent)$`)
-	secretName = regexp.MustCompile(
+	secretName = lazy.Regexp(
 		`(?i)token|secret|passw|pwd|key|auth|credential|signature|session|cookie|jwt|^(sig|code|pass|sid)$`)
-	webhookURL = regexp.MustCompile(`(?i)hook|/services/|/bot\d+:|/key/`)
-	urlInText  = regexp.MustCompile(`(?i)[a-z]+://[^\s'"]+`)
+	webhookURL = lazy.Regexp(`(?i)hook|/services/|/bot\d+:|/key/`)
+	urlInText  = lazy.Regexp(`(?i)[a-z]+://[^\s'"]+`)
 )
 
 // tokenLength is the length from which a value with no telling name is taken for a token.
 const tokenLength = 16
 
 // IsPlain reports whether a header is known never to carry a secret.
-func IsPlain(name string) bool { return plainHeader.MatchString(name) }
+func IsPlain(name string) bool { return plainHeader().MatchString(name) }
 
 // IsCredential reports whether a header's name marks it as one that signs a request in.
-func IsCredential(name string) bool { return secretName.MatchString(name) && !IsPlain(name) }
+func IsCredential(name string) bool { return secretName().MatchString(name) && !IsPlain(name) }
 
 // MaskHeader returns a copy of header with only the harmless values left readable.
 func MaskHeader(header http.Header, idempotencyKey string) http.Header {
@@ -58,7 +59,7 @@ func MaskURL(raw string) string {
 }
 
 // MaskURLsIn applies [MaskURL] to each URL in a text.
-func MaskURLsIn(s string) string { return urlInText.ReplaceAllStringFunc(s, MaskURL) }
+func MaskURLsIn(s string) string { return urlInText().ReplaceAllStringFunc(s, MaskURL) }
 
 func replaceInURL(raw string, replace func(secret string) string) string {
 	address, query, hasQuery := strings.Cut(raw, "?")
@@ -66,7 +67,7 @@ func replaceInURL(raw string, replace func(secret string) string) string {
 	if !strings.Contains(address, "://") {
 		host = 0
 	}
-	parts, webhook := strings.Split(address, "/"), webhookURL.MatchString(address)
+	parts, webhook := strings.Split(address, "/"), webhookURL().MatchString(address)
 	for i, part := range parts {
 		at := strings.LastIndexByte(part, '@')
 		if i == host && at >= 0 {
@@ -82,7 +83,7 @@ func replaceInURL(raw string, replace func(secret string) string) string {
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		if value != "" && secretName.MatchString(name) {
+		if value != "" && secretName().MatchString(name) {
 			pairs[i] = name + "=" + replace(value)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // Set is the secrets of one request or command. Servers, programs and errors quote what they were given.
@@ -36,17 +38,17 @@ func (s Set) ScrubHeader(header http.Header) http.Header {
 }
 
 // Each matches a name and its value: in JSON, and in a form.
-var namedValues = []*regexp.Regexp{
-	regexp.MustCompile(`"([^"\\]+)"\s*:\s*("(?:[^"\\]|\\.)*"|[\d.-]+)`),
-	regexp.MustCompile(`(?m)(?:^|[&?])([^&?=\s"]+)=([^&\n"]+)`),
+var namedValues = []func() *regexp.Regexp{
+	lazy.Regexp(`"([^"\\]+)"\s*:\s*("(?:[^"\\]|\\.)*"|[\d.-]+)`),
+	lazy.Regexp(`(?m)(?:^|[&?])([^&?=\s"]+)=([^&\n"]+)`),
 }
 
 // MaskBody hides the set's secrets in a body, and also the values that have a secret's name.
 func (s Set) MaskBody(body string) string {
 	for _, pattern := range namedValues {
-		body = pattern.ReplaceAllStringFunc(body, func(pair string) string {
-			parts := pattern.FindStringSubmatch(pair)
-			if secretName.MatchString(parts[1]) {
+		body = pattern().ReplaceAllStringFunc(body, func(pair string) string {
+			parts := pattern().FindStringSubmatch(pair)
+			if secretName().MatchString(parts[1]) {
 				return strings.TrimSuffix(pair, parts[2]) + Mask
 			}
 			return pair
@@ -109,23 +111,23 @@ func InCommand(args, env []string) Set {
 }
 
 var (
-	secretFlag = regexp.MustCompile(`(?i)^-*[\w-]*(password|passwd|passphrase|token|secret|api[-_]?key|bearer)$`)
-	headerLike = regexp.MustCompile(`^([\w-]+): *(.+)$`)
+	secretFlag = lazy.Regexp(`(?i)^-*[\w-]*(password|passwd|passphrase|token|secret|api[-_]?key|bearer)$`)
+	headerLike = lazy.Regexp(`^([\w-]+): *(.+)$`)
 )
 
 // inArgument knows the usual ways of giving a secret: --password=X, --token X, -u me:X and -H 'Authorization: X'.
 func inArgument(before, arg string) Set {
 	name, value, hasValue := strings.Cut(arg, "=")
 	_, password, hasPassword := strings.Cut(arg, ":")
-	header := headerLike.FindStringSubmatch(arg)
+	header := headerLike().FindStringSubmatch(arg)
 	switch {
-	case hasValue && secretFlag.MatchString(name):
+	case hasValue && secretFlag().MatchString(name):
 		return Set{value}
 	case hasPassword && (before == "-u" || before == "--user"):
 		return Set{password}
 	case header != nil && IsCredential(header[1]) && (before == "-H" || before == "--header"):
 		return append(partsOf(header[1], header[2]), header[2])
-	case strings.HasPrefix(before, "-") && secretFlag.MatchString(before):
+	case strings.HasPrefix(before, "-") && secretFlag().MatchString(before):
 		return Set{arg}
 	}
 	return nil

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io"
 	"mime"
-	"regexp"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -71,9 +71,9 @@ func nameAt(text []byte, mayBeEncoded bool) (name string, length int) {
 	var match []int
 	switch {
 	case bytes.HasPrefix(text, []byte("{{")):
-		match = plainName.FindSubmatchIndex(text)
+		match = plainName().FindSubmatchIndex(text)
 	case mayBeEncoded && bytes.HasPrefix(text, []byte("%7")):
-		match = encodedName.FindSubmatchIndex(text)
+		match = encodedName().FindSubmatchIndex(text)
 	}
 	if match == nil || match[0] != 0 {
 		return "", 0
@@ -118,7 +118,7 @@ type multipartFormat struct {
 	isField  bool // the current part is no file
 }
 
-var fileName = regexp.MustCompile(`(?i)^content-disposition:.*;\s*filename\*?=`)
+var fileName = lazy.Regexp(`(?i)^content-disposition:.*;\s*filename\*?=`)
 
 func (f *multipartFormat) step(b byte) {
 	if b != '\n' {
@@ -132,7 +132,7 @@ func (f *multipartFormat) step(b byte) {
 		f.inHeader, f.isField = true, true
 	case f.inHeader && len(bytes.TrimSpace(f.line)) == 0:
 		f.inHeader = false
-	case f.inHeader && fileName.Match(f.line):
+	case f.inHeader && fileName().Match(f.line):
 		f.isField = false
 	}
 	f.line = f.line[:0]

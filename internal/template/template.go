@@ -9,13 +9,13 @@ import (
 	"io"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/secret"
 )
@@ -25,14 +25,14 @@ const maxFilled = 16 << 20
 
 // A URL and a form may have the braces percent-encoded.
 var (
-	plainName   = regexp.MustCompile(`\{\{([\w.-]+)\}\}`)
-	encodedName = regexp.MustCompile(`%7[Bb]%7[Bb]([\w.-]+)%7[Dd]%7[Dd]`)
+	plainName   = lazy.Regexp(`\{\{([\w.-]+)\}\}`)
+	encodedName = lazy.Regexp(`%7[Bb]%7[Bb]([\w.-]+)%7[Dd]%7[Dd]`)
 )
 
 // Prepare finds the declared names in a request and its body, and returns those that it does not find.
 func Prepare(r *queue.Request, body io.Reader) (unused []string, err error) {
-	r.URL = encodedName.ReplaceAllStringFunc(r.URL, func(found string) string {
-		name := encodedName.FindStringSubmatch(found)[1]
+	r.URL = encodedName().ReplaceAllStringFunc(r.URL, func(found string) string {
+		name := encodedName().FindStringSubmatch(found)[1]
 		if _, declared := r.Uses[name]; declared {
 			return "{{" + name + "}}"
 		}
@@ -82,7 +82,7 @@ func (f *Filled) checkSecrets() error {
 // replace fills in a text in one pass, once as it is sent and once as it is shown.
 func (f *Filled) replace(text string, syntax queue.Syntax) (sent, shown string, err error) {
 	fill := func(masked bool) string {
-		return plainName.ReplaceAllStringFunc(text, func(found string) string {
+		return plainName().ReplaceAllStringFunc(text, func(found string) string {
 			name := found[2 : len(found)-2]
 			use, declared := f.Uses[name]
 			switch {

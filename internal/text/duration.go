@@ -2,11 +2,12 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 const (
@@ -38,7 +39,7 @@ func (u unit) named(name string) bool {
 	return name == u.symbol || name == u.word || name == u.word+"s" || slices.Contains(u.spellings, name)
 }
 
-var durationPart = regexp.MustCompile(`^(\d+(?:\.\d+)?|\.\d+) ?([a-z]+) ?`)
+var durationPart = lazy.Regexp(`^(\d+(?:\.\d+)?|\.\d+) ?([a-z]+) ?`)
 
 // ParseDuration reads "50ms", "1h30m", "7d" or "30 min", from 1 ms to 100 years.
 func ParseDuration(s string) (time.Duration, error) {
@@ -47,7 +48,7 @@ func ParseDuration(s string) (time.Duration, error) {
 	}
 	var total float64
 	for rest := strings.ToLower(Line(s)); ; {
-		part := durationPart.FindStringSubmatch(rest)
+		part := durationPart().FindStringSubmatch(rest)
 		at := slices.IndexFunc(units, func(u unit) bool { return part != nil && u.named(part[2]) })
 		if at < 0 {
 			return 0, fmt.Errorf("%q is not a duration: write a number and a unit, as in 90s, 30m, 6h or 7d", s)

@@ -2,9 +2,10 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 var (
@@ -13,8 +14,8 @@ var (
 	clockLayouts = []string{"", " 15:04", " 15:04:05", " 3:04PM", " 3:04 PM", " 3PM", " 3 PM"}
 	zoneLayouts  = []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07"}
 
-	isoSeparator = regexp.MustCompile(`(\d)T(\d)`)
-	yearLast     = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d+`)
+	isoSeparator = lazy.Regexp(`(\d)T(\d)`)
+	yearLast     = lazy.Regexp(`^\d\d?[-/.]\d\d?[-/.]\d+`)
 	// Other zone abbreviations are ambiguous, and time.Parse would take them for UTC.
 	plainSpelling = strings.NewReplacer(",", " ", "UTC", "Z", "GMT", "Z")
 )
@@ -26,7 +27,7 @@ func ParseWhen(s string, now time.Time) (time.Time, error) {
 	} else if len(s) > maxTyped {
 		return time.Time{}, err
 	}
-	plain := isoSeparator.ReplaceAllString(Line(plainSpelling.Replace(strings.ToUpper(s))), "$1 $2")
+	plain := isoSeparator().ReplaceAllString(Line(plainSpelling.Replace(strings.ToUpper(s))), "$1 $2")
 	for _, date := range dateLayouts {
 		for _, clock := range clockLayouts {
 			for _, zone := range zoneLayouts {
@@ -36,7 +37,7 @@ func ParseWhen(s string, now time.Time) (time.Time, error) {
 			}
 		}
 	}
-	if yearLast.MatchString(plain) {
+	if yearLast().MatchString(plain) {
 		return time.Time{}, fmt.Errorf("%q could have the day or the month first: start with the year, "+
 			"as in 2027-01-05 09:00", s)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/internal/view"
@@ -97,7 +97,7 @@ type terminalWriter struct {
 	last    string // the latest write
 }
 
-var colour = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+var colour = lazy.Regexp(`\x1b\[[0-9;]*[mK]`)
 
 func (w *terminalWriter) Write(p []byte) (int, error) {
 	all := slices.Concat(w.partial, p)
@@ -111,7 +111,7 @@ func (w *terminalWriter) Write(p []byte) (int, error) {
 	if end == 0 {
 		return len(p), nil
 	}
-	pieces := strings.Split(colour.ReplaceAllString(string(all[:end]), ""), "\r")
+	pieces := strings.Split(colour().ReplaceAllString(string(all[:end]), ""), "\r")
 	for i, piece := range pieces {
 		pieces[i] = text.Block(piece)
 	}

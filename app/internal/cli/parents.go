@@ -2,10 +2,10 @@ package cli
 
 import (
 	"errors"
-	"regexp"
 
 	"github.com/spf13/pflag"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -18,13 +18,13 @@ func afterFlag(set *pflag.FlagSet, parents *[]queue.Parent) {
 	})
 }
 
-var useSyntax = regexp.MustCompile(`^([^=]*)=([^:]*):(?:(/.*)|(.*))$`)
+var useSyntax = lazy.Regexp(`^([^=]*)=([^:]*):(?:(/.*)|(.*))$`)
 
 // useFlag adds --use, which adds to a request's uses.
 func useFlag(set *pflag.FlagSet, uses map[string]queue.Use) {
 	const usage = "put a value from an item's answer in place of {{NAME}}: `NAME=ID:/pointer` or NAME=ID:Header"
 	set.Func("use", usage, func(value string) (err error) {
-		parts := useSyntax.FindStringSubmatch(value)
+		parts := useSyntax().FindStringSubmatch(value)
 		if parts == nil {
 			return errors.New("write NAME=ID:/json/pointer or NAME=ID:Header-Name")
 		}

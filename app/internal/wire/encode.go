@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // These are valid in JSON as they are, but some terminals act on them.
-var terminalControls = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+var terminalControls = lazy.Regexp(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
 // Encode writes a value as indented JSON that is safe to print. Each line but the first starts with prefix.
 func Encode[T any](value T, prefix string) ([]byte, error) {
@@ -17,7 +18,7 @@ func Encode[T any](value T, prefix string) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent(prefix, "  ")
 	err := encoder.Encode(value)
-	return terminalControls.ReplaceAllFunc(bytes.TrimSpace(encoded.Bytes()), func(control []byte) []byte {
+	return terminalControls().ReplaceAllFunc(bytes.TrimSpace(encoded.Bytes()), func(control []byte) []byte {
 		return fmt.Appendf(nil, `\u%04x`, bytes.Runes(control)[0])
 	}), err
 }

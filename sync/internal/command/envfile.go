@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 )
@@ -17,10 +17,10 @@ const maxEnvFile = 1 << 20
 
 var (
 	// An entry is a name and a value that is in single quotes, in double quotes or bare, perhaps with a comment.
-	envEntry = regexp.MustCompile(`(?s)^(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=` +
+	envEntry = lazy.Regexp(`(?s)^(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=` +
 		`(?:[ \t]*(?:'([^']*)'|"((?:[^"\\]|\\.)*)"|([^'"\s][^\n]*?)))??` +
 		`(?:[ \t]+#[^\n]*)?[ \t]*(?:\n|$)`)
-	envFiller = regexp.MustCompile(`^(?:\s|[#;][^\n]*)*`)
+	envFiller = lazy.Regexp(`^(?:\s|[#;][^\n]*)*`)
 	unescape  = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\$`, `$`, "\\`", "`", "\\\n", "")
 )
 
@@ -62,11 +62,11 @@ func readEnvFile(path string) ([]queue.Bytes, error) {
 
 func parseEnv(content string) (entries []queue.Bytes, err error) {
 	for rest := content; ; {
-		rest = rest[len(envFiller.FindString(rest)):]
+		rest = rest[len(envFiller().FindString(rest)):]
 		if rest == "" {
 			return entries, nil
 		}
-		entry := envEntry.FindStringSubmatch(rest)
+		entry := envEntry().FindStringSubmatch(rest)
 		if entry == nil || strings.Contains(entry[0], "\x00") {
 			line := 1 + strings.Count(content[:len(content)-len(rest)], "\n")
 			return nil, fmt.Errorf("has no NAME=VALUE on line %d, or a quote that is not closed", line)

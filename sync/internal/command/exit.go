@@ -2,10 +2,10 @@ package command
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -101,7 +101,7 @@ func judge(c queue.Command, code int, ending string, output []byte) work.Outcome
 	return o
 }
 
-var complaint = regexp.MustCompile(
+var complaint = lazy.Regexp(
 	`(?i)\b(error|fatal|failed|denied|refused|cannot|can't|unable|no such|not found)\b`)
 
 // tellingLine quotes the last line that complains, or else the last line. Tools often end with hints and totals.
@@ -115,7 +115,7 @@ func tellingLine(c queue.Command, output []byte) string {
 	}
 	telling := lines[len(lines)-1]
 	for _, line := range lines[max(0, len(lines)-10):] {
-		if complaint.MatchString(line) {
+		if complaint().MatchString(line) {
 			telling = line
 		}
 	}

@@ -7,11 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 )
@@ -59,21 +59,21 @@ func isFolder(path string) bool {
 }
 
 // shellSyntax matches what only a shell would understand as the start of a command.
-var shellSyntax = regexp.MustCompile("[\\s|&;<>$*`=]|^~|^(cd|export|source|for|while|if)$")
+var shellSyntax = lazy.Regexp("[\\s|&;<>$*`=]|^~|^(cd|export|source|for|while|if)$")
 
 var (
-	plainWord = regexp.MustCompile(`^[\w./+-]+$`)
+	plainWord = lazy.Regexp(`^[\w./+-]+$`)
 	builtins  = strings.Fields(". alias builtin cd command declare echo eval exec exit export false hash kill printf " +
 		"pwd read readonly set shift shopt source test times trap true type ulimit umask unset wait")
 )
 
 // namesProgram reports whether a shell would look for a word as a file, just as it is written.
 func namesProgram(word string) bool {
-	return runtime.GOOS != "windows" && plainWord.MatchString(word) && !slices.Contains(builtins, word)
+	return runtime.GOOS != "windows" && plainWord().MatchString(word) && !slices.Contains(builtins, word)
 }
 
 func notFound(name, where string) error {
-	if !shellSyntax.MatchString(name) {
+	if !shellSyntax().MatchString(name) {
 		return fmt.Errorf("the program %s was not found%s", text.Line(name), where)
 	}
 	start, _, _ := strings.Cut(queue.FirstWord(name), "=") // the rest may be a secret

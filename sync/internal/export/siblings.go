@@ -8,10 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 // sibling is a file beside the source that may once have been the source.
@@ -28,9 +29,9 @@ func (s sibling) stamp() uint32 {
 
 var (
 	// What rotation puts after the name, as in events.jsonl.1 and events.jsonl-20270105.
-	rotationSuffix = regexp.MustCompile(`^[._-](\d[\dTZ:._-]*|old)$`)
+	rotationSuffix = lazy.Regexp(`^[._-](\d[\dTZ:._-]*|old)$`)
 	// What it puts before the extension. A plain number may well be another source, as in sensor-2.jsonl.
-	rotationInfix = regexp.MustCompile(`^(\.\d+|[._-]\d{4}-?\d\d-?\d\d[\dTZ:._-]*)$`)
+	rotationInfix = lazy.Regexp(`^(\.\d+|[._-]\d{4}-?\d\d-?\d\d[\dTZ:._-]*)$`)
 )
 
 // siblingNamed reports whether a file of that name may have been the source.
@@ -41,11 +42,11 @@ func siblingNamed(source, name string) (s sibling, ok bool) {
 
 	mark, extends := strings.CutPrefix(plain, base)
 	if extends {
-		s.rotated = rotationSuffix.MatchString(mark)
+		s.rotated = rotationSuffix().MatchString(mark)
 	} else {
 		rest, hasStem := strings.CutPrefix(plain, strings.TrimSuffix(base, ext))
 		mark = strings.TrimSuffix(rest, ext)
-		s.rotated = hasStem && mark != rest && rotationInfix.MatchString(mark)
+		s.rotated = hasStem && mark != rest && rotationInfix().MatchString(mark)
 	}
 	if s.rotated && len(mark) <= len(".999") {
 		s.index, _ = strconv.Atoi(mark[1:])

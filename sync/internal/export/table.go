@@ -9,11 +9,11 @@ import (
 	"hash/crc32"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/text"
 )
 
@@ -198,8 +198,8 @@ func (t table) splitLeniently(row []byte) ([]string, error) {
 func isBlank(cells []string) bool { return strings.TrimSpace(strings.Join(cells, "")) == "" }
 
 var (
-	separatorLine = regexp.MustCompile(`(?i)^"?sep=([,;\t])"?\n$`) // Excel's way to name the separator
-	quotedText    = regexp.MustCompile(`(^|[,;\t] ?)"[^"]*(""[^"]*)*("|$)`)
+	separatorLine = lazy.Regexp(`(?i)^"?sep=([,;\t])"?\n$`) // Excel's way to name the separator
+	quotedText    = lazy.Regexp(`(^|[,;\t] ?)"[^"]*(""[^"]*)*("|$)`)
 )
 
 // readHeader reads the names of the fields, and the separator between them.
@@ -209,7 +209,7 @@ func (r *rowReader) readHeader() error {
 		if err := r.readHeaderText(); err != nil {
 			return err
 		}
-		if match := separatorLine.FindSubmatch(r.text); match != nil {
+		if match := separatorLine().FindSubmatch(r.text); match != nil {
 			named = rune(match[1][0])
 			continue
 		}
@@ -244,7 +244,7 @@ func (r *rowReader) readHeaderText() error {
 	return nil
 }
 
-func withoutQuotedText(row []byte) []byte { return quotedText.ReplaceAll(row, []byte("$1")) }
+func withoutQuotedText(row []byte) []byte { return quotedText().ReplaceAll(row, []byte("$1")) }
 
 // separatorOf prefers the characters that are least likely to be part of a name.
 func separatorOf(header []byte) rune {

@@ -2,11 +2,11 @@ package relay
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 )
@@ -43,17 +43,17 @@ func takeOptions(d *queue.Draft, backend queue.Backend, now time.Time) (wait tim
 
 // preference matches one element of a Prefer header, in which a quoted string may hold a comma.
 var (
-	preference = regexp.MustCompile(`(?:[^,"]|"(?:[^"\\]|\\.)*")+`)
-	waitOf     = regexp.MustCompile(`(?i)^wait\s*=\s*"?(\d+)"?\s*(;|$)`)
+	preference = lazy.Regexp(`(?:[^,"]|"(?:[^"\\]|\\.)*")+`)
+	waitOf     = lazy.Regexp(`(?i)^wait\s*=\s*"?(\d+)"?\s*(;|$)`)
 )
 
 // takePreference takes wait and respond-async (RFC 7240) out of a header, and leaves the server the rest.
 func takePreference(header http.Header, wait time.Duration) time.Duration {
 	var rest []string
 	asked, async := false, false
-	for _, element := range preference.FindAllString(strings.Join(header.Values("Prefer"), ","), -1) {
+	for _, element := range preference().FindAllString(strings.Join(header.Values("Prefer"), ","), -1) {
 		element = strings.TrimSpace(element)
-		switch match := waitOf.FindStringSubmatch(element); {
+		switch match := waitOf().FindStringSubmatch(element); {
 		case match != nil:
 			seconds, _ := strconv.ParseInt(match[1], 10, 32) // one that is too large comes back as the largest
 			wait, asked = min(time.Duration(seconds)*time.Second, queue.MaxWait), true

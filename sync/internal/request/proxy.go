@@ -4,10 +4,10 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -25,7 +25,7 @@ func (c *Client) FirstHop(backend queue.Backend) queue.Origin {
 }
 
 // neverConnected matches how proxies say that they have sent nothing: by RFC 9209, as Squid does and as tinyproxy does.
-var neverConnected = regexp.MustCompile(`error=(dns_|destination_|connection_(refused|timeout))|` +
+var neverConnected = lazy.Regexp(`error=(dns_|destination_|connection_(refused|timeout))|` +
 	`ERR_(CONNECT|DNS)_FAIL|^500 Unable to connect`)
 
 // isProxysFailure can be true only for plain http. With https, a proxy that fails gives no tunnel, and so no answer.
@@ -33,7 +33,7 @@ func isProxysFailure(r *http.Response) bool {
 	said := r.Status + " " + r.Header.Get("Proxy-Status") + " " + r.Header.Get("X-Squid-Error")
 	// tinyproxy answers a wrong password with 401, and a client that it does not serve with 403.
 	refused := strings.HasPrefix(r.Header.Get("Server"), "tinyproxy") && r.StatusCode/100 == 4
-	return r.TLS == nil && (refused || r.StatusCode >= 500 && neverConnected.MatchString(said))
+	return r.TLS == nil && (refused || r.StatusCode >= 500 && neverConnected().MatchString(said))
 }
 
 func passwordOf(proxy *url.URL) []string {

@@ -4,14 +4,15 @@ import (
 	"math"
 	"net/http"
 	"net/mail"
-	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/outbox/outbox/internal/lazy"
 )
 
 const maxAskedWait = 24 * time.Hour
 
-var decimal = regexp.MustCompile(`^\d+(\.\d+)?$`)
+var decimal = lazy.Regexp(`^\d+(\.\d+)?$`)
 
 // askedWait is how long an answer asks to be left alone, or zero if it says nothing that makes sense.
 // Dates are read against the answer's own, since either clock may be wrong.
@@ -53,7 +54,7 @@ func waitOf(seconds float64) time.Duration {
 
 func parseDecimal(s string) (float64, bool) {
 	n, _ := strconv.ParseFloat(s, 64) // too many digits give +Inf
-	return n, decimal.MatchString(s)
+	return n, decimal().MatchString(s)
 }
 
 func parseDate(s string) (time.Time, bool) {

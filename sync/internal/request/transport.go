@@ -6,9 +6,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"time"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -96,7 +96,7 @@ func isHTTP2(conn net.Conn) bool {
 
 // notProcessed matches the errors by which HTTP/2 says that the server has not looked at a request.
 // net/http exports no type for them. Without GetBody, it tries to rewind a body only if no connection took the request.
-var notProcessed = regexp.MustCompile(
+var notProcessed = lazy.Regexp(
 	`graceful shutdown GOAWAY|REFUSED_STREAM|client conn not usable|cannot rewind body after connection loss`)
 
-func wasNotProcessed(err error) bool { return notProcessed.MatchString(err.Error()) }
+func wasNotProcessed(err error) bool { return notProcessed().MatchString(err.Error()) }

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/smithy-go/aws-http-auth/sigv4"
 	v4 "github.com/aws/smithy-go/aws-http-auth/v4"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/queue"
 )
 
@@ -98,12 +99,12 @@ const (
 	WrongTime
 )
 
-var refusals = map[Refusal]*regexp.Regexp{
-	WrongKey: regexp.MustCompile(
+var refusals = map[Refusal]func() *regexp.Regexp{
+	WrongKey: lazy.Regexp(
 		`\b(InvalidAccessKeyId|InvalidClientTokenId|UnrecognizedClientException|SignatureDoesNotMatch)\b`),
-	ExpiredSession: regexp.MustCompile(
+	ExpiredSession: lazy.Regexp(
 		`\b(ExpiredToken(Exception)?|TokenRefreshRequired|InvalidToken(Id)?)\b|security token included in the request is`),
-	WrongTime: regexp.MustCompile(`\b(RequestTimeTooSkewed|RequestExpired)\b|Signature (expired|not yet current)`),
+	WrongTime: lazy.Regexp(`\b(RequestTimeTooSkewed|RequestExpired)\b|Signature (expired|not yet current)`),
 }
 
 // AWSRefusal reads an answer. AWS gives 400 or 403 where others give 401, with the code in the body or in a header.
@@ -114,7 +115,7 @@ func AWSRefusal(answer queue.Answer) Refusal {
 	said := answer.Header.Get("X-Amzn-Errortype") + " " + answer.Header.Get("X-Minio-Error-Code") + " " +
 		string(answer.Body[:min(len(answer.Body), 1<<10)])
 	for _, refusal := range []Refusal{WrongTime, ExpiredSession, WrongKey} {
-		if refusals[refusal].MatchString(said) {
+		if refusals[refusal]().MatchString(said) {
 			return refusal
 		}
 	}

@@ -13,11 +13,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync/internal/request"
 	"github.com/outbox/outbox/sync/internal/work"
@@ -109,12 +109,12 @@ func (a *attempt) findCompleted(ctx context.Context) work.Outcome {
 }
 
 // forEveryStep matches the headers of S3's that are about the request. Its others describe the object, and go first.
-var forEveryStep = regexp.MustCompile(`^X-Amz-(Server-Side-Encryption-Customer-|Request-Payer|Expected-Bucket-Owner)`)
+var forEveryStep = lazy.Regexp(`^X-Amz-(Server-Side-Encryption-Customer-|Request-Payer|Expected-Bucket-Owner)`)
 
 func (a *attempt) s3Call(method, address string) request.Call {
 	call := a.call.Related(method, address)
 	maps.DeleteFunc(call.Header, func(name string, _ []string) bool {
-		return strings.HasPrefix(name, "X-Amz-") && !forEveryStep.MatchString(name) ||
+		return strings.HasPrefix(name, "X-Amz-") && !forEveryStep().MatchString(name) ||
 			strings.EqualFold(name, a.work.Backend.IdempotencyHeader())
 	})
 	return call
