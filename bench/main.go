@@ -30,6 +30,7 @@ type sizes struct {
 	body             int64
 	upload           int64 // the size of one large file
 	files            int   // small ones
+	pacedFiles       int   // the same for WebDAV, to which rclone sends about 30 a second
 	backends         int
 	jobs             int
 	drop             int // files
@@ -40,13 +41,13 @@ var (
 	full = sizes{
 		rounds: 5, enqueue: time.Second, backlog: 6400, latencies: 300,
 		idle: 30 * time.Second, sends: 40, few: 10_000, many: 1_000_000, body: 2 << 30,
-		upload: 1 << 30, files: 10_000,
+		upload: 1 << 30, files: 10_000, pacedFiles: 300,
 		backends: 1000, jobs: 1000, drop: 200_000, imported: 300_000, edited: 60_000,
 	}
 	brief = sizes{
 		rounds: 1, enqueue: 50 * time.Millisecond, backlog: 128, latencies: 3,
 		idle: 200 * time.Millisecond, sends: 2, few: 60, many: 600, body: 1 << 20,
-		upload: 64 << 20, files: 10,
+		upload: 64 << 20, files: 10, pacedFiles: 10,
 		backends: 20, jobs: 20, drop: 200, imported: 1500, edited: 300,
 	}
 )
@@ -147,7 +148,7 @@ type section struct {
 func (b *bench) sections() []section {
 	return []section{
 		{"", "", []measure{{"enqueue", b.enqueues}, {"drain", b.drains}, {"latency", b.latency}}},
-		{"The ways in", doorsHeader, []measure{{"send", b.sendProcess}}},
+		{"The ways in", doorsHeader, []measure{{"send", b.sendProcess}, {"api", b.apiClients}, {"relay", b.liveRelay}}},
 		{"What it costs", costHeader, []measure{{"idle", b.idleCost}, {"body", b.largeBody}}},
 		{"Ten times the size", growthHeader,
 			[]measure{{"dead", b.besideDead}, {"live", b.overLive}, {"jobs", b.dueJobs}, {"drop", b.drops}}},

@@ -32,8 +32,13 @@ func (b *bench) enqueues(ctx context.Context) error {
 			return err
 		})
 	}
-	err := b.byTurns(append(producing(one, 1), turn{bareSync, func() error {
-		rate, err := b.bareSyncs(ctx)
+	write, file, err := b.openBare()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	err = b.byTurns(append(producing(one, 1), turn{bareSync, func() error {
+		rate, err := b.produce(ctx, 1, func(context.Context) error { return write() })
 		one.add(bareSync, rate)
 		return err
 	}}))
@@ -51,27 +56,20 @@ func (b *bench) produce(ctx context.Context, producers int, one func(context.Con
 	return float64(calls.Load()) / time.Since(start).Seconds(), err
 }
 
-// bareSyncs overwrites a file that is there already, as SQLite does with its journal:
-// a file that grows syncs more slowly.
-func (b *bench) bareSyncs(ctx context.Context) (float64, error) {
+// openBare returns a function that writes one body and syncs it. It overwrites a file that is there already,
+// as SQLite does with its journal: a file that grows syncs more slowly.
+func (b *bench) openBare() (write func() error, file *os.File, err error) {
 	const slots = 4096
-	file, err := os.Create(filepath.Join(b.scratch, "bare"))
-	if err != nil {
-		return 0, err
+	if file, err = os.Create(filepath.Join(b.scratch, "bare")); err != nil {
+		return nil, nil, err
 	}
-	defer file.Close()
-	if _, err := file.Write(make([]byte, slots*len(body))); err != nil {
-		return 0, err
-	}
-	if err := file.Sync(); err != nil {
-		return 0, err
-	}
+	_, err = file.Write(make([]byte, slots*len(body)))
 	slot := 0
-	return b.produce(ctx, 1, func(context.Context) error {
+	return func() error {
 		slot = (slot + 1) % slots
 		_, err := file.WriteAt(body, int64(slot*len(body)))
 		return errors.Join(err, syscall.Fdatasync(int(file.Fd())))
-	})
+	}, file, errors.Join(err, file.Sync())
 }
 
 func (b *bench) drains(ctx context.Context) error {
@@ -111,7 +109,7 @@ func (b *bench) latency(ctx context.Context) error {
 // arrivalTimes sends one request at a time through a running queue, and returns how many ms each took.
 // The pauses are random, so that no queue's polling falls into step with them.
 func (b *bench) arrivalTimes(ctx context.Context, q durableQueue) (took sample, err error) {
-	const warmUp, longest = 3, 10 * time.Second // a queue that polls slowly shows it in fewer
+	const warmUp, longest = 3, 4 * time.Second // a queue that polls slowly shows it in fewer
 	pauses := rand.New(rand.NewPCG(1, 2))
 	err = working(ctx, q, func() error {
 		for i, begun := -warmUp, time.Now(); i < b.latencies && (i < 1 || time.Since(begun) < longest); i++ {
@@ -135,23 +133,27 @@ func (b *bench) arrivalTimes(ctx context.Context, q durableQueue) (took sample, 
 	return took, err
 }
 
-// rivalTurns gives each rival a new database for each of its turns.
 func (b *bench) rivalTurns(ctx context.Context, take func(rival, durableQueue) error) (turns []turn) {
 	for _, r := range b.rivals {
-		turns = append(turns, turn{r.name, func() error {
-			dir, err := b.folder()
-			if err != nil {
-				return err
-			}
-			q, err := r.open(ctx, dir, b.server)
-			if err != nil {
-				return err
-			}
-			runtime.GC()
-			return errors.Join(take(r, q), q.close(), b.server.settled(), os.RemoveAll(dir))
-		}})
+		turns = append(turns, b.rivalTurn(ctx, r, take))
 	}
 	return turns
+}
+
+// rivalTurn gives a rival a new database each time.
+func (b *bench) rivalTurn(ctx context.Context, r rival, take func(rival, durableQueue) error) turn {
+	return turn{r.name, func() error {
+		dir, err := b.folder()
+		if err != nil {
+			return err
+		}
+		q, err := r.open(ctx, dir, b.server)
+		if err != nil {
+			return err
+		}
+		runtime.GC()
+		return errors.Join(take(r, q), q.close(), b.server.settled(), os.RemoveAll(dir))
+	}}
 }
 
 // together has some goroutines call one for as long as more allows.

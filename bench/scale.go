@@ -42,7 +42,7 @@ func (b *bench) scale(ctx context.Context) error {
 		{"µs for `status`", few, status},
 		{"µs for a page of `list`, from the middle", few, middlePage},
 		{"µs to find the next due item", few, nextDue},
-		{"ms for a new item to reach a healthy backend, against an empty queue", empty, b.healthyArrival},
+		{"ms for a new item to reach a healthy backend; the first figure is with no items", empty, b.healthyArrival},
 	} {
 		var base, large sample
 		for range b.rounds {
@@ -83,7 +83,7 @@ func startUp(ctx context.Context, p program) (took float64, err error) {
 
 func (b *bench) memory(ctx context.Context, p program) (megabytes float64, err error) {
 	err = p.reside(ctx, func(r resident) (err error) {
-		time.Sleep(b.idle / 10)
+		time.Sleep(b.idle / 30)
 		megabytes, err = r.pid.megabytes("VmRSS")
 		return err
 	})

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -51,21 +50,26 @@ func (b *bench) raceTable() {
 			return ratio(own, other) + " (" + goal(h).judge(own.over(other)) + ")"
 		})
 	}
-	compare("the best peer", (*heat).bestPeer, func(h *heat) aim { return h.aim })
+	compare("the best peer", bestOf(isPeer), func(h *heat) aim { return h.aim })
+	compare("the best peer on SQLite", bestOf(isPeerOnSQLite), nil)
 	compare(bareSQLite, func(h *heat) sample { return h.samples[bareSQLite] }, nil)
 	compare(plainHTTP, func(h *heat) sample { return h.samples[plainHTTP] }, func(*heat) aim { return atLeast(0.33) })
 }
 
-func (h *heat) bestPeer() sample {
-	peers := slices.DeleteFunc(slices.Clone(h.names), func(name string) bool { return name == ours || isLimit(name) })
-	if len(peers) == 0 {
-		return nil
+// bestOf picks from a measure the best of the names that count, if it has any.
+func bestOf(counts func(name string) bool) func(*heat) sample {
+	return func(h *heat) (best sample) {
+		for name, s := range h.samples {
+			if counts(name) && (best == nil || direction(s.over(best) > 1) == h.better) {
+				best = s
+			}
+		}
+		return best
 	}
-	byMedian := func(a, b string) int { return cmp.Compare(h.samples[a].median(), h.samples[b].median()) }
-	if h.better == higher {
-		return h.samples[slices.MaxFunc(peers, byMedian)]
-	}
-	return h.samples[slices.MinFunc(peers, byMedian)]
 }
+
+func isPeer(name string) bool { return name != ours && !isLimit(name) }
+
+func isPeerOnSQLite(name string) bool { return isPeer(name) && !strings.HasPrefix(name, "NATS") }
 
 func isLimit(name string) bool { return name == bareSQLite || name == bareSync || name == plainHTTP }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 const (
@@ -31,20 +33,27 @@ type fileServer struct {
 type copier func(ctx context.Context, s fileServer, address, folder string) error
 
 func (b *bench) uploads(ctx context.Context) error {
-	large, largeErr := b.makeFiles(1, b.upload)
-	many, manyErr := b.makeFiles(b.files, 10<<10)
-	if err := errors.Join(largeErr, manyErr); err != nil {
+	large, err := b.makeFiles(1, b.upload)
+	if err != nil {
 		return err
 	}
 	for _, protocol := range []string{"WebDAV", "S3"} {
+		files := b.files
+		if protocol == "WebDAV" {
+			files = b.pacedFiles
+		}
+		many, err := b.makeFiles(files, 10<<10)
+		if err != nil {
+			return err
+		}
 		for _, m := range []struct {
 			title, folder string
 			aim           aim
 			take          func(context.Context, copier, fileServer, string) (float64, error)
 		}{
-			{fmt.Sprintf("MB a second for a file of %d MiB", b.upload>>20), large, atLeast(0.8),
+			{fmt.Sprintf("MB a second for a file of %s", humanize.IBytes(uint64(b.upload))), large, atLeast(0.8),
 				b.speedOf(float64(b.upload) / 1e6)},
-			{fmt.Sprintf("files a second, for %d of 10 KiB", b.files), many, atLeast(0.8), b.speedOf(float64(b.files))},
+			{fmt.Sprintf("files a second, for %s of 10 KiB", count(files)), many, atLeast(0.8), b.speedOf(float64(files))},
 			{"MB sent for the large file, with a kill halfway", large, atMost(0.9), b.bytesWithARestart},
 		} {
 			var results []sample
@@ -67,10 +76,10 @@ func (b *bench) uploads(ctx context.Context) error {
 }
 
 // makeFiles dates the files long ago, so that they count as settled.
-func (b *bench) makeFiles(count int, size int64) (string, error) {
+func (b *bench) makeFiles(files int, size int64) (string, error) {
 	folder, err := b.folder()
 	random, then := rand.NewChaCha8([32]byte{}), time.Now().Add(-time.Hour)
-	for n := 0; n < count && err == nil; n++ {
+	for n := 0; n < files && err == nil; n++ {
 		var file *os.File
 		if file, err = os.Create(filepath.Join(folder, fmt.Sprint(n))); err == nil {
 			_, err = io.CopyN(file, random, size)
@@ -100,9 +109,10 @@ func (b *bench) startFileServer(ctx context.Context, protocol string) (s fileSer
 		return s, err
 	}
 	s.stop = func() { _, _, _ = server.Process.Kill(), server.Wait(), os.RemoveAll(s.folder) }
-	await := exec.CommandContext(ctx, "curl", "-fs", "--retry", "60", "--retry-delay", "1", "--retry-all-errors",
-		s.address+ready)
-	if _, err = timeProcess(await); err != nil {
+	err = poll(ctx, 50*time.Millisecond, func() (bool, error) {
+		return exec.CommandContext(ctx, "curl", "-fs", s.address+ready).Run() == nil, nil
+	})
+	if err != nil {
 		s.stop()
 	}
 	return s, err
