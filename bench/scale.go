@@ -134,9 +134,18 @@ func nextDue(ctx context.Context, p program) (float64, error) {
 		return 0, err
 	}
 	defer db.Close()
+	var origin queue.Origin
+	err = db.Read(ctx, func(s store.Snapshot) error {
+		first, err := s.Item(1)
+		origin = first.Origin
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
 	return timeCalls(func() error {
 		return db.Read(ctx, func(s store.Snapshot) error {
-			lanes, errLanes := s.ReadyLanes()
+			lanes, errLanes := s.ReadyLanes(origin)
 			_, errTimes := s.Timetable()
 			for _, lane := range lanes {
 				for _, err := range s.Ready(lane) {

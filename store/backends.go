@@ -1,6 +1,8 @@
 package store
 
 import (
+	"time"
+
 	"github.com/outbox/outbox/internal/config"
 	"github.com/outbox/outbox/internal/queue"
 )
@@ -49,18 +51,32 @@ func (s Snapshot) Backend(origin queue.Origin) (queue.Backend, error) {
 
 // Intake is the little that queueing must know of a backend.
 type Intake struct {
-	Accepted  int64
-	KeyHeader string
-	Upload    queue.Protocol
-	Out       bool // one of its routes is
+	Accepted   int64
+	KeyHeader  string
+	Upload     queue.Protocol
+	CheckAt    time.Time // the latest next check of its routes that are out; zero if none is
+	FailedPuts bool      // some PUT has failed, at any backend
 }
 
 // Intake is on the path of every request, for which [Snapshot.Backend] reads too much.
 func (s Snapshot) Intake(origin queue.Origin) (in Intake, err error) {
 	err = s.scan(`SELECT coalesce(accepted, 0), coalesce(key_header, ''), coalesce(upload, ''),
-		EXISTS (SELECT 1 FROM outages WHERE origin = ?1)
+		(SELECT max(check_at) FROM outages WHERE origin = ?1),
+		EXISTS (SELECT 1 FROM items INDEXED BY items_failed_put WHERE state = 'failed' AND method = 'PUT' AND resource > '')
 		FROM (SELECT 1) LEFT JOIN backends ON origin = ?1`, args{string(origin)}, &in.Accepted, &in.KeyHeader,
-		(*string)(&in.Upload), &in.Out)
+		(*string)(&in.Upload), (*millis)(&in.CheckAt), &in.FailedPuts)
+	return in, err
+}
+
+// Intake is [Snapshot.Intake], read once for as long as nothing but deferred rows is written.
+func (tx *Tx) Intake(origin queue.Origin) (in Intake, err error) {
+	in, known := tx.intakes[origin]
+	if known {
+		return in, nil
+	}
+	if in, err = tx.Snapshot.Intake(origin); err == nil {
+		tx.intakes[origin] = in
+	}
 	return in, err
 }
 
@@ -76,6 +92,7 @@ func (s Snapshot) RelayPorts() ([]queue.Backend, error) {
 
 // PutBackend saves a backend.
 func (tx *Tx) PutBackend(b queue.Backend) error {
+	tx.touch(b.Origin)
 	return tx.exec(putBackend, backendFields(&b)...)
 }
 

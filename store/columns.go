@@ -33,6 +33,9 @@ func (m *millis) Scan(value any) error {
 	return nil
 }
 
+// inList tests for the members of an [idList].
+const inList = "IN (SELECT value FROM json_each(?))"
+
 // idList is a parameter for json_each. One statement for many rows costs far less than one for each.
 type idList []queue.ID
 

@@ -54,7 +54,7 @@ func (db *DB) pruneEvents(ctx context.Context, finishedBy time.Time) error {
 			THEN coalesce((SELECT max(cursor) FROM events WHERE finished_at <= ?1), 0) ELSE 0 END`,
 			args{millis(finishedBy)}, &last)
 	})
-	for more := last > 0; more && err == nil; {
+	for more := last > 0; more && err == nil; db.GiveWay(ctx) {
 		err = db.Write(ctx, func(tx *Tx) (err error) {
 			more, err = tx.deleteSome("events", "cursor", "WHERE cursor <= ? ORDER BY cursor LIMIT 5000", last)
 			return err

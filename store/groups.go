@@ -17,30 +17,56 @@ const (
 		EXISTS (SELECT 1 FROM items ` + inGroup + `it.grp AND id < it.id) OR
 		EXISTS (SELECT 1 FROM items ` + inResource + `it.resource AND id < it.id) OR
 		EXISTS (SELECT 1 FROM parents WHERE child = it.id AND NOT met)
-		WHERE id = ?`
+		WHERE id `
 )
 
 func grouped(it queue.Item) bool { return it.Group != "" || it.Resource != "" }
 
-// join puts a new item in line behind the others of its groups.
-func (tx *Tx) join(it queue.Item) error {
-	if !grouped(it) {
+// join puts new items in line behind the others of their groups.
+func (t *transaction) join(items []queue.Item) error {
+	var ids idList
+	for _, it := range items {
+		if grouped(it) {
+			ids = append(ids, it.ID)
+		}
+	}
+	if len(ids) == 0 {
 		return nil
 	}
-	return tx.exec(markBehind, it.ID)
+	return t.plain.exec(markBehind+inList, ids)
+}
+
+// leave lets the next in line go, in the groups of those of the items that have finished.
+func (t *transaction) leave(items []queue.Item) error {
+	var last queue.Item
+	for _, it := range items {
+		if !it.State.Finished() || it.Group == last.Group && it.Resource == last.Resource {
+			continue
+		}
+		last = it
+		if err := t.reorder(it); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // reorder mends the groups that an item has left or entered. Only the first two
 // of each can be wrong: the new head, and the one that it may have displaced.
-func (tx *Tx) reorder(it queue.Item) error {
+func (t *transaction) reorder(it queue.Item) error {
 	if !grouped(it) {
 		return nil
 	}
-	heads, err := collect(rows(tx.session, column[queue.ID], `
-		SELECT id FROM (SELECT id FROM items `+inGroup+`? ORDER BY id LIMIT 2) UNION ALL
-		SELECT id FROM (SELECT id FROM items `+inResource+`? ORDER BY id LIMIT 2)`, it.Group, it.Resource), 0)
-	for _, id := range heads {
-		if err := tx.exec(markBehind, id); err != nil {
+	type head struct {
+		id     queue.ID
+		origin queue.Origin
+	}
+	heads, err := collect(rows(t.plain, func(h *head) args { return args{&h.id, &h.origin} }, `
+		SELECT * FROM (SELECT id, origin FROM items `+inGroup+`? ORDER BY id LIMIT 2) UNION ALL
+		SELECT * FROM (SELECT id, origin FROM items `+inResource+`? ORDER BY id LIMIT 2)`, it.Group, it.Resource), 0)
+	for _, h := range heads {
+		t.touch(h.origin)
+		if err := t.plain.exec(markBehind+"= ?", h.id); err != nil {
 			return err
 		}
 	}

@@ -12,18 +12,30 @@ const keptAttempts = 100
 
 const isFinished = "INDEXED BY items_finished WHERE finished_at IS NOT NULL"
 
+type attemptRow struct {
+	item      queue.ID
+	claim     int
+	startedAt time.Time
+	took      time.Duration
+	failure   string
+	queue.Answer
+}
+
+const attemptColumns = "item, claim, started_at, duration_ms, status, error, truncated, output, header, secrets"
+
+var insertAttempts = multiRow{head: "INSERT INTO attempts (" + attemptColumns + ") VALUES ", row: placeholders(attemptColumns)}
+
+func attemptValues(a *attemptRow) args {
+	output := a.Body[:min(len(a.Body), queue.MaxOutput)]
+	return args{
+		int64(a.item), int64(a.claim), millis(a.startedAt), a.took.Milliseconds(), int64(a.Status), a.failure,
+		a.Truncated || len(output) < len(a.Body), output, headerBlob(a.Header), secretList(a.Secrets),
+	}
+}
+
 // Record adds the try of an item's current claim to its history. failure is empty for a success.
 func (tx *Tx) Record(it queue.Item, took time.Duration, failure string, a queue.Answer) error {
-	output := a.Body[:min(len(a.Body), queue.MaxOutput)]
-	truncated := a.Truncated || len(output) < len(a.Body)
-	err := tx.exec(`INSERT INTO attempts
-		(item, claim, started_at, duration_ms, status, error, truncated, output, header, secrets)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		it.ID, it.Claim, millis(it.TriedAt), took.Milliseconds(), a.Status, failure, truncated, output,
-		headerBlob(a.Header), secretList(a.Secrets))
-	if err != nil {
-		return err
-	}
+	tx.own.attempts = append(tx.own.attempts, attemptRow{it.ID, it.Claim, it.TriedAt, took, failure, a})
 	if it.Claim > keptAttempts {
 		const older = "DELETE FROM attempts WHERE item = ? AND claim <= ? AND header IS NULL"
 		if err := tx.exec(older, it.ID, it.Claim-keptAttempts); err != nil {
@@ -51,21 +63,30 @@ func (s Snapshot) CancelledSince(upTo queue.ID, since time.Time) (found bool, er
 	return found, err
 }
 
+const freeToVacuum = "SELECT iif(auto_vacuum, freelist_count, 0) FROM pragma_freelist_count, pragma_auto_vacuum"
+
 // Prune deletes the items that finished by a time, and gives their space back.
 // It works in small transactions, so that nothing else waits long.
 func (db *DB) Prune(ctx context.Context, finishedBy time.Time) error {
 	if err := db.pruneEvents(ctx, finishedBy); err != nil {
 		return err
 	}
-	for more := true; more; {
-		err := db.Write(ctx, func(tx *Tx) (err error) {
-			more, err = tx.deleteSome("items", "id", isFinished+" AND finished_at <= ? LIMIT 500", millis(finishedBy))
+	for more := true; more; db.GiveWay(ctx) {
+		err := db.Write(ctx, func(tx *Tx) error {
+			deleted, err := tx.deleteSome("items", "id", isFinished+" AND finished_at <= ? LIMIT 500", millis(finishedBy))
 			if err != nil {
 				return err
 			}
+			if err := tx.script("PRAGMA incremental_vacuum(1000)"); err != nil {
+				return err
+			}
+			var freePages int
+			err = tx.scan(freeToVacuum, nil, &freePages)
+			if more = deleted || freePages > 0; more || err != nil {
+				return err
+			}
 			return tx.script(`DELETE FROM counts WHERE n = 0;
-				DELETE FROM backends WHERE NOT (` + isConfigured + `) AND origin NOT IN (SELECT origin FROM counts);
-				PRAGMA incremental_vacuum`)
+				DELETE FROM backends WHERE NOT (` + isConfigured + `) AND origin NOT IN (SELECT origin FROM counts)`)
 		})
 		if err != nil {
 			return err

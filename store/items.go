@@ -14,22 +14,28 @@ import (
 
 // An item's columns come in two sets: what it is, which only an edit changes, and how it stands.
 const (
-	identityColumns = "kind, origin, tls, conditions, own_auth, job, label, method, url, subject, grp, resource, key, " +
-		"at_most_once, created_at, owner"
-	recordColumns = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
+	ownColumns      = "label, url, grp, resource, key"
+	sharedColumns   = "kind, origin, tls, conditions, own_auth, job, method, subject, at_most_once, created_at, owner"
+	identityColumns = ownColumns + ", " + sharedColumns
+	recordColumns   = "state, reason, detail, attempts, claim, tried_at, next_at, expires_at, finished_at, " +
 		"asleep, urged, may_have_arrived, offline, portal, accepted_seen, replaced_by, stays_paused, cause, failure"
 
 	selectItems  = "SELECT id, behind, " + identityColumns + ", " + recordColumns + " FROM items "
 	selectRecord = "SELECT " + recordColumns + " FROM items WHERE id = ?"
 )
 
-func identityFields(it *queue.Item) args {
+func ownFields(it *queue.Item) args {
+	return args{&it.Label, &it.URL, &it.Group, &it.Resource, &it.Key}
+}
+
+func sharedFields(it *queue.Item) args {
 	return args{
 		(*string)(&it.Kind), (*string)(&it.Origin), &it.TLS, (*uint8)(&it.Conditions), &it.OwnAuth,
-		&it.Job, &it.Label, &it.Method, &it.URL, &it.Subject,
-		&it.Group, &it.Resource, &it.Key, &it.AtMostOnce, (*millis)(&it.CreatedAt), (*string)(&it.Owner),
+		&it.Job, &it.Method, &it.Subject, &it.AtMostOnce, (*millis)(&it.CreatedAt), (*string)(&it.Owner),
 	}
 }
+
+func identityFields(it *queue.Item) args { return append(ownFields(it), sharedFields(it)...) }
 
 func recordFields(it *queue.Item) args {
 	return args{
@@ -48,13 +54,6 @@ func itemFields(it *queue.Item) args {
 func placeholders(columns string) string {
 	return "(?" + strings.Repeat(", ?", strings.Count(columns, ",")) + ")"
 }
-
-var (
-	insertItem = "INSERT INTO items (" + identityColumns + ", " + recordColumns + ") VALUES " +
-		placeholders(identityColumns+","+recordColumns)
-	updateRecord   = "UPDATE items SET (" + recordColumns + ") = " + placeholders(recordColumns) + " WHERE id = ?"
-	updateIdentity = "UPDATE items SET (" + identityColumns + ") = " + placeholders(identityColumns) + " WHERE id = ?"
-)
 
 // Item reads one item as it is stored. The error for an unknown id is [queue.ErrNoItem].
 func (s Snapshot) Item(id queue.ID) (queue.Item, error) {
@@ -140,61 +139,7 @@ func (s Snapshot) LatestRun(job string) (id queue.ID, err error) {
 	return id, err
 }
 
-// Insert adds an item, and sets its ID.
-func (tx *Tx) Insert(it *queue.Item, payload queue.Payload) error {
-	result, err := tx.result(insertItem, append(identityFields(it), recordFields(it)...)...)
-	if err != nil {
-		return err
-	}
-	id, err := result.LastInsertId()
-	if err != nil {
-		return err
-	}
-	it.ID = queue.ID(id)
-	if id > queue.MaxUnfinished { // there cannot be more items than ids
-		if counts, err := tx.Counts(); err != nil {
-			return err
-		} else if counts.Unfinished() > queue.MaxUnfinished {
-			return queue.Invalidf("the outbox is at its limit of 5,000,000 unfinished items")
-		}
-	}
-	if err := tx.putPayload(it.ID, payload); err != nil {
-		return err
-	}
-	return tx.join(*it)
-}
-
-// Update saves how an item stands. Finishing it frees its body file and lets the next of its group go.
-func (tx *Tx) Update(it queue.Item) error {
-	if err := tx.exec(updateRecord, append(recordFields(&it), it.ID)...); err != nil {
-		return err
-	}
-	if !it.State.Finished() {
-		return nil
-	}
-	tx.finished = append(tx.finished, it.ID)
-	if it.State == queue.Cancelled {
-		tx.cancelled = append(tx.cancelled, it.ID)
-	}
-	return tx.reorder(it)
-}
-
-// Rewrite saves an edit of an item, which may move it to other groups.
-func (tx *Tx) Rewrite(old, edited queue.Item, payload queue.Payload) error {
-	if err := tx.exec(updateIdentity, append(identityFields(&edited), edited.ID)...); err != nil {
-		return err
-	}
-	if err := tx.replacePayload(edited.ID, payload); err != nil {
-		return err
-	}
-	if err := tx.Update(edited); err != nil {
-		return err
-	}
-	if err := tx.exec(markBehind, edited.ID); err != nil {
-		return err
-	}
-	if err := tx.reorder(old); err != nil {
-		return err
-	}
-	return tx.reorder(edited)
+// ItemsByID reads those of the items that exist, in the order of their ids.
+func (s Snapshot) ItemsByID(ids []queue.ID) ([]queue.Item, error) {
+	return collect(rows(s.session, itemFields, selectItems+"WHERE id "+inList+" ORDER BY id", idList(ids)), 0)
 }

@@ -16,6 +16,8 @@ const (
 		"last_success, last_run, last_state, last_result, overdue_at, overdue, after_job, ping, seen, source"
 	selectJobs = "SELECT " + jobColumns + " FROM jobs "
 	isRunOf    = "job = ? AND job <> '' AND kind <> 'request'"
+	jobTime    = "min(next_slot, coalesce(overdue_at, next_slot))" // when a job next needs the engine
+	isTimed    = "INDEXED BY jobs_timed WHERE next_slot IS NOT NULL"
 )
 
 var putJob = "REPLACE INTO jobs (" + jobColumns + ") VALUES " + placeholders(jobColumns)
@@ -53,13 +55,13 @@ func (s Snapshot) Jobs() ([]task.Job, error) {
 
 // DueJobs lists the jobs whose slot has come, or whose time to succeed has run out.
 func (s Snapshot) DueJobs(now time.Time) ([]task.Job, error) {
-	const query = selectJobs + "WHERE next_slot <= ?1 OR overdue_at <= ?1"
+	const query = selectJobs + isTimed + " AND " + jobTime + " <= ?"
 	return collect(rows(s.session, jobFields, query, millis(now)), 0)
 }
 
 // JobsAfter lists the jobs that a success of the named one starts.
 func (s Snapshot) JobsAfter(name string) ([]task.Job, error) {
-	return collect(rows(s.session, jobFields, selectJobs+"WHERE after_job = ? ORDER BY name", name), 0)
+	return collect(rows(s.session, jobFields, selectJobs+"WHERE after_job = ? AND after_job <> '' ORDER BY name", name), 0)
 }
 
 // AnyDelayed reports whether some item is delayed for a reason, beyond a time.
@@ -88,6 +90,9 @@ func (s Snapshot) LatestRuns(job string, limit int) ([]queue.Item, error) {
 
 // SetConditions gives the unfinished uploads of a folder job its conditions.
 func (tx *Tx) SetConditions(job string, conditions queue.Conditions) error {
+	if err := tx.TouchAll(); err != nil {
+		return err
+	}
 	return tx.exec(`UPDATE items INDEXED BY items_state SET conditions = ?1 | (conditions & ?3)
 		WHERE state IN ('pending', 'running', 'paused', 'failed')
 		AND job = ?2 AND kind = 'request' AND conditions & ~?3 <> ?1`, conditions, job, queue.LargeSlot)

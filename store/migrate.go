@@ -90,7 +90,7 @@ func upgrade(s *session, files fs.FS) error {
 	if version == len(names) {
 		return nil
 	}
-	return s.transact("BEGIN IMMEDIATE", func() error {
+	return s.transact(beginWith("BEGIN IMMEDIATE"), func() error {
 		// Another process may have got here first.
 		if version, err = formatVersion(s, len(names)); err != nil {
 			return err

@@ -11,7 +11,7 @@ func (tx *Tx) AddParent(child, parent queue.ID) error {
 	if err := tx.exec("INSERT OR IGNORE INTO parents VALUES (?, ?, 0)", child, parent); err != nil {
 		return err
 	}
-	return tx.exec(markBehind, child)
+	return tx.exec(markBehind+"= ?", child)
 }
 
 // EndWaitFor lets a child go on without waiting any longer for one of its parents.
@@ -19,7 +19,10 @@ func (tx *Tx) EndWaitFor(child, parent queue.ID) error {
 	if err := tx.exec("UPDATE parents SET met = 1 WHERE child = ? AND parent = ?", child, parent); err != nil {
 		return err
 	}
-	return tx.exec(markBehind, child)
+	if err := tx.touchEach("SELECT origin FROM items WHERE id = ?", child); err != nil {
+		return err
+	}
+	return tx.exec(markBehind+"= ?", child)
 }
 
 // AwaitedParents lists the parents that an item still waits for. Some may be finished, or gone.

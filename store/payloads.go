@@ -32,21 +32,27 @@ func (s Snapshot) Payloads(ids ...queue.ID) ([]queue.Payload, error) {
 	return payloads, err
 }
 
-func (tx *Tx) putPayload(id queue.ID, p queue.Payload) error {
-	_, file := filepath.Split(p.Body.File) // the name alone, so that the folder can be moved
-	return tx.exec("REPLACE INTO payloads (item, spec, body_file, body_size, body_sum, body) VALUES (?, ?, ?, ?, ?, ?)",
-		id, p.Spec, file, p.Body.Size, p.Body.Sum, p.Body.Inline)
+type payloadRow struct {
+	item queue.ID
+	queue.Payload
 }
 
-func (tx *Tx) replacePayload(id queue.ID, p queue.Payload) error {
-	old, err := tx.bodyFile(id)
-	if err != nil {
-		return err
-	}
-	if err := tx.putPayload(id, p); err != nil {
-		return err
-	}
-	return tx.freeIfUnused(old)
+var replacePayloads = multiRow{
+	head: "REPLACE INTO payloads (item, spec, body_file, body_size, body_sum, body) VALUES ", row: "(?, ?, ?, ?, ?, ?)",
+}
+
+func payloadValues(p *payloadRow) args {
+	return args{int64(p.item), p.Spec, fileName(p.Body), p.Body.Size, p.Body.Sum, p.Body.Inline}
+}
+
+// fileName is how a body's file is stored: by its name alone, so that the folder can be moved.
+func fileName(body queue.Body) string {
+	_, name := filepath.Split(body.File)
+	return name
+}
+
+func (tx *Tx) putPayload(id queue.ID, p queue.Payload) {
+	tx.own.payloads = append(tx.own.payloads, payloadRow{id, p})
 }
 
 // freeBodies lets go of the files of the items that have finished. Few have any.
@@ -81,11 +87,6 @@ func (tx *Tx) freeIfUnused(file string) error {
 		tx.freed = append(tx.freed, filepath.Join(tx.dir.Bodies(), file))
 	}
 	return err
-}
-
-func (s Snapshot) bodyFile(id queue.ID) (file string, err error) {
-	err = s.scan("SELECT coalesce((SELECT body_file FROM payloads WHERE item = ?), '')", args{id}, &file)
-	return file, err
 }
 
 func (s Snapshot) usesFile(file string) (used bool, err error) {

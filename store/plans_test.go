@@ -13,6 +13,7 @@ import (
 
 // slow matches the steps of a query plan whose cost grows with the queue.
 var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts|parents|files|e)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)`)
+var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts|parents|e|outages|backends|o|c)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)|^SCAN jobs$`)
 
 func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 	check(open(t, newDir(t)).Write(t.Context(), func(tx *Tx) error {
@@ -24,12 +25,17 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 		check(tx.CancelCorrected(it.Resource, now))
 		check(tx.EndDueDelays(now))
 		must(tx.Expired(now, 1))
-		must(tx.ReadyLanes())
+		must(tx.ReadyLanes(it.Origin))
 		must(collect(tx.Ready(it.Lane), 1))
 		check(tx.ClearUrgent(it.Lane))
 		check(tx.Claim(now, it))
 		must(tx.Payload(it.ID))
-		must(tx.RunningIDs())
+		must(tx.Claims([]queue.ID{it.ID}))
+		must(tx.ItemsByID([]queue.ID{it.ID}))
+		must(tx.OutagesAt(it.Origin))
+		check(tx.EndIdleOutages(it.Origin))
+		must(tx.DueJobs(now))
+		must(tx.JobsAfter("j"))
 		must(collect(tx.MovingLanes(it.ID), 1))
 		must(tx.Item(it.ID))
 		must(tx.Refresh(it))

@@ -27,10 +27,11 @@ func laneFields(l *queue.Lane) args {
 	return args{&l.Origin, &l.TLS, &l.Kind, &l.Conditions, &l.OwnAuth}
 }
 
-// ReadyLanes lists the lanes that have a ready item, each backend's together.
-func (s Snapshot) ReadyLanes() ([]queue.Lane, error) {
-	return collect(rows(s.session, laneFields, `SELECT `+laneColumns+` FROM counts AS c WHERE state = 'pending' AND n > 0
-		AND EXISTS (SELECT 1 FROM items `+isReady+inLaneC+`) ORDER BY origin`), 0)
+// ReadyLanes lists those of a backend's lanes that have a ready item.
+func (s Snapshot) ReadyLanes(origin queue.Origin) ([]queue.Lane, error) {
+	return collect(rows(s.session, laneFields, `SELECT `+laneColumns+` FROM counts AS c
+		WHERE state = 'pending' AND origin = ? AND n > 0 AND EXISTS (SELECT 1 FROM items `+isReady+inLaneC+`)`,
+		string(origin)), 0)
 }
 
 // Ready yields a lane's ready items in turn: those that the user asked for, then the oldest.
@@ -51,10 +52,27 @@ func (tx *Tx) Claim(now time.Time, items ...*queue.Item) error {
 		WHERE id IN (SELECT value FROM json_each(?))`, millis(now), ids)
 }
 
-// RunningIDs lists the items whose claims still stand, in order.
-func (s Snapshot) RunningIDs() ([]queue.ID, error) {
-	return collect(rows(s.session, column[queue.ID],
-		"SELECT id FROM items INDEXED BY items_state WHERE state = 'running' ORDER BY id"), 0)
+// Claim is what can change in a running item's record without ending its attempt.
+type Claim struct {
+	Number     int
+	ReplacedBy queue.ID
+}
+
+// Claims reads the claims of those of the items that are running.
+func (s Snapshot) Claims(ids []queue.ID) (map[queue.ID]Claim, error) {
+	type row struct {
+		id queue.ID
+		Claim
+	}
+	claims := make(map[queue.ID]Claim, len(ids))
+	for r, err := range rows(s.session, func(r *row) args { return args{(*int64)(&r.id), &r.Number, (*int64)(&r.ReplacedBy)} },
+		"SELECT id, claim, replaced_by FROM items NOT INDEXED WHERE state = 'running' AND id "+inList, idList(ids)) {
+		if err != nil {
+			return nil, err
+		}
+		claims[r.id] = r.Claim
+	}
+	return claims, nil
 }
 
 // MovingLanes yields the lanes with a waiting item, up to an id, that is behind no other.
@@ -69,6 +87,9 @@ func (s Snapshot) MovingLanes(upTo queue.ID) iter.Seq2[queue.Lane, error] {
 
 // EndDueDelays makes ready the delayed items whose time has come.
 func (tx *Tx) EndDueDelays(now time.Time) error {
+	if err := tx.touchEach("SELECT DISTINCT origin FROM items "+isDelayed+" AND next_at <= ?", millis(now)); err != nil {
+		return err
+	}
 	return tx.exec("UPDATE items "+setDelayed("asleep = 0")+" AND next_at <= ?", millis(now))
 }
 
@@ -79,6 +100,9 @@ func setDelayed(assignments string) string {
 
 // EndWaits makes ready every item that is delayed for a reason.
 func (tx *Tx) EndWaits(why queue.Reason, now time.Time) error {
+	if err := tx.touchEach("SELECT DISTINCT origin FROM items "+isDelayed+" AND reason = ?", why); err != nil {
+		return err
+	}
 	return tx.exec("UPDATE items "+setDelayed("asleep = 0, next_at = ?")+" AND reason = ?", millis(now), why)
 }
 
@@ -100,6 +124,9 @@ func (tx *Tx) CapWaits(settings config.Settings, kinds queue.Kinds, now time.Tim
 	const latest = "min(coalesce(tried_at, ?1), ?1) + iif(kind IN (SELECT value FROM json_each(CAST(?4 AS TEXT))), ?2, ?3)"
 	if err := tx.exec("UPDATE items "+setDelayed("next_at = "+latest)+" AND reason = 'backoff' AND next_at > "+latest,
 		millis(now), requests, jobs, asJSON(&likeRequests)); err != nil {
+		return err
+	}
+	if err := tx.TouchAll(); err != nil {
 		return err
 	}
 	const capTrials = "UPDATE backends SET trial_at = ?1 + ?2 WHERE trial_at > ?1 + ?2"
@@ -148,7 +175,7 @@ func (s Snapshot) Timetable() (t Timetable, err error) {
 	err = s.scan(`SELECT (SELECT min(next_at) FROM items `+isDelayed+`),
 		(SELECT min(expires_at) FROM items `+isExpiring+`),
 		(SELECT min(finished_at) FROM items `+isFinished+`),
-		(SELECT min(min(next_slot, coalesce(overdue_at, next_slot))) FROM jobs),
+		(SELECT `+jobTime+` FROM jobs `+isTimed+` ORDER BY 1 LIMIT 1),
 		(SELECT min(origin) FROM items `+isRevivable+`) IS NOT NULL`,
 		nil, (*millis)(&t.Delay), (*millis)(&t.Expiry), (*millis)(&t.Finish), (*millis)(&t.Job), &t.Revivable)
 	return t, err

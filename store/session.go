@@ -11,6 +11,7 @@ import (
 type session struct {
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	before   func(writes bool) error // called before each statement; may be nil
 }
 
 // args are a statement's parameters.
@@ -21,7 +22,7 @@ func newSession(pool *sql.DB) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &session{conn, map[string]*sql.Stmt{}}, nil
+	return &session{conn: conn, prepared: map[string]*sql.Stmt{}}, nil
 }
 
 func (s *session) close() {
@@ -31,7 +32,10 @@ func (s *session) close() {
 	_ = s.conn.Close()
 }
 
-func (s *session) prepare(query string) (*sql.Stmt, error) {
+func (s *session) prepare(query string, writes bool) (*sql.Stmt, error) {
+	if err := s.beforeStatement(writes); err != nil {
+		return nil, err
+	}
 	if statement, ok := s.prepared[query]; ok {
 		return statement, nil
 	}
@@ -42,9 +46,20 @@ func (s *session) prepare(query string) (*sql.Stmt, error) {
 	return statement, err
 }
 
+func (s *session) beforeStatement(writes bool) error {
+	if s.before == nil {
+		return nil
+	}
+	return s.before(writes)
+}
+
+func beginWith(statement string) func(*session) error {
+	return func(s *session) error { return s.exec(statement) }
+}
+
 // transact commits what fn does, or rolls it back if fn or the commit fails.
-func (s *session) transact(begin string, fn func() error) error {
-	if err := s.exec(begin); err != nil {
+func (s *session) transact(begin func(*session) error, fn func() error) error {
+	if err := begin(s); err != nil {
 		return err
 	}
 	err := fn()
@@ -59,6 +74,9 @@ func (s *session) transact(begin string, fn func() error) error {
 
 // script runs statements that are not worth keeping prepared.
 func (s *session) script(statements string) error {
+	if err := s.beforeStatement(true); err != nil {
+		return err
+	}
 	_, err := s.conn.ExecContext(context.Background(), statements)
 	return err
 }
@@ -69,7 +87,7 @@ func (s *session) exec(query string, values ...any) error {
 }
 
 func (s *session) result(query string, values ...any) (sql.Result, error) {
-	statement, err := s.prepare(query)
+	statement, err := s.prepare(query, true)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +113,7 @@ func plain(values args) args {
 
 // scan reads one row into fields, or returns [sql.ErrNoRows].
 func (s *session) scan(query string, values args, fields ...any) error {
-	statement, err := s.prepare(query)
+	statement, err := s.prepare(query, false)
 	if err != nil {
 		return err
 	}
@@ -103,11 +121,11 @@ func (s *session) scan(query string, values args, fields ...any) error {
 }
 
 // rows yields a query's rows as they are asked for. fields lists where in a T each column goes.
-// The loop's body must not write to what is being read.
+// The query must not write, nor the loop's body write to what is being read.
 func rows[T any](s *session, fields func(*T) args, query string, values ...any) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var row, none T
-		statement, err := s.prepare(query)
+		statement, err := s.prepare(query, false)
 		if err != nil {
 			yield(none, err)
 			return

@@ -32,12 +32,12 @@ func (s Snapshot) Settings() (config.Settings, error) {
 
 // PutSetting saves a setting's value.
 func (tx *Tx) PutSetting(setting config.Setting) error {
-	return tx.exec("REPLACE INTO settings (key, value) VALUES (?, ?)", setting.Key, setting.String())
+	return tx.changeSettings(putSetting, setting.Key, setting.String())
 }
 
 // ResetSetting puts a setting back to its default.
 func (tx *Tx) ResetSetting(key string) error {
-	return tx.exec("DELETE FROM settings WHERE key = ?", key)
+	return tx.changeSettings("DELETE FROM settings WHERE key = ?", key)
 }
 
 // SetHeld stops or restarts all sending.
@@ -45,7 +45,7 @@ func (tx *Tx) SetHeld(held bool) error {
 	if !held {
 		return tx.ResetSetting(heldKey)
 	}
-	return tx.exec("REPLACE INTO settings (key, value) VALUES (?, 'on')", heldKey)
+	return tx.changeSettings(putSetting, heldKey, "on")
 }
 
 // Unmet reads the conditions that did not hold when the sender last looked.
@@ -56,5 +56,14 @@ func (s Snapshot) Unmet() (unmet queue.Conditions, err error) {
 
 // SetUnmet records which conditions do not hold, for every process to explain waits by.
 func (tx *Tx) SetUnmet(unmet queue.Conditions) error {
-	return tx.exec("REPLACE INTO settings (key, value) VALUES ('unmet', ?)", unmet)
+	return tx.changeSettings(putSetting, "unmet", unmet)
+}
+
+const putSetting = "REPLACE INTO settings (key, value) VALUES (?, ?)"
+
+func (tx *Tx) changeSettings(statement string, values ...any) error {
+	if err := tx.TouchAll(); err != nil {
+		return err
+	}
+	return tx.exec(statement, values...)
 }

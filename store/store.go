@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -52,7 +54,7 @@ func Open(dir home.Dir) (*DB, error) {
 	if err == nil {
 		db.guard.path = dir.Database()
 		if err = upgrade(writer, migrations); err == nil {
-			err = db.guard.check()
+			err = cmp.Or(db.guard.check(), writer.script("PRAGMA "+busyTimeout(lockPoll)))
 		}
 		if err == nil {
 			go db.commitWrites(writer)
@@ -64,8 +66,9 @@ func Open(dir home.Dir) (*DB, error) {
 	return nil, db.explain(err)
 }
 
-// waitForLocks is how long every connection to an outbox waits for another process.
-const waitForLocks = "busy_timeout(15000)"
+var waitForLocks = busyTimeout(lockPatience)
+
+func busyTimeout(d time.Duration) string { return fmt.Sprintf("busy_timeout(%d)", d.Milliseconds()) }
 
 func openPool(path string) (*sql.DB, error) {
 	// As durable as fsync, without waiting for the file's timestamps. Where the system has no such call, nothing changes.
@@ -107,7 +110,7 @@ func (db *DB) Read(ctx context.Context, fn func(Snapshot) error) error {
 			return db.explain(err)
 		}
 	}
-	return db.explain(db.reader.transact("BEGIN", func() error { return fn(Snapshot{db.reader, db.dir}) }))
+	return db.explain(db.reader.transact(beginWith("BEGIN"), func() error { return fn(Snapshot{db.reader, db.dir}) }))
 }
 
 var (

@@ -5,9 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"modernc.org/sqlite"
-
 	"github.com/outbox/outbox/internal/home"
+	"github.com/outbox/outbox/internal/queue"
 )
 
 // maxBatch bounds how many calls share a commit, and so how long the first of them waits.
@@ -24,17 +23,21 @@ type Snapshot struct {
 // Tx reads and changes the outbox. It is valid only inside the function that it was passed to.
 type Tx struct {
 	Snapshot
-	finished     idList   // items whose bodies are no longer needed
-	childrenSeen int      // of how many of those the children have been listed
-	cancelled    idList   // those of them that were cancelled, and whose uploads have not been listed
-	freed        []string // body files to delete once the commit has made them unwanted
+	*transaction
+	taken        []queue.Origin // the touched backends that it has been given
+	roomUpTo     queue.ID       // the last id that is known to be within the limit
+	finished     idList         // items whose bodies are no longer needed
+	childrenSeen int            // of how many of those the children have been listed
+	cancelled    idList         // those of them that were cancelled, and whose uploads have not been listed
+	freed        []string       // body files to delete once the commit has made them unwanted
 }
 
 type write struct {
-	fn   func(*Tx) error
-	tx   Tx
-	err  error
-	done chan struct{}
+	fn        func(*Tx) error
+	announcer Announcer // may be nil
+	tx        Tx
+	err       error
+	done      chan struct{}
 }
 
 // Write runs fn in a transaction. If it returns nil, all that fn did is on the
@@ -44,9 +47,24 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error { return db.W
 
 // WriteEach is [DB.Write] for several functions, which are sure to share a commit. Each has its own error.
 func (db *DB) WriteEach(ctx context.Context, fns ...func(*Tx) error) []error {
+	return db.write(ctx, nil, fns...)
+}
+
+// Announcer tells other processes of a commit.
+type Announcer interface {
+	// Announce is called before the commit, and its result after.
+	Announce() (done func())
+}
+
+// WriteAnnounced is [DB.Write] for a change that others must hear of. Calls that share a commit share one announcement.
+func (db *DB) WriteAnnounced(ctx context.Context, announcer Announcer, fn func(*Tx) error) error {
+	return db.write(ctx, announcer, fn)[0]
+}
+
+func (db *DB) write(ctx context.Context, announcer Announcer, fns ...func(*Tx) error) []error {
 	writes, errs := make([]*write, len(fns)), make([]error, len(fns))
 	for i, fn := range fns {
-		writes[i] = &write{fn: fn, done: make(chan struct{})}
+		writes[i] = &write{fn: fn, announcer: announcer, done: make(chan struct{})}
 	}
 	refusal := db.handOver(ctx, writes)
 	for i, w := range writes {
@@ -87,24 +105,34 @@ func (db *DB) commitWrites(s *session) {
 
 // commit runs a batch, and every write that is waiting or comes meanwhile, in one transaction.
 func (db *DB) commit(s *session, batch []*write) {
-	err := s.transact("BEGIN IMMEDIATE", func() error {
+	t := &transaction{plain: s, intakes: map[queue.Origin]Intake{}, touched: map[queue.Origin]bool{}}
+	deferring := Snapshot{&session{s.conn, s.prepared, t.beforeStatement}, db.dir}
+	var announced func()
+	announce := func(w *write) {
+		if w.announcer != nil && announced == nil {
+			announced = w.announcer.Announce()
+		}
+	}
+	announce(batch[0])
+	err := s.transact(db.beginWriting, func() error {
 		if err := db.guard.check(); err != nil {
 			return err
 		}
 		for i := 0; i < len(batch); i++ {
-			run := db.runApart
-			if len(batch) == 1 {
-				run = db.run // with nothing else to protect, it needs no savepoint
-			}
-			if err := run(s, batch[i]); err != nil {
+			announce(batch[i])
+			batch[i].tx = Tx{Snapshot: deferring, transaction: t}
+			if err := t.run(batch[i], len(batch) == 1); err != nil {
 				return err
 			}
 			if len(batch) < maxBatch {
 				batch = append(batch, db.waiting()...)
 			}
 		}
-		return nil
+		return t.finish()
 	})
+	if announced != nil {
+		announced()
+	}
 	for _, w := range batch {
 		if w.err = cmp.Or(w.err, err); w.err == nil {
 			for _, file := range w.tx.freed {
@@ -122,30 +150,4 @@ func (db *DB) waiting() []*write {
 	default:
 		return nil
 	}
-}
-
-func (db *DB) run(s *session, w *write) error {
-	w.tx.Snapshot = Snapshot{s, db.dir}
-	if w.err = w.fn(&w.tx); w.err == nil {
-		w.err = w.tx.freeBodies()
-	}
-	return w.err
-}
-
-// runApart runs w so that its refusal undoes its own work alone. An error from
-// SQLite ends the whole batch: it may have rolled the transaction back, and the
-// next statement would then commit by itself.
-func (db *DB) runApart(s *session, w *write) error {
-	if err := s.exec("SAVEPOINT one"); err != nil {
-		return err
-	}
-	if err := db.run(s, w); err != nil {
-		if _, fatal := errors.AsType[*sqlite.Error](err); fatal {
-			return err
-		}
-		if err := s.exec("ROLLBACK TO one"); err != nil {
-			return err
-		}
-	}
-	return s.exec("RELEASE one")
 }

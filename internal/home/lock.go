@@ -21,6 +21,7 @@ const (
 	SchemaLock   Lock = "schema"   // whoever is creating the database
 	BodiesLock   Lock = "bodies"   // shared by all who have written a body and not yet queued it
 	BackupLock   Lock = "backup"   // whoever is writing a backup. Meanwhile no body's file is deleted
+	WaitingLock  Lock = "waiting"  // shared by all who are waiting to write to the database
 	LogLock      Lock = "log"      // whoever is rotating the log
 )
 

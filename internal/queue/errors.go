@@ -36,5 +36,8 @@ var ErrNoJob = errors.New("there is no job")
 // ErrRunning means that another process already has the role that this one asked for.
 var ErrRunning = errors.New("Outbox is already running") //nolint:staticcheck // a name
 
+// ErrFull refuses items past [MaxUnfinished].
+var ErrFull = Invalidf("the outbox is at its limit of 5,000,000 unfinished items")
+
 // ErrBodyTooLarge refuses a body of more than [MaxBody] bytes.
 var ErrBodyTooLarge = Invalidf("the body is larger than the limit of 16 GiB")

@@ -109,7 +109,7 @@ func (it *Item) Stop(state State, why Reason, detail string) {
 // Finish ends the item as done or cancelled.
 func (it *Item) Finish(state State, detail string, now time.Time) {
 	it.Stop(state, "", detail)
-	it.FinishedAt, it.Failure = now, Failure{}
+	it.FinishedAt, it.Failure, it.AcceptedSeen = now, Failure{}, 0
 }
 
 // Retry resets the item's count of failures, and has it start before the others of its backend.

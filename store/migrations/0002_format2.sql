@@ -151,3 +151,8 @@ ALTER TABLE items ADD COLUMN owner TEXT NOT NULL DEFAULT ''; -- the id of the ex
 CREATE INDEX items_owner ON items (owner, state) WHERE owner <> '';
 
 CREATE INDEX items_uploads ON items (job) WHERE job <> '' AND kind = 'request' AND finished_at IS NULL;
+-- The backends that have changed since the engine last looked.
+CREATE TABLE touched (origin TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+CREATE INDEX jobs_timed ON jobs (min(next_slot, coalesce(overdue_at, next_slot))) WHERE next_slot IS NOT NULL;
+CREATE INDEX jobs_after ON jobs (after_job, name) WHERE after_job <> '';

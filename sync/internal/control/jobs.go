@@ -152,7 +152,7 @@ func reassignRun(tx *store.Tx, job task.Job, restart bool, now time.Time) error 
 	if run.State != queue.Running || restart {
 		run.Retry(now)
 	}
-	if err := tx.Rewrite(*old, run, payload); err != nil {
+	if err := tx.Rewrite(*old, run, queue.Body{}, payload); err != nil {
 		return err
 	}
 	return tx.CheckOutage(run.Origin, now, false)

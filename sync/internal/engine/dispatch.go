@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,28 +12,31 @@ import (
 // maxPerKind is how many items of one kind run at once in the [queue.KindPool].
 const maxPerKind = 4
 
-// candidates is what one backend could start now, best first.
-type candidates struct {
+// look is a pass's look at one backend.
+type look struct {
+	*pass
 	backend *trackedBackend
-	items   []queue.Item
+	running []*attempt // at any backend
+
+	items   []queue.Item // what could start now, best first
 	trial   bool
+	revisit revisit
+	again   bool // something that no record tells of keeps an item back, so the next pass looks too
 }
+
+func (l *look) revisitAt(t time.Time) { l.revisit.at = earliest(l.revisit.at, t) }
 
 // dispatch claims the items that may start now.
 func (p *pass) dispatch() error {
-	if p.stopping || p.isPausedForShortage() {
+	if p.stopping {
 		return nil
 	}
-	lanes, err := p.tx.ReadyLanes()
-	if err != nil {
+	if err := p.fillAgenda(); err != nil {
 		return err
 	}
-	lanes = slices.DeleteFunc(lanes, func(l queue.Lane) bool {
-		if p.draining.Load() && l.Kind != queue.KindPing { // a job's last ping would else wait for the next sender
-			return true
-		}
-		return p.Handlers[l.Kind] == nil || p.settings.Held && !p.kinds[l.Kind].Local || !p.met(l.Conditions)
-	})
+	if p.isPausedForShortage() {
+		return nil
+	}
 	running := p.running()
 	p.perKind = map[queue.Kind]int{}
 	for _, a := range running {
@@ -40,43 +44,110 @@ func (p *pass) dispatch() error {
 			p.perKind[a.work.Item.Kind]++
 		}
 	}
-	var all []candidates
-	for len(lanes) > 0 {
-		n := 1
-		for n < len(lanes) && lanes[n].Origin == lanes[0].Origin {
-			n++
-		}
-		found, err := p.findCandidates(lanes[:n], running)
+	room := work.MaxAttempts() - len(running)
+	var looks []*look
+	for sure := 0; sure < room && len(p.agenda.line) > 0; {
+		l, err := p.lookAt(p.agenda.take(), running)
 		if err != nil {
 			return err
 		}
-		all, lanes = append(all, found), lanes[n:]
+		looks = append(looks, l)
+		if len(l.items) > 0 && p.takesSlot(l.items[0].Kind) {
+			sure++
+		}
 	}
-	p.reserveInTurns(all, work.MaxAttempts()-len(running))
+	for _, l := range p.reserveInTurns(looks, room) {
+		p.agenda.add(l.backend.Origin)
+	}
+	for _, l := range looks {
+		if !p.agenda.inLine[l.backend.Origin] {
+			p.agenda.plan(l.revisit)
+		}
+		if l.again {
+			p.again = append(p.again, l.backend.Origin)
+		}
+	}
+	p.wakeAt(p.agenda.next())
+	p.busy = p.busy || p.agenda.busy > 0
 	return p.claim(p.toStart)
 }
 
-// findCandidates gathers what may start from the lanes of one backend.
-func (p *pass) findCandidates(lanes []queue.Lane, running []*attempt) (candidates, error) {
-	backend, err := p.backend(lanes[0].Origin)
-	if err != nil {
-		return candidates{}, err
+// fillAgenda puts in line the backends where something has changed, ended or come due.
+func (p *pass) fillAgenda() error {
+	if p.triggers.started || p.faults > 0 || p.triggers.clockJump != 0 {
+		*p.agenda = *newAgenda()
+		if err := p.tx.TouchAll(); err != nil {
+			return err
+		}
 	}
-	g := p.gate(backend, running)
-	lanes = slices.DeleteFunc(slices.Clone(lanes), func(l queue.Lane) bool {
-		tokenDue := !backend.TokenFailure.RetryAt.After(p.now)
-		return p.kinds.Signs(backend.Credential, l) && (backend.SignedOut != 0 || !tokenDue)
-	})
+	touched, err := p.tx.TakeTouched()
+	for _, a := range p.attempts {
+		if a.ended {
+			touched = append(touched, a.work.Item.Origin)
+		}
+	}
+	for route, probe := range p.probes {
+		if probe.ended {
+			touched = append(touched, route.Origin)
+		}
+	}
+	slices.Sort(touched)
+	p.agenda.add(p.lookAgain...)
+	p.agenda.addDue(p.now)
+	p.agenda.add(touched...)
+	return err
+}
+
+// lookAt gathers what may start at one backend.
+func (p *pass) lookAt(origin queue.Origin, running []*attempt) (*look, error) {
+	backend, backendErr := p.backend(origin)
+	outages, outagesErr := p.outagesAt(origin)
+	lanes, lanesErr := p.tx.ReadyLanes(origin)
+	if err := cmp.Or(backendErr, outagesErr, lanesErr); err != nil {
+		return nil, err
+	}
+	l := &look{pass: p, backend: backend, running: running, revisit: revisit{origin: origin}}
+	lanes = slices.DeleteFunc(lanes, l.isClosed)
+	if len(lanes) > 0 {
+		if err := l.findItems(lanes); err != nil {
+			return nil, err
+		}
+	}
+	if len(outages) == 0 {
+		return l, nil
+	}
+	return l, p.tx.EndIdleOutages(origin)
+}
+
+// isClosed reports whether this engine starts nothing from a lane just now, whatever its backend's health.
+func (l *look) isClosed(lane queue.Lane) bool {
+	switch {
+	case l.draining.Load() && lane.Kind != queue.KindPing: // a job's last ping would else wait for the next sender
+		return true
+	case l.Handlers[lane.Kind] == nil, l.settings.Held && !l.kinds[lane.Kind].Local:
+		return true
+	}
+	met := l.met(lane.Conditions)
+	l.again = l.again || !met && l.unmet == nil
+	return !met
+}
+
+func (l *look) findItems(lanes []queue.Lane) error {
+	g := l.gate()
+	if l.backend.SignedOut != 0 || l.backend.TokenFailure.RetryAt.After(l.now) {
+		lanes = slices.DeleteFunc(lanes, func(lane queue.Lane) bool { return l.kinds.Signs(l.backend.Credential, lane) })
+	}
 	var items []queue.Item
 	for _, lane := range lanes {
 		var found []queue.Item
-		if outage := p.ongoingOutage(lane.Route); outage != nil {
-			found, err = p.checkOutage(outage, lanes, g, backend.Backend)
+		var err error
+		if outage := l.ongoingOutage(lane.Route); outage != nil {
+			found, err = l.checkOutage(outage, lanes, g)
 		} else {
-			found, err = p.pick(lane, g, p.room(g, lane))
+			found, err = l.pick(lane, g, l.room(g, lane))
 		}
 		if err != nil {
-			return candidates{}, err
+			return err
 		}
 		items = append(items, found...)
 	}
@@ -84,11 +155,12 @@ func (p *pass) findCandidates(lanes []queue.Lane, running []*attempt) (candidate
 	if g.trial {
 		items = items[:min(len(items), 1)]
 	}
-	return candidates{backend, p.fitSlots(items, g, backend.Backend), g.trial}, nil
+	l.items, l.trial = l.fitSlots(items, g), g.trial
+	return nil
 }
 
 // fitSlots drops the items for which their backend has no slot, or no room in its rate.
-func (p *pass) fitSlots(items []queue.Item, g gate, backend queue.Backend) []queue.Item {
+func (l *look) fitSlots(items []queue.Item, g gate) []queue.Item {
 	items = slices.DeleteFunc(items, func(it queue.Item) bool {
 		if it.IsLarge() {
 			g.largeSlots--
@@ -97,15 +169,15 @@ func (p *pass) fitSlots(items []queue.Item, g gate, backend queue.Backend) []que
 	})
 	wanted := 0
 	for _, it := range items {
-		if p.takesSlot(it.Kind) {
+		if l.takesSlot(it.Kind) {
 			wanted++
 		}
 	}
-	allowed := p.fitRate(backend, min(wanted, g.slots), g.slots < backend.Slots())
+	allowed := l.fitRate(min(wanted, g.slots), g.slots < l.backend.Slots())
 	kept := items[:0]
 	for _, it := range items {
 		switch {
-		case !p.takesSlot(it.Kind):
+		case !l.takesSlot(it.Kind):
 			kept = append(kept, it)
 		case allowed > 0:
 			kept, allowed = append(kept, it), allowed-1
@@ -116,48 +188,48 @@ func (p *pass) fitSlots(items []queue.Item, g gate, backend queue.Backend) []que
 
 // fitRate returns how many of the wanted items a backend's rate lets start now.
 // The others stay pending, so that an item which only waits for its turn is not shown or recorded as running.
-func (p *pass) fitRate(b queue.Backend, wanted int, anyRunning bool) int {
+func (l *look) fitRate(wanted int, anyRunning bool) int {
+	b := l.backend.Backend
 	if b.Rate == 0 || wanted == 0 {
 		return wanted
 	}
-	allowance := p.Client.Pacer().Allowance(b)
+	allowance := l.Client.Pacer().Allowance(b)
 	allowed := min(wanted, max(int(allowance), 0))
 	if allowance < 0 && !anyRunning { // a job would take every turn for as long as it runs, unless one item joins the line
 		allowed = 1
 	}
 	if allowed < wanted {
-		p.busy = true
+		l.revisit.busy = true
 		missing := max(0, 1-(allowance-float64(allowed)))
-		p.wakeAt(p.now.Add(time.Duration(missing/b.Rate*float64(time.Second)) + time.Millisecond))
+		l.revisitAt(l.now.Add(time.Duration(missing/b.Rate*float64(time.Second)) + time.Millisecond))
 	}
 	return allowed
 }
 
-// reserveInTurns takes one item from each backend in turn, going on from the last one served.
-func (p *pass) reserveInTurns(all []candidates, room int) {
-	next := max(0, slices.IndexFunc(all, func(c candidates) bool { return c.backend.Origin > p.served }))
-	line := slices.Concat(all[next:], all[:next])
+// reserveInTurns takes one item from each backend in turn. It returns those that still have some, the next one first.
+func (p *pass) reserveInTurns(looks []*look, room int) (left []*look) {
+	line := slices.DeleteFunc(slices.Clone(looks), func(l *look) bool { return len(l.items) == 0 })
 	for ; len(line) > 0 && room > 0; line = line[1:] {
-		c := line[0]
-		if len(c.items) == 0 {
-			continue
+		l := line[0]
+		it := l.items[0]
+		if l.items = l.items[1:]; len(l.items) > 0 {
+			line = append(line, l)
 		}
-		it := c.items[0]
-		c.items = c.items[1:]
-		line = append(line, c)
 		if p.takesSlot(it.Kind) || p.perKind[it.Kind] < maxPerKind {
-			p.reserve(it, c)
+			p.reserve(it, l)
 			room--
 		}
 	}
+	return line
 }
 
 // reserve puts an item among those that start once the pass has committed.
-func (p *pass) reserve(it queue.Item, from candidates) {
-	w := work.Work{Item: it, Backend: from.backend.Backend, Now: p.Now, SkipProbe: p.ongoingOutage(it.Route) != nil}
+func (p *pass) reserve(it queue.Item, from *look) {
+	w := work.Work{Item: it, Backend: from.backend.Backend, Now: p.Now, SkipProbe: from.ongoingOutage(it.Route) != nil}
 	p.toStart = append(p.toStart, &attempt{work: w, trial: from.trial})
 	p.perKind[it.Kind]++
-	p.served = it.Origin
+	// Its backend may now wait for the end of a trial, or have other items that this one was picked before.
+	from.again = from.again || from.trial || w.SkipProbe
 	if runsOnceASlot(it) {
 		p.busy = true
 		p.wakeAt(p.now) // its place is free again in the next pass

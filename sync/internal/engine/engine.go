@@ -98,7 +98,8 @@ type Engine struct {
 	write      *pendingWrite
 	attempts   map[queue.ID]*attempt
 	probes     map[queue.Route]*probe
-	lastServed queue.Origin
+	agenda     *agenda
+	lookAgain  []queue.Origin // in the next pass, whatever brings that about
 	watchers   []work.Signals
 	drift      alarm.Drift
 	zone       schedule.ZoneRules
@@ -140,6 +141,7 @@ func New(config Config) *Engine {
 		stopped:        make(chan struct{}),
 		triggers:       triggers{started: true},
 		attempts:       map[queue.ID]*attempt{},
+		agenda:         newAgenda(),
 		probes:         map[queue.Route]*probe{},
 	}
 }

@@ -22,49 +22,52 @@ type gate struct {
 	skip       func(queue.Item) bool // picks the ready items that must not start
 }
 
-func (p *pass) gate(b *trackedBackend, running []*attempt) gate {
+func (l *look) gate() gate {
+	b := l.backend
 	// Holds are short, unless the clock was set back while Outbox was off.
-	limit := p.now.Add(retry.MaxHold)
+	limit := l.now.Add(retry.MaxHold)
 	for _, end := range []*time.Time{&b.HoldUntil, &b.Breaker.TrialAt, &b.TokenFailure.RetryAt} {
 		if end.After(limit) {
 			*end, b.changed = limit, true
 		}
-		if end.After(p.now) {
-			p.wakeAt(*end)
+		if end.After(l.now) {
+			l.revisitAt(*end)
 		}
 	}
 	g := gate{
 		slots: b.Slots(), largeSlots: max(b.Slots()-1, 1), trial: b.Breaker.Open(),
-		cooling: b.Breaker.TrialAt.After(p.now), urgentOnly: b.HoldUntil.After(p.now),
+		cooling: b.Breaker.TrialAt.After(l.now), urgentOnly: b.HoldUntil.After(l.now),
 	}
 	g.skip = func(it queue.Item) bool {
-		return p.Skip != nil && p.Skip(it) || slices.ContainsFunc(running, func(a *attempt) bool { return a.blocks(it) })
+		skip := l.Skip != nil && l.Skip(it) || slices.ContainsFunc(l.running, func(a *attempt) bool { return a.blocks(&it) })
+		l.again = l.again || skip
+		return skip
 	}
-	for _, a := range running {
+	for _, a := range l.running {
 		it := &a.work.Item
 		if it.Origin != b.Origin {
 			continue
 		}
-		if p.takesSlot(it.Kind) {
+		if l.takesSlot(it.Kind) {
 			g.slots = max(g.slots-1, 0)
 		}
 		if it.IsLarge() {
 			g.largeSlots = max(g.largeSlots-1, 0)
 		}
 		end := it.TriedAt.Add(maxTrialWait)
-		if g.trial && a.trial && end.After(p.now) {
+		if g.trial && a.trial && end.After(l.now) {
 			g.cooling = true
-			p.wakeAt(end)
+			l.revisitAt(end)
 		}
 	}
 	return g
 }
 
 // room is how many items of a lane the gate has room for.
-func (p *pass) room(g gate, lane queue.Lane) int {
+func (l *look) room(g gate, lane queue.Lane) int {
 	room := g.slots
-	if !p.takesSlot(lane.Kind) {
-		room = max(maxPerKind-p.perKind[lane.Kind], 0)
+	if !l.takesSlot(lane.Kind) {
+		room, l.again = max(maxPerKind-l.perKind[lane.Kind], 0), true // other backends share its places
 	} else if lane.IsLarge() {
 		room = min(room, g.largeSlots)
 	}
@@ -79,7 +82,7 @@ func (p *pass) room(g gate, lane queue.Lane) int {
 
 // blocks reports whether an item must wait for the attempt to end, although its record is ready.
 // That happens just after a cancel or an edit, while the old attempt is still stopping.
-func (a *attempt) blocks(it queue.Item) bool {
+func (a *attempt) blocks(it *queue.Item) bool {
 	running := &a.work.Item
 	return it.ID == running.ID ||
 		it.IsRun() && running.IsRun() && it.Job == running.Job ||
@@ -101,12 +104,12 @@ func (g gate) compare(a, b queue.Item) int {
 }
 
 // pick reads a lane's ready items until it has the ones that the gate would let through.
-func (p *pass) pick(lane queue.Lane, g gate, room int) ([]queue.Item, error) {
+func (l *look) pick(lane queue.Lane, g gate, room int) ([]queue.Item, error) {
 	if room == 0 {
 		return nil, nil
 	}
 	var picked []queue.Item
-	for it, err := range p.tx.Ready(lane) {
+	for it, err := range l.tx.Ready(lane) {
 		switch {
 		case err != nil:
 			return nil, err

@@ -47,6 +47,7 @@ func (p *pass) endCoolDown(origin queue.Origin) error {
 	if err != nil {
 		return err
 	}
+	p.agenda.add(origin)
 	if backend.Breaker.TrialAt.After(p.now) {
 		backend.Breaker.TrialAt, backend.changed = p.now, true
 	}

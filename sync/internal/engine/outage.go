@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -48,22 +49,23 @@ func (e *Engine) isProbing(route queue.Route) bool {
 	return p != nil && !p.ended
 }
 
-func (p *pass) readOutages() (err error) {
-	p.outages, err = p.tx.Outages()
-	return err
+// outagesAt reads a backend's outages once.
+func (p *pass) outagesAt(origin queue.Origin) (outages map[queue.Route]*queue.Outage, err error) {
+	if p.outages[origin] == nil {
+		p.outages[origin], err = p.tx.OutagesAt(origin)
+	}
+	return p.outages[origin], err
 }
 
-// rereadOutages sees the checks that this pass has itself brought forward, by making a job due.
+// rereadOutages lets this pass see the checks that it has itself brought forward, by making a job due.
 func (p *pass) rereadOutages() error {
-	if len(p.outages) == 0 {
-		return nil
-	}
-	return p.readOutages()
+	maps.DeleteFunc(p.outages, func(_ queue.Origin, read map[queue.Route]*queue.Outage) bool { return len(read) > 0 })
+	return nil
 }
 
 // ongoingOutage returns a route's outage, unless it has none or a probe has passed since.
-func (p *pass) ongoingOutage(route queue.Route) *queue.Outage {
-	outage := p.outages[route]
+func (l *look) ongoingOutage(route queue.Route) *queue.Outage {
+	outage := l.outages[route.Origin][route]
 	if outage == nil || outage.Cleared {
 		return nil
 	}
@@ -72,16 +74,20 @@ func (p *pass) ongoingOutage(route queue.Route) *queue.Outage {
 
 // trackOutage starts or ends a route's outage, by what happened to a real item.
 func (p *pass) trackOutage(route queue.Route, o work.Outcome) error {
-	outage := p.outages[route]
+	outages, err := p.outagesAt(route.Origin)
+	if err != nil {
+		return err
+	}
+	outage := outages[route]
 	switch {
 	case work.Is[work.Interrupted](o), work.Is[work.Shortage](o), !o.Unreached() && outage == nil:
 		return nil
 	case !o.Unreached():
-		delete(p.outages, route)
+		delete(outages, route)
 		return p.tx.EndOutage(route)
 	case outage == nil:
 		outage = &queue.Outage{Route: route, Since: p.now, Cleared: true}
-		p.outages[route] = outage
+		outages[route] = outage
 	}
 	if outage.Cleared {
 		outage.Cleared = false
@@ -96,8 +102,15 @@ func (p *pass) trackOutage(route queue.Route, o work.Outcome) error {
 
 func (p *pass) recordProbes() error {
 	for route, probe := range p.probes {
-		outage := p.outages[route]
-		if !probe.ended || outage == nil {
+		if !probe.ended {
+			continue
+		}
+		outages, err := p.outagesAt(route.Origin)
+		if err != nil {
+			return err
+		}
+		outage := outages[route]
+		if outage == nil {
 			continue
 		}
 		p.setOffline(outage, probe.offline)
@@ -122,7 +135,6 @@ func (p *pass) scheduleCheck(outage *queue.Outage) {
 	}
 	outage.Checks++
 	outage.CheckAt = p.now.Add(p.rules().ProbeDelay(outage.Checks, p.now.Sub(outage.Since)))
-	p.wakeAt(outage.CheckAt)
 }
 
 // setOffline leaves the time with no network out of an outage's age.
@@ -134,24 +146,25 @@ func (p *pass) setOffline(outage *queue.Outage, offline bool) {
 }
 
 // checkOutage looks whether a route is back, if it is time to. It plans a probe, or returns an item to try instead.
-func (p *pass) checkOutage(outage *queue.Outage, lanes []queue.Lane, g gate, b queue.Backend) ([]queue.Item, error) {
-	if outage.CheckAt.After(p.now) {
-		p.wakeAt(outage.CheckAt)
+func (l *look) checkOutage(outage *queue.Outage, lanes []queue.Lane, g gate) ([]queue.Item, error) {
+	if outage.CheckAt.After(l.now) {
+		l.revisitAt(outage.CheckAt)
 		return nil, nil
 	}
-	if p.isProbing(outage.Route) && !outage.TryItem {
+	if l.isProbing(outage.Route) && !outage.TryItem {
 		return nil, nil
 	}
-	p.scheduleCheck(outage)
+	l.scheduleCheck(outage)
+	l.revisitAt(outage.CheckAt)
 	tryItem := outage.TryItem || outage.Checks%itemEvery == 0 && !outage.Offline
 	outage.TryItem = false
-	if err := p.tx.PutOutage(*outage); err != nil {
+	if err := l.tx.PutOutage(*outage); err != nil {
 		return nil, err
 	}
 
-	lanes = slices.DeleteFunc(slices.Clone(lanes), func(l queue.Lane) bool { return l.Route != outage.Route })
+	lanes = slices.DeleteFunc(slices.Clone(lanes), func(lane queue.Lane) bool { return lane.Route != outage.Route })
 	if tryItem {
-		items, err := p.pickTestItem(outage, lanes, g)
+		items, err := l.pickTestItem(outage, lanes, g)
 		if err != nil {
 			return nil, err
 		}
@@ -159,22 +172,22 @@ func (p *pass) checkOutage(outage *queue.Outage, lanes []queue.Lane, g gate, b q
 			return items, nil
 		}
 	}
-	if p.isProbing(outage.Route) {
+	if l.isProbing(outage.Route) {
 		return nil, nil
 	}
-	sample := slices.IndexFunc(lanes, func(l queue.Lane) bool { return l.Kind != queue.KindPing })
-	return nil, p.planProbe(lanes[max(sample, 0)], b)
+	sample := slices.IndexFunc(lanes, func(lane queue.Lane) bool { return lane.Kind != queue.KindPing })
+	return nil, l.planProbe(lanes[max(sample, 0)])
 }
 
 // pickTestItem picks the item to try in place of a probe: one that the user asked for, or else the one that has gone
 // longest without a try, so that an item which can never connect does not keep the others waiting.
-func (p *pass) pickTestItem(outage *queue.Outage, lanes []queue.Lane, g gate) ([]queue.Item, error) {
+func (l *look) pickTestItem(outage *queue.Outage, lanes []queue.Lane, g gate) ([]queue.Item, error) {
 	const considered = 32 // of each lane
 	skip := g.skip
 	g.skip = func(it queue.Item) bool { return skip(it) || mayHaveReachedServer(it, outage) }
 	var items []queue.Item
 	for _, lane := range lanes {
-		found, err := p.pick(lane, g, min(p.room(g, lane), 1)*considered)
+		found, err := l.pick(lane, g, min(l.room(g, lane), 1)*considered)
 		if err != nil {
 			return nil, err
 		}
@@ -196,13 +209,13 @@ func mayHaveReachedServer(it queue.Item, outage *queue.Outage) bool {
 }
 
 // planProbe plans a probe with the TLS options of a lane's first item.
-func (p *pass) planProbe(lane queue.Lane, backend queue.Backend) error {
-	samples, err := p.pick(lane, gate{skip: func(queue.Item) bool { return false }}, 1)
+func (l *look) planProbe(lane queue.Lane) error {
+	samples, err := l.pick(lane, gate{skip: func(queue.Item) bool { return false }}, 1)
 	if len(samples) == 0 {
 		return err
 	}
-	payload, err := p.tx.Payload(samples[0].ID)
-	w := work.Work{Item: samples[0], Payload: payload, Backend: backend, Now: p.Now}
-	p.toProbe = append(p.toProbe, &probe{work: w})
+	payload, err := l.tx.Payload(samples[0].ID)
+	w := work.Work{Item: samples[0], Payload: payload, Backend: l.backend.Backend, Now: l.Now}
+	l.toProbe = append(l.toProbe, &probe{work: w})
 	return err
 }

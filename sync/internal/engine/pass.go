@@ -25,19 +25,20 @@ type plan struct {
 
 // pass is one transaction. It only reads the engine's memory, and notes in its own fields what is to follow.
 // [Engine.apply] carries that out after the commit, so if the commit fails, the next pass can do the same work again.
+// The agenda is the exception: it is changed at once, and built afresh after a failure.
 type pass struct {
 	*Engine
 	tx       *store.Tx
 	now      time.Time
 	settings config.Settings
 	backends map[queue.Origin]*trackedBackend
-	outages  map[queue.Route]*queue.Outage
+	outages  map[queue.Origin]map[queue.Route]*queue.Outage
 	perKind  map[queue.Kind]int // how many attempts are running or about to
 
 	plan
-	busy         bool // something will start or end in a moment
-	needsMachine bool // work with conditions has come up
-	served       queue.Origin
+	busy         bool           // something will start or end in a moment
+	needsMachine bool           // work with conditions has come up
+	again        []queue.Origin // see [look]
 	short        shortage
 	recorded     []queue.Item
 	missingPaths []string
@@ -56,7 +57,8 @@ type trackedBackend struct {
 func (e *Engine) pass(ctx context.Context) plan {
 	e.checkClock()
 	e.checkZone()
-	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}, served: e.lastServed, short: e.shortage}
+	p := &pass{Engine: e, backends: map[queue.Origin]*trackedBackend{}, short: e.shortage}
+	p.outages = map[queue.Origin]map[queue.Route]*queue.Outage{}
 	p.clockJumped = e.triggers.clockJump != 0
 	if err := e.commit(context.WithoutCancel(ctx), p); err != nil {
 		return e.failPass(err)
@@ -93,7 +95,7 @@ func (p *pass) run(tx *store.Tx) (err error) {
 		return err
 	}
 	for _, step := range []func() error{
-		p.recoverAtStart, p.followClock, p.followNetwork, p.readOutages,
+		p.recoverAtStart, p.followClock, p.followNetwork,
 		p.recordResults, p.recordProbes, p.recordConditions, p.forgetOldShortage, p.reviveAfterSleep, p.reviveAfterRecovery,
 		p.findAttemptsToStop, p.doWhatIsDue, p.followUp, p.rereadOutages, p.endSignOuts,
 		p.dispatch,
@@ -135,7 +137,7 @@ func (e *Engine) apply(ctx context.Context, p *pass) {
 	if p.short.last.After(e.shortage.last) {
 		e.Client.DropConnections()
 	}
-	e.triggers, e.faults, e.lastServed, e.shortage = triggers{}, 0, p.served, p.short
+	e.triggers, e.faults, e.lookAgain, e.shortage = triggers{}, 0, p.again, p.short
 
 	maps.DeleteFunc(e.attempts, func(_ queue.ID, a *attempt) bool { return a.ended })
 	maps.DeleteFunc(e.probes, func(_ queue.Route, p *probe) bool { return p.ended })

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -24,21 +25,40 @@ func (p *pass) recordResults() error {
 	}
 	// A breaker counts failures in a row, so they are recorded in the order in which they ended.
 	slices.SortFunc(ended, func(a, b *attempt) int { return a.endedAt().Compare(b.endedAt()) })
+	claims, err := p.claimsOf(ended)
+	if err != nil {
+		return err
+	}
 	for _, a := range ended {
-		if err := p.recordResult(a); err != nil {
+		if err := p.recordResult(a, claims[a.work.Item.ID]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// claimsOf reads the attempts' claims. That of an item which is no longer running is zero.
+func (p *pass) claimsOf(attempts []*attempt) (map[queue.ID]store.Claim, error) {
+	if len(attempts) == 0 {
+		return map[queue.ID]store.Claim{}, nil
+	}
+	ids := make([]queue.ID, len(attempts))
+	for i, a := range attempts {
+		ids[i] = a.work.Item.ID
+	}
+	return p.tx.Claims(ids)
+}
+
 func (a *attempt) endedAt() time.Time { return a.work.Item.TriedAt.Add(a.duration) }
 
-func (p *pass) recordResult(a *attempt) error {
-	it := a.work.Item
-	found, err := p.tx.Refresh(&it)
-	if err != nil {
-		return err
+func (p *pass) recordResult(a *attempt, claim store.Claim) (err error) {
+	it, found := a.work.Item, true
+	it.ReplacedBy = claim.ReplacedBy
+	// An earlier result of this pass may have replaced an item that has not succeeded, or changed a job's run.
+	if claim.Number != it.Claim || !a.outcome.Succeeded() || it.IsRun() {
+		if found, err = p.tx.Refresh(&it); err != nil {
+			return err
+		}
 	}
 	if _, keeps := p.Handlers[it.Kind].(work.OutputKeeper); keeps && found && it.State == queue.Cancelled {
 		return p.addToHistory(a.work.Item, a.outcome, a.duration) // for its output
@@ -149,7 +169,7 @@ func (p *pass) findAttemptsToStop() error {
 	if len(running) == 0 {
 		return nil
 	}
-	claimed, err := p.tx.RunningIDs()
+	claims, err := p.claimsOf(running)
 	if err != nil {
 		return err
 	}
@@ -160,12 +180,11 @@ func (p *pass) findAttemptsToStop() error {
 				return err
 			}
 		}
-		_, stillClaimed := slices.BinarySearch(claimed, it.ID)
 		var deadline time.Time
 		if draining && !it.AtMostOnce && it.Kind != queue.KindPing {
 			deadline = it.TriedAt.Add(drainGrace)
 		}
-		if !stillClaimed || p.isDue(deadline) || !p.met(it.Conditions) {
+		if claims[it.ID].Number != it.Claim || p.isDue(deadline) || !p.met(it.Conditions) {
 			p.toStop = append(p.toStop, a)
 		} else {
 			p.wakeAt(deadline)

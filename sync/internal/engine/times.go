@@ -79,10 +79,8 @@ func (p *pass) expire() error {
 
 // planNext finds in the records when the next pass is needed.
 func (p *pass) planNext() error {
-	if len(p.outages) > 0 {
-		if err := p.tx.EndIdleOutages(); err != nil {
-			return err
-		}
+	if !p.stopping {
+		p.tx.ForgetTouches()
 	}
 	times, err := p.tx.Timetable()
 	if !p.draining.Load() {

@@ -19,8 +19,8 @@ type Announcer struct {
 
 // Announce is called before changing the records, and its result after. The
 // sender wakes when the connection closes, so it hears even if this process dies in between.
-func (a *Announcer) Announce(ctx context.Context) (done func()) {
-	ctx = context.WithoutCancel(ctx)
+func (a *Announcer) Announce() (done func()) {
+	ctx := context.Background()
 	early := dial(ctx, a.Dir, verbChange)
 	return func() {
 		if early != nil {

@@ -20,7 +20,7 @@ func TestTheLastOfManyChangesIsAnnounced(t *testing.T) {
 			t.Fatal(err)
 		}
 		a := Announcer{Dir: dir}
-		change := func() { a.Announce(t.Context())() }
+		change := func() { a.Announce()() }
 		for _, step := range []struct {
 			name    string
 			do      func()

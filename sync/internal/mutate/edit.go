@@ -65,7 +65,7 @@ func (e Edit) Apply(tx *store.Tx, id queue.ID, now time.Time) error {
 		it.Stop(was.State, was.Reason, was.Detail)
 		it.Attempts, it.ExpiresAt, it.Failure = was.Attempts, was.ExpiresAt, was.Failure
 	}
-	if err := tx.Rewrite(old.item, it, payload); err != nil {
+	if err := tx.Rewrite(old.item, it, old.body, payload); err != nil {
 		return err
 	}
 	if err := checkParents(tx, id, now); err != nil {

@@ -32,13 +32,15 @@ func insert(
 	if err := addParents(tx, it.ID, options.After); err != nil {
 		return err
 	}
-	if backend.Out {
+	if backend.CheckAt.After(now) {
 		if err := tx.CheckOutage(it.Origin, now, false); err != nil {
 			return err
 		}
 	}
-	if err := cancelSuperseded(tx, *it, options.Replace, now); err != nil {
-		return err
+	if options.Replace || backend.FailedPuts {
+		if err := cancelSuperseded(tx, *it, options.Replace, now); err != nil {
+			return err
+		}
 	}
 	if len(options.After) == 0 {
 		return nil

@@ -148,7 +148,7 @@ func takeValues(tx *store.Tx, child, parent queue.Item, now time.Time) error {
 	if payload, err = r.assign(&filled, backend); err != nil {
 		return unusable(fmt.Sprintf("It cannot use the answer to %s: %s", parent.ID, err))
 	}
-	if err := tx.Rewrite(child, filled, payload); err != nil {
+	if err := tx.Rewrite(child, filled, r.Stored, payload); err != nil {
 		return err
 	}
 	return cancelSuperseded(tx, filled, r.ReplaceLater && child.Resource == "", now)

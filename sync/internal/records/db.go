@@ -63,13 +63,11 @@ func (db *DB) Change(ctx context.Context, fn func(tx *store.Tx, now time.Time) e
 	}
 	own := db.engine.Load()
 	if own == nil {
-		done := db.announcer.Announce(ctx)
-		defer done()
-		return db.Store.Write(ctx, change)
+		return db.Store.WriteAnnounced(ctx, &db.announcer, change)
 	}
 	err := (*own).Change(ctx, change)
 	if db.engine.Load() != own { // it has stopped meanwhile, and another process may be sending
-		done := db.announcer.Announce(ctx)
+		done := db.announcer.Announce()
 		done()
 	}
 	return err
