@@ -68,7 +68,8 @@ func bodyFilesOf(copied home.Dir) ([]string, error) {
 		return nil, err
 	}
 	defer db.Close()
-	return collect(rows(db.reader, column[string], "SELECT DISTINCT body_file FROM payloads WHERE body_file <> ''"), 0)
+	return collect(rows(db.reader, column[string],
+		"SELECT body_file FROM payloads WHERE body_file <> '' UNION SELECT body_file FROM staged_files"), 0)
 }
 
 func pack(ctx context.Context, archive *zip.Writer, from, name string, method uint16) error {

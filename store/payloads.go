@@ -25,11 +25,16 @@ func (s Snapshot) Payloads(ids ...queue.ID) ([]queue.Payload, error) {
 		`SELECT spec, coalesce(body_file, ''), coalesce(body_size, 0), body_sum, body
 		FROM json_each(?) LEFT JOIN payloads ON item = value ORDER BY json_each.rowid`, idList(ids)), 0)
 	for i := range payloads {
-		if body := &payloads[i].Body; body.File != "" {
-			body.File = filepath.Join(s.dir.Bodies(), body.File)
-		}
+		s.Relocate(&payloads[i].Body)
 	}
 	return payloads, err
+}
+
+// Relocate points a body at this outbox's folder, which may have moved since the body was stored.
+func (s Snapshot) Relocate(body *queue.Body) {
+	if body.File != "" {
+		body.File = filepath.Join(s.dir.Bodies(), fileName(*body))
+	}
 }
 
 type payloadRow struct {
@@ -90,7 +95,7 @@ func (tx *Tx) freeIfUnused(file string) error {
 }
 
 func (s Snapshot) usesFile(file string) (used bool, err error) {
-	err = s.scan("SELECT EXISTS (SELECT 1 FROM payloads INDEXED BY payloads_file WHERE body_file <> '' AND body_file = ?)",
-		args{file}, &used)
+	err = s.scan(`SELECT EXISTS (SELECT 1 FROM payloads INDEXED BY payloads_file WHERE body_file <> '' AND body_file = ?1)
+		OR EXISTS (SELECT 1 FROM staged_files WHERE body_file = ?1)`, args{file}, &used)
 	return used, err
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // slow matches the steps of a query plan whose cost grows with the queue.
-var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts|parents|files|e)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)`)
-var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts|parents|e|outages|backends|o|c)\b|TEMP B-TREE FOR (ORDER BY|LAST TERM)|^SCAN jobs$`)
+var slow = regexp.MustCompile(`^SCAN (items|it|payloads|attempts|parents|files|e|outages|backends|o|c|picked)\b|` +
+	`^SCAN staged|^SCAN jobs$|TEMP B-TREE FOR (ORDER BY|LAST TERM)`)
 
 func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 	check(open(t, newDir(t)).Write(t.Context(), func(tx *Tx) error {
@@ -26,7 +26,10 @@ func TestHotStatementsNeitherScanNorSort(t *testing.T) {
 		check(tx.EndDueDelays(now))
 		must(tx.Expired(now, 1))
 		must(tx.ReadyLanes(it.Origin))
-		must(collect(tx.Ready(it.Lane), 1))
+		must(collect(tx.Ready(it.Lane, 0), 1))
+		must(tx.LastPickedWith(it.ID))
+		must(tx.Picked(1, 1))
+		must(tx.ClearBulk(1))
 		check(tx.ClearUrgent(it.Lane))
 		check(tx.Claim(now, it))
 		must(tx.Payload(it.ID))

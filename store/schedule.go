@@ -35,8 +35,10 @@ func (s Snapshot) ReadyLanes(origin queue.Origin) ([]queue.Lane, error) {
 }
 
 // Ready yields a lane's ready items in turn: those that the user asked for, then the oldest.
-func (s Snapshot) Ready(lane queue.Lane) iter.Seq2[queue.Item, error] {
-	return rows(s.session, itemFields, selectItems+readyInLane+inTurn, laneValues(lane)...)
+// It leaves out those up to an id.
+func (s Snapshot) Ready(lane queue.Lane, after queue.ID) iter.Seq2[queue.Item, error] {
+	return rows(s.session, itemFields, selectItems+readyInLane+" AND urged IN (1, 0) AND id > ?"+inTurn,
+		append(laneValues(lane), int64(after))...)
 }
 
 // Claim marks ready items as running.
@@ -168,6 +170,7 @@ func (s Snapshot) RevivableAt(origin queue.Origin, limit int) ([]queue.Item, err
 type Timetable struct {
 	Delay, Expiry, Finish, Job time.Time
 	Revivable                  bool // some paused item is to be tried after a sleep
+	Bulk                       bool // some change to many items is not complete
 }
 
 // Timetable reads when the records next need the engine.
@@ -176,7 +179,8 @@ func (s Snapshot) Timetable() (t Timetable, err error) {
 		(SELECT min(expires_at) FROM items `+isExpiring+`),
 		(SELECT min(finished_at) FROM items `+isFinished+`),
 		(SELECT `+jobTime+` FROM jobs `+isTimed+` ORDER BY 1 LIMIT 1),
-		(SELECT min(origin) FROM items `+isRevivable+`) IS NOT NULL`,
-		nil, (*millis)(&t.Delay), (*millis)(&t.Expiry), (*millis)(&t.Finish), (*millis)(&t.Job), &t.Revivable)
+		(SELECT min(origin) FROM items `+isRevivable+`) IS NOT NULL, EXISTS (SELECT 1 FROM bulks)`,
+		nil, (*millis)(&t.Delay), (*millis)(&t.Expiry), (*millis)(&t.Finish), (*millis)(&t.Job), &t.Revivable,
+		&t.Bulk)
 	return t, err
 }

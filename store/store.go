@@ -26,9 +26,10 @@ import (
 
 // DB is an open outbox. Any number of goroutines and processes may use one.
 type DB struct {
-	dir   home.Dir
-	pool  *sql.DB
-	guard guard // the writer's
+	dir      home.Dir
+	pool     *sql.DB
+	guard    guard // the writer's
+	hadBulks bool
 
 	writes    chan []*write
 	closing   chan struct{}
@@ -54,7 +55,8 @@ func Open(dir home.Dir) (*DB, error) {
 	if err == nil {
 		db.guard.path = dir.Database()
 		if err = upgrade(writer, migrations); err == nil {
-			err = cmp.Or(db.guard.check(), writer.script("PRAGMA "+busyTimeout(lockPoll)))
+			err = cmp.Or(writer.scan("SELECT EXISTS (SELECT 1 FROM bulks)", nil, &db.hadBulks),
+				db.guard.check(), writer.script("PRAGMA "+busyTimeout(lockPoll)))
 		}
 		if err == nil {
 			go db.commitWrites(writer)

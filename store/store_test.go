@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
 	"time"
 
 	"github.com/outbox/outbox/internal/home"
@@ -61,17 +63,17 @@ func pending(t *testing.T, db *DB) (counted, listed int) {
 // A mistyped pragma is ignored in silence.
 func TestEveryConnectionIsDurable(t *testing.T) {
 	db := open(t, newDir(t))
-	pragmas := func(s Snapshot) {
+	pragmas := func(s Snapshot, busyTimeout string) {
 		for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2", "fullfsync": "1",
-			"busy_timeout": "15000", "auto_vacuum": "2"} {
+			"busy_timeout": busyTimeout, "auto_vacuum": "2"} {
 			var got string
 			if check(s.scan("PRAGMA "+pragma, nil, &got)); got != want {
 				t.Errorf("%s is %s, want %s", pragma, got, want)
 			}
 		}
 	}
-	check(db.Read(t.Context(), func(s Snapshot) error { pragmas(s); return nil }))
-	check(db.Write(t.Context(), func(tx *Tx) error { pragmas(tx.Snapshot); return nil }))
+	check(db.Read(t.Context(), func(s Snapshot) error { pragmas(s, "15000"); return nil }))
+	check(db.Write(t.Context(), func(tx *Tx) error { pragmas(tx.Snapshot, "1"); return nil })) // it waits by itself
 }
 
 func TestFilesArePrivate(t *testing.T) {
@@ -273,4 +275,65 @@ func TestHistoryIsBounded(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+// Writes that share a commit defer their rows, or not, in every order. Each must see and keep just what it should.
+func TestDeferredRowsBehaveAsIfStoredAtOnce(t *testing.T) {
+	db, random, refusal := open(t, newDir(t)), rand.New(rand.NewPCG(1, 2)), errors.New("refused")
+	kept := 0
+	for range 100 {
+		var writes []func(*Tx) error
+		for range 1 + random.IntN(6) {
+			inserts, reads, stores := random.IntN(90), random.IntN(2) == 0, random.IntN(3) == 0
+			before, refused := kept, random.IntN(3) == 0
+			if !refused {
+				kept += inserts
+			}
+			writes = append(writes, func(tx *Tx) error {
+				for i := range inserts {
+					check(insert(tx))
+					if stores && i == inserts/2 {
+						check(tx.SetHeld(true))
+					}
+				}
+				if reads && must(tx.LastID()) != queue.ID(before+inserts) {
+					t.Errorf("after %d and %d more, the last id is %d", before, inserts, must(tx.LastID()))
+				}
+				if refused {
+					return refusal
+				}
+				return nil
+			})
+		}
+		db.WriteEach(t.Context(), writes...)
+		if counted, listed := pending(t, db); counted != kept || listed != kept {
+			t.Fatalf("%d counted and %d listed, want %d", counted, listed, kept)
+		}
+	}
+}
+
+func TestLongWorkLetsAWaitingWriterGoFirst(t *testing.T) {
+	dir := newDir(t)
+	long, other := open(t, dir), open(t, dir)
+	written := make(chan error)
+	check(long.Write(t.Context(), func(*Tx) error {
+		go func() { written <- other.Write(t.Context(), insert) }()
+		for { // until the other has had to wait
+			unlock := must(dir.TryLock(home.WaitingLock))
+			if unlock == nil {
+				return nil
+			}
+			unlock()
+			time.Sleep(time.Millisecond)
+		}
+	}))
+	check(<-written)
+	unlock := must(dir.ShareLock(home.WaitingLock))
+	defer unlock()
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		if long.GiveWay(t.Context()); time.Since(start) != maxGiveWay {
+			t.Errorf("it waited %v for a writer that never begins", time.Since(start))
+		}
+	})
 }

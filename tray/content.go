@@ -45,6 +45,7 @@ func contentOf(status view.Status, err error, now time.Time) content {
 	}
 	c := content{Status: status, icon: icon.For(status, now), summary: status.Summary()}
 	c.addNotes(desktop.Queue, status.Sender.ProgressNotes()...)
+	c.addNotes(desktop.Queue, status.BulkNotes()...)
 	c.addNotes(desktop.Backends, status.WaitNotes(now)...)
 	c.addNotes(desktop.Queue, status.FailingNotes(now)...)
 	if status.Sender.Warning != "" {

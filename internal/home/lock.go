@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
@@ -30,9 +31,15 @@ func TokenLock(backend string) Lock {
 	return Lock(fmt.Sprintf("token-%08x", crc32.ChecksumIEEE([]byte(backend))))
 }
 
-func (d Dir) flock(l Lock) *flock.Flock {
-	return flock.New(filepath.Join(d.Runtime(), string(l)+".lock"))
-}
+// BulkLock is held by whoever is carrying out a change to many items.
+func BulkLock(id int64) Lock { return Lock(fmt.Sprintf("bulk-%x", id)) }
+
+func (d Dir) lockPath(l Lock) string { return filepath.Join(d.Runtime(), string(l)+".lock") }
+
+func (d Dir) flock(l Lock) *flock.Flock { return flock.New(d.lockPath(l)) }
+
+// RemoveLock deletes the file of a lock that will never guard anything again.
+func (d Dir) RemoveLock(l Lock) { _ = os.Remove(d.lockPath(l)) }
 
 func locked(l Lock, file *flock.Flock, err error) (unlock func(), _ error) {
 	if err != nil {

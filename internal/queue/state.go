@@ -80,4 +80,5 @@ const (
 	Uncertain     Reason = "uncertain"
 	Expired       Reason = "expired"
 	BadParent     Reason = "parent" // it was cancelled, or its answer lacks a value
+	Unedited      Reason = "edit"   // an edit that had picked it was cut short
 )

@@ -102,6 +102,7 @@ var reasonWords = map[queue.Reason]string{
 	queue.Order:         "In line",
 	queue.After:         "Waiting for another",
 	queue.BadParent:     "Failed",
+	queue.Unedited:      "Not edited",
 	queue.Held:          "On hold",
 	queue.Metered:       "Metered network",
 	queue.Battery:       "On battery",

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -13,10 +14,11 @@ type Status struct {
 	Counts   queue.Counts
 	Held     bool
 	Sender   Sender
-	Causes   []Cause   // of what needs the user: the hundred most common, in that order
-	Failing  []Cause   // of what is still being retried: the three most common
-	Overdue  []Job     // scheduled jobs that have stopped succeeding
-	Backends []Backend // those with settings or unfinished work
+	Causes   []Cause      // of what needs the user: the hundred most common, in that order
+	Failing  []Cause      // of what is still being retried: the three most common
+	Overdue  []Job        // scheduled jobs that have stopped succeeding
+	Backends []Backend    // those with settings or unfinished work
+	Bulks    []queue.Bulk // the changes to many items that are under way
 
 	OldestWaitingAt time.Time // when the oldest item that counts as waiting was queued; zero if there is none
 }
@@ -70,7 +72,7 @@ func (s Status) Stalled(now time.Time) []Wait {
 
 // Notes says, a line each, why work is not moving and what else is wrong.
 func (s Status) Notes(now time.Time) []string {
-	notes := append(s.Sender.ProgressNotes(), s.WaitNotes(now)...)
+	notes := slices.Concat(s.Sender.ProgressNotes(), s.BulkNotes(), s.WaitNotes(now))
 	notes = append(notes, s.FailingNotes(now)...)
 	if s.Sender.Warning != "" {
 		notes = append(notes, s.Sender.Warning)

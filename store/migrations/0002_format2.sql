@@ -156,3 +156,39 @@ CREATE TABLE touched (origin TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 CREATE INDEX jobs_timed ON jobs (min(next_slot, coalesce(overdue_at, next_slot))) WHERE next_slot IS NOT NULL;
 CREATE INDEX jobs_after ON jobs (after_job, name) WHERE after_job <> '';
+
+-- A change to very many items, which takes many transactions. Its process holds a lock that is named by the id.
+CREATE TABLE bulks (
+    id       INTEGER PRIMARY KEY,
+    kind     TEXT    NOT NULL,
+    accepted INTEGER NOT NULL, -- all of an import is staged, so it is carried out even after a crash
+    done     INTEGER NOT NULL,
+    total    INTEGER NOT NULL
+) STRICT;
+
+-- The items that an edit or a cancel has yet to reach. None of them may start.
+CREATE TABLE picked (
+    bulk INTEGER NOT NULL,
+    item INTEGER NOT NULL,
+    PRIMARY KEY (bulk, item)
+) STRICT, WITHOUT ROWID;
+
+-- The requests that an import has yet to queue, the files of their bodies, and the items that its refs have become.
+CREATE TABLE staged (
+    page     INTEGER PRIMARY KEY,
+    bulk     INTEGER NOT NULL,
+    requests BLOB    NOT NULL
+) STRICT;
+CREATE INDEX staged_bulk ON staged (bulk);
+CREATE TABLE staged_files (
+    body_file TEXT PRIMARY KEY,
+    page      INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX staged_files_page ON staged_files (page);
+CREATE TABLE staged_refs (
+    seq  INTEGER PRIMARY KEY,
+    bulk INTEGER NOT NULL,
+    ref  TEXT    NOT NULL,
+    item INTEGER NOT NULL,
+    UNIQUE (bulk, ref)
+) STRICT;

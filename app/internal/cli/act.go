@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -31,9 +32,11 @@ func (c *cli) retryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		stopMeter := c.meterBulk(queue.BulkRetry)
 		retried, err := c.outbox.Items.Retry(ctx, which)
+		stopMeter()
 		if err != nil {
-			return partly(retried, err)
+			return unlessPartly("nothing was changed", err)
 		}
 		return c.acted(ctx, "Retrying", retried, true)
 	})
@@ -54,20 +57,23 @@ func (c *cli) cancelCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		stopMeter := c.meterBulk(queue.BulkCancel)
 		cancelled, err := c.outbox.Items.Cancel(ctx, which)
+		stopMeter()
 		if err != nil {
-			return partly(cancelled, err)
+			return unlessPartly("nothing was changed", err)
 		}
 		return c.acted(ctx, "Cancelled", cancelled, false)
 	})
 	return cmd
 }
 
-func partly(changed int, err error) error {
-	if changed == 0 {
-		return fmt.Errorf("nothing was changed: %w", err)
+// unlessPartly says that an error has left all as it was, unless the error says otherwise.
+func unlessPartly(nothing string, err error) error {
+	if errors.Is(err, queue.ErrPartlyDone) {
+		return err
 	}
-	return fmt.Errorf("stopped after %s: %w", text.Count(changed, "item", "items"), err)
+	return fmt.Errorf("%s: %w", nothing, err)
 }
 
 // acted reports how many items a command took, and if they are now to be sent, what keeps them.

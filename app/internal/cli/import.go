@@ -117,9 +117,11 @@ func (c *cli) sayNotes(notes []string) {
 }
 
 func (c *cli) queueAll(ctx context.Context, source *intake.Source) error {
+	stopMeter := c.meterBulk(queue.BulkImport)
 	ids, err := c.outbox.Items.EnqueueAll(ctx, source.Drafts())
+	stopMeter()
 	if err != nil {
-		return fmt.Errorf("nothing was queued: %w", err)
+		return unlessPartly("nothing was queued", err)
 	}
 	out := bufio.NewWriter(c.out)
 	for _, id := range ids {

@@ -111,16 +111,33 @@ func (m *meter) waiting(w view.WaitResult) {
 	m.latest.Store(&reading{label: label, done: int64(m.most - left), total: int64(m.most)})
 }
 
-// follow shows the whole outbox until the meter stops.
-func (m *meter) follow(box *outbox.Control) {
+// follow has show set the meter from the whole outbox, until the meter stops.
+func (m *meter) follow(box *outbox.Control, show func(view.Status)) {
 	if m.shown {
 		m.running.Go(func() {
 			for change := range box.Changes(m.ctx) {
 				status, _ := change.Status() // the command itself reports a database that cannot be read
-				m.waiting(view.WaitResult{Status: status})
+				show(status)
 			}
 		})
 	}
+}
+
+// meterBulk shows how far a change to many items has come, until the result is called.
+func (c *cli) meterBulk(kind queue.BulkKind) (stop func()) {
+	m := c.startMeter()
+	m.follow(c.outbox, func(status view.Status) {
+		for _, b := range status.Bulks {
+			now := reading{label: view.BulkNote(b)}
+			if b.Done > 0 {
+				now.done, now.total = int64(b.Done), int64(b.Total)
+			}
+			if b.Kind == kind {
+				m.latest.Store(&now)
+			}
+		}
+	})
+	return m.stop
 }
 
 // reading shows how much of a body has been stored.

@@ -33,7 +33,10 @@ overwrites the server's, theirs cancels the upload, and both uploads yours as
 		keep := queue.Keep(strings.ToLower(*typed))
 		for resolved, id := range ids {
 			if err := c.outbox.Items.Resolve(ctx, id, keep, ""); err != nil {
-				return partly(resolved, err)
+				if resolved > 0 {
+					err = fmt.Errorf("%w, after %s: %w", queue.ErrPartlyDone, text.Count(resolved, "item", "items"), err)
+				}
+				return unlessPartly("nothing was changed", err)
 			}
 		}
 		return c.acted(ctx, "Resolved", len(ids), keep != queue.KeepTheirs)

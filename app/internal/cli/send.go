@@ -171,9 +171,11 @@ With no ID, --cause, --state, --backend, --job and --group pick the requests.`,
 			}
 			return flags.apply(d, now)
 		}
+		stopMeter := c.meterBulk(queue.BulkEdit)
 		edited, err := c.outbox.Items.Edit(ctx, which, edit)
+		stopMeter()
 		if err != nil {
-			return fmt.Errorf("nothing was changed: %w", err)
+			return unlessPartly("nothing was changed", err)
 		}
 		c.sayNotes(command.Notes())
 		if flags.wait {

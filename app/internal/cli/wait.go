@@ -151,7 +151,7 @@ It exits 75 if work is still pending, and 1 if something has come to need you.`,
 			interruptible, stop := untilSignal(ctx)
 			defer stop()
 			meter := c.startMeter()
-			meter.follow(c.outbox)
+			meter.follow(c.outbox, func(status view.Status) { meter.waiting(view.WaitResult{Status: status}) })
 			err = c.outbox.Sender.Flush(interruptible)
 			if meter.stop(); err != nil {
 				return err

@@ -2,74 +2,52 @@ package control
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/bulk"
 	"github.com/outbox/outbox/sync/internal/mutate"
+	"github.com/outbox/outbox/sync/internal/records"
 )
 
 // Retry resets items' counts and has them tried at once. It returns how many it took.
 // A filter that names no state passes over what is scheduled for later.
 func (c Items) Retry(ctx context.Context, which queue.Selection) (int, error) {
-	return c.act(ctx, which, func(tx *store.Tx, it queue.Item, now time.Time) (bool, error) {
-		switch {
-		case it.State.Finished():
-			return false, mutate.AlreadyFinished(it)
-		case it.State == queue.Running, which.Sweeping() && it.Reason == queue.Scheduled:
-			return false, nil
-		}
-		return true, mutate.Retry(tx, it, now)
+	action := retryAllBut(func(it queue.Item) bool {
+		return it.State == queue.Running || which.Sweeping() && it.Reason == queue.Scheduled
 	})
+	return c.act(ctx, which, action, func(it queue.Item) error {
+		if it.State.Finished() {
+			return alreadyFinished(it)
+		}
+		return nil
+	})
+}
+
+func retryAllBut(spare func(queue.Item) bool) bulk.Action {
+	return bulk.Action{
+		Kind: queue.BulkRetry,
+		Change: func(tx *store.Tx, items []queue.Item, now time.Time) (int, error) {
+			items = slices.DeleteFunc(items, spare)
+			return len(items), mutate.Retry(tx, now, items...)
+		},
+	}
 }
 
 // Cancel gives up on items, and stops those that are running. It returns how many it took.
 func (c Items) Cancel(ctx context.Context, which queue.Selection) (int, error) {
-	return c.act(ctx, which, func(tx *store.Tx, it queue.Item, now time.Time) (bool, error) {
-		switch it.State {
-		case queue.Done:
-			return false, mutate.AlreadyFinished(it)
-		case queue.Cancelled:
-			return false, nil
-		default:
-			it.Cancel(now)
-			return true, tx.Update(it)
+	return c.act(ctx, which, bulk.Cancel, func(it queue.Item) error {
+		if it.State == queue.Done {
+			return alreadyFinished(it)
 		}
+		return nil
 	})
 }
 
-// action changes an item, or reports that it has passed over it.
-type action func(tx *store.Tx, it queue.Item, now time.Time) (took bool, err error)
-
-// act takes a transaction for each page of items, so that a million do not lock others out.
-func (c Items) act(ctx context.Context, which queue.Selection, do action) (taken int, err error) {
-	for more := true; more; {
-		onPage := 0
-		err = c.db.Change(ctx, func(tx *store.Tx, now time.Time) (err error) {
-			var items []queue.Item
-			if items, more, err = mutate.NextPage(tx, &which); err != nil {
-				return err
-			}
-			for _, it := range items {
-				took, err := do(tx, it, now)
-				if err != nil {
-					return err
-				}
-				if took {
-					onPage++
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return taken, err
-		}
-		taken += onPage
-	}
-	return taken, nil
-}
-
-// Edit changes requests and tries them again, all or none. It returns how many it changed.
+// Edit changes requests and tries them again. If it must refuse one, it changes none. It returns how many it changed.
 // What is uncertain or expired is tried again only if it was picked by id or by state.
 func (c Items) Edit(ctx context.Context, which queue.Selection, edit queue.Edit) (edited int, err error) {
 	if edit.BodySize > queue.MaxBody {
@@ -81,15 +59,50 @@ func (c Items) Edit(ctx context.Context, which queue.Selection, edit queue.Edit)
 	if err != nil {
 		return 0, err
 	}
-	change := mutate.Edit{Edit: edit, Stored: body, Sweeping: which.Sweeping()}
-	err = c.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
-		return mutate.Each(tx, which, func(it queue.Item) error {
-			if it.Kind != queue.KindRequest && len(which.IDs) == 0 {
-				return nil
-			}
-			edited++
-			return change.Apply(tx, it.ID, now)
-		})
+	action := editAllBut(mutate.Edit{Edit: edit, Stored: body, Sweeping: which.Sweeping()}, isNoRequest)
+	return c.act(ctx, which, action, func(it queue.Item) error {
+		switch {
+		case isNoRequest(it):
+			return queue.Invalidf("%s is not a request, so it cannot be edited", it.ID)
+		case it.State.Finished():
+			return alreadyFinished(it)
+		}
+		return nil
 	})
-	return edited, err
 }
+
+func isNoRequest(it queue.Item) bool { return it.Kind != queue.KindRequest }
+
+func editAllBut(edit mutate.Edit, spare func(queue.Item) bool) bulk.Action {
+	return bulk.Action{
+		Kind: queue.BulkEdit, Body: edit.Stored,
+		Try: func(s store.Snapshot, items []queue.Item, now time.Time) error {
+			return edit.Check(s, now, slices.DeleteFunc(items, spare)...)
+		},
+		Change: func(tx *store.Tx, items []queue.Item, now time.Time) (int, error) {
+			items = slices.DeleteFunc(items, spare)
+			return len(items), edit.Apply(tx, now, items...)
+		},
+	}
+}
+
+// act picks the selected items, and changes them. An item that was named by its id must exist, and pass check.
+func (c Items) act(
+	ctx context.Context, which queue.Selection, action bulk.Action, check func(queue.Item) error,
+) (int, error) {
+	if len(which.IDs) > 0 {
+		action.Check = check
+		return bulk.Act(ctx, c.db, which.IDs, action)
+	}
+	filter, err := mutate.Unfinished(which.Filter)
+	if err != nil {
+		return 0, err
+	}
+	ids, err := records.Read(ctx, c.db, func(r *records.Reader) ([]queue.ID, error) { return r.IDs(filter) })
+	if err != nil {
+		return 0, err
+	}
+	return bulk.Act(ctx, c.db, ids, action)
+}
+
+func alreadyFinished(it queue.Item) error { return fmt.Errorf("%s is already %s", it.ID, it.State) }

@@ -9,6 +9,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/bulk"
 	"github.com/outbox/outbox/sync/internal/mutate"
 )
 
@@ -23,28 +24,9 @@ func (c Items) Enqueue(ctx context.Context, drafts ...queue.Draft) ([]queue.ID, 
 	})
 }
 
-// EnqueueAll is [Items.Enqueue] for more requests than memory would hold. It reads them all before it locks the
-// database, so a slow source holds nobody up. An error from drafts queues none.
+// EnqueueAll is [Items.Enqueue] for more requests than memory would hold. An error from drafts queues none.
 func (c Items) EnqueueAll(ctx context.Context, drafts iter.Seq2[queue.Draft, error]) ([]queue.ID, error) {
-	batch := batch{spool: c.db.Store.Spool()}
-	defer batch.close()
-	for draft, err := range drafts {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		if err := batch.add(ctx, draft, c.db.Now()); err != nil {
-			return nil, draft.Place.Blame(err)
-		}
-	}
-	var ids []queue.ID
-	err := c.db.Change(ctx, func(tx *store.Tx, now time.Time) (err error) {
-		ids, err = batch.insert(tx, now)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return ids, nil
+	return bulk.Import(ctx, c.db, drafts)
 }
 
 // EnqueueTask queues a task to run once.

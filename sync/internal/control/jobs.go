@@ -169,7 +169,7 @@ func (c Jobs) Run(ctx context.Context, name string) (id queue.ID, err error) {
 		if run.State == queue.Running || run.Claim == 0 {
 			return nil
 		}
-		return mutate.Retry(tx, run, now)
+		return mutate.Retry(tx, now, run)
 	})
 	return id, err
 }

@@ -148,11 +148,12 @@ func TestASecretValueStaysMaskedAndAtItsBackend(t *testing.T) {
 }
 
 func TestAFamilyIsQueuedAtOnceAndOnlyOnce(t *testing.T) {
+	const children = 17
 	simulate(t, func(w *world) {
 		answer(w.server, creates(nil))
 		family := func() (drafts []queue.Draft) {
 			drafts = append(drafts, draft("POST", w.server.URL+"/new/1", func(d *queue.Draft) { d.Ref, d.Key = "x", "k" }))
-			for i := range maxHeld + 1 {
+			for i := range children {
 				drafts = append(drafts, draft("POST", w.server.URL+"/{{v}}", func(d *queue.Draft) {
 					d.Key, d.Uses = strconv.Itoa(i), map[string]queue.Use{"v": {Parent: queue.Parent{Ref: "x"}, Where: "/id"}}
 				}))
@@ -162,7 +163,7 @@ func TestAFamilyIsQueuedAtOnceAndOnlyOnce(t *testing.T) {
 		first := must(w.Items.Enqueue(w.ctx, family()...))
 		w.pass(time.Second)
 		equal(w, "the ids again", fmt.Sprint(must(w.Items.Enqueue(w.ctx, family()...))), fmt.Sprint(first))
-		w.wantPaths("/new/1" + strings.Repeat(" /1", maxHeld+1))
+		w.wantPaths("/new/1" + strings.Repeat(" /1", children))
 
 		orphan := family()[1]
 		orphan.Key = ""

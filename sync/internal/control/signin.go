@@ -127,7 +127,7 @@ func (c Backends) changeCredential(
 		if err := tx.PutBackend(backend); err != nil {
 			return err
 		}
-		paused := queue.Selection{Filter: queue.Filter{States: []queue.State{queue.Paused}, Origin: origin}}
+		paused := queue.Filter{States: []queue.State{queue.Paused}, Origin: origin}
 		return mutate.Each(tx, paused, func(it queue.Item) error {
 			if it.Reason != queue.Auth || !c.db.Kinds.Signs(after, it.Lane) && it.ID != backend.SignedOut {
 				return nil

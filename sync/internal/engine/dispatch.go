@@ -68,7 +68,7 @@ func (p *pass) dispatch() error {
 		}
 	}
 	p.wakeAt(p.agenda.next())
-	p.busy = p.busy || p.agenda.busy > 0
+	p.busy = p.busy || p.agenda.busy > 0 || slices.ContainsFunc(p.bulks, func(b queue.Bulk) bool { return b.Accepted })
 	return p.claim(p.toStart)
 }
 

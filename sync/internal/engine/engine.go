@@ -69,6 +69,8 @@ type Config struct {
 	Handlers work.Handlers // work of any other kind waits
 	Observer Observer
 	Log      *slog.Logger
+	// CompleteBulk waits for the process that began a bulk, and does what that has left.
+	CompleteBulk func(context.Context, queue.BulkID)
 	// Resident means that it stays: it gives paused items one more try, and runs the handlers that watch.
 	Resident bool
 	// Skip picks the items to leave for a sender that will stay longer. It may be nil.
@@ -91,6 +93,7 @@ type Engine struct {
 	stopped        chan struct{}
 	draining       atomic.Bool
 	goroutines     sync.WaitGroup
+	awaitedBulks   sync.Map // of queue.BulkID
 	awaitedPaths   sync.Map // of string
 
 	// The rest belongs to the goroutine of Run.

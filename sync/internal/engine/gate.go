@@ -109,7 +109,7 @@ func (l *look) pick(lane queue.Lane, g gate, room int) ([]queue.Item, error) {
 		return nil, nil
 	}
 	var picked []queue.Item
-	for it, err := range l.tx.Ready(lane) {
+	for it, err := range l.ready(lane) {
 		switch {
 		case err != nil:
 			return nil, err

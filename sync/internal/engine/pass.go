@@ -33,6 +33,7 @@ type pass struct {
 	settings config.Settings
 	backends map[queue.Origin]*trackedBackend
 	outages  map[queue.Origin]map[queue.Route]*queue.Outage
+	bulks    []queue.Bulk
 	perKind  map[queue.Kind]int // how many attempts are running or about to
 
 	plan
@@ -127,6 +128,7 @@ func (e *Engine) apply(ctx context.Context, p *pass) {
 	for _, path := range p.missingPaths {
 		e.awaitPath(ctx, path)
 	}
+	e.awaitBulks(ctx, p.bulks)
 	e.discardOutput()
 	if e.triggers.started || p.isDue(p.prune) {
 		e.startPruning(ctx, p.settings)

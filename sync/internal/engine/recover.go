@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/sync/internal/mutate"
 	"github.com/outbox/outbox/sync/internal/work"
 )
 
@@ -61,17 +62,5 @@ func (e *Engine) discardOutput() {
 }
 
 func (p *pass) each(state queue.State, visit func(queue.Item) error) error {
-	filter := queue.Filter{States: []queue.State{state}, Limit: pageSize}
-	for {
-		page, err := p.tx.Items(filter)
-		if len(page) == 0 {
-			return err
-		}
-		for _, it := range page {
-			if err := visit(it); err != nil {
-				return err
-			}
-			filter.After = it.ID
-		}
-	}
+	return mutate.Each(p.tx, queue.Filter{States: []queue.State{state}}, visit)
 }

@@ -46,6 +46,11 @@ func (p *pass) doWhatIsDue() error {
 	if err != nil {
 		return err
 	}
+	if times.Bulk {
+		if p.bulks, err = p.tx.Bulks(); err != nil {
+			return err
+		}
+	}
 	if p.isDue(times.Expiry) {
 		if err := p.expire(); err != nil {
 			return err

@@ -28,7 +28,7 @@ func (*Scanner) EditJob(tx *store.Tx, job task.Job, edited task.Task, now time.T
 		return false, err
 	}
 	oldRoot, rules := fileKey(fileURL(*oldBase, "")), dirwatch.ParseRules(string(after.Dir), after.Ignore)
-	return true, mutate.Each(tx, queue.Selection{Filter: queue.Filter{Job: job.Name}}, func(it queue.Item) error {
+	return true, mutate.Each(tx, queue.Filter{Job: job.Name}, func(it queue.Item) error {
 		escaped, inside := strings.CutPrefix(fileKey(it.URL), oldRoot)
 		relative, err := url.PathUnescape(escaped)
 		switch {
@@ -80,5 +80,5 @@ func redirect(tx *store.Tx, upload queue.Item, to, relative string, now time.Tim
 		}
 		return nil
 	}
-	return mutate.Edit{Edit: queue.Edit{Given: []string{"Authorization"}, Change: change}}.Apply(tx, upload.ID, now)
+	return mutate.Edit{Edit: queue.Edit{Given: []string{"Authorization"}, Change: change}}.Apply(tx, now, upload)
 }

@@ -23,41 +23,106 @@ type Edit struct {
 	Sweeping bool
 }
 
-// Apply changes one request, and has it tried again.
-func (e Edit) Apply(tx *store.Tx, id queue.ID, now time.Time) error {
-	old, err := loadRequest(tx, id)
+// Apply changes unfinished requests, and has them tried again.
+func (e Edit) Apply(tx *store.Tx, now time.Time, items ...queue.Item) error {
+	var edited, superseding []queue.Item
+	var replaces []bool
+	err := e.plan(tx.Snapshot, items, now, func(p plannedEdit) error {
+		edited = append(edited, p.item)
+		if p.replace || p.item.Resource != "" {
+			superseding, replaces = append(superseding, p.item), append(replaces, p.replace)
+		}
+		for _, parent := range p.unneeded {
+			if err := tx.EndWaitFor(p.item.ID, parent); err != nil {
+				return err
+			}
+		}
+		return tx.Rewrite(p.old.item, p.item, p.old.body, p.payload)
+	})
 	if err != nil {
 		return err
 	}
+	if err := afterRetry(tx, edited, now); err != nil {
+		return err
+	}
+	for i, it := range superseding {
+		if err := cancelSuperseded(tx, it, replaces[i], now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Check refuses what [Edit.Apply] would refuse of any one of the requests, and changes nothing.
+func (e Edit) Check(s store.Snapshot, now time.Time, items ...queue.Item) error {
+	return e.plan(s, items, now, func(plannedEdit) error { return nil })
+}
+
+// plannedEdit is what an edit makes of one request.
+type plannedEdit struct {
+	old      storedRequest
+	item     queue.Item
+	payload  queue.Payload
+	replace  bool
+	unneeded []queue.ID // parents
+}
+
+// plan visits what the edit makes of each request. Each sees what the visits before it have stored.
+func (e Edit) plan(s store.Snapshot, items []queue.Item, now time.Time, visit func(plannedEdit) error) error {
+	ids := make([]queue.ID, len(items))
+	for i, it := range items {
+		ids[i] = it.ID
+	}
+	payloads, err := s.Payloads(ids...)
+	if err != nil {
+		return err
+	}
+	backends := intakes{s, map[queue.Origin]store.Intake{}}
+	for i, it := range items {
+		old, err := loadRequest(backends, it, payloads[i])
+		if err != nil {
+			return err
+		}
+		planned, err := e.planOne(backends, old, now)
+		if err != nil {
+			return err
+		}
+		if err := visit(planned); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e Edit) planOne(s intakes, old storedRequest, now time.Time) (p plannedEdit, err error) {
 	r := old.editable(now)
 	if e.Body != nil {
 		r.Stored = e.Stored
 	}
 	if err := e.Change(&r.Draft); err != nil {
-		return err
+		return p, err
 	}
 	if r.Origin, err = r.Normalize(now); err != nil {
-		return err
+		return p, err
 	}
-	if err := r.dropUnusedNames(tx, id); err != nil {
-		return err
+	if p.unneeded, err = r.dropUnusedNames(s.Snapshot); err != nil {
+		return p, err
 	}
 	if err := old.guardCredentials(r, e.Given); err != nil {
-		return err
+		return p, err
 	}
 
 	it := old.item
 	it.Portal, it.MayHaveArrived = "", (it.MayHaveArrived || it.State == queue.Running) && r.URL == old.request.URL
-	backend, err := tx.Intake(r.Origin)
+	backend, err := s.of(r.Origin)
 	if err != nil {
-		return err
+		return p, err
 	}
-	if it.Key, err = old.rekey(tx, &r, backend); err != nil {
-		return err
+	if it.Key, err = old.rekey(s.Snapshot, &r, backend); err != nil {
+		return p, err
 	}
-	payload, err := r.assign(&it, backend)
-	if err != nil {
-		return err
+	if p.payload, err = r.assign(&it, backend); err != nil {
+		return p, err
 	}
 	it.Retry(now)
 	it.TakeOptions(r.Options, now)
@@ -65,16 +130,23 @@ func (e Edit) Apply(tx *store.Tx, id queue.ID, now time.Time) error {
 		it.Stop(was.State, was.Reason, was.Detail)
 		it.Attempts, it.ExpiresAt, it.Failure = was.Attempts, was.ExpiresAt, was.Failure
 	}
-	if err := tx.Rewrite(old.item, it, old.body, payload); err != nil {
-		return err
+	p.old, p.item, p.replace = old, it, r.Replace
+	return p, nil
+}
+
+// intakes is a snapshot that reads each backend once.
+type intakes struct {
+	store.Snapshot
+	read map[queue.Origin]store.Intake
+}
+
+func (s intakes) of(origin queue.Origin) (backend store.Intake, err error) {
+	backend, known := s.read[origin]
+	if !known {
+		backend, err = s.Intake(origin)
+		s.read[origin] = backend
 	}
-	if err := checkParents(tx, id, now); err != nil {
-		return err
-	}
-	if err := retryBackend(tx, it.Origin, now); err != nil {
-		return err
-	}
-	return cancelSuperseded(tx, it, r.Replace, now)
+	return backend, err
 }
 
 // storedRequest is a request as it was before an edit.
@@ -85,20 +157,11 @@ type storedRequest struct {
 	body       queue.Body
 }
 
-func loadRequest(tx *store.Tx, id queue.ID) (storedRequest, error) {
-	it, err := tx.Item(id)
-	switch {
-	case err != nil:
-		return storedRequest{}, err
-	case it.Kind != queue.KindRequest:
-		return storedRequest{}, queue.Invalidf("%s is not a request, so it cannot be edited", id)
-	case it.State.Finished():
-		return storedRequest{}, AlreadyFinished(it)
-	case it.State == queue.Running && it.AtMostOnce:
-		return storedRequest{}, fmt.Errorf("%s is being sent, and at most once: wait for its result", id)
+func loadRequest(s intakes, it queue.Item, payload queue.Payload) (storedRequest, error) {
+	if it.State == queue.Running && it.AtMostOnce {
+		return storedRequest{}, fmt.Errorf("%s is being sent, and at most once: wait for its result", it.ID)
 	}
-	payload, payloadErr := tx.Payload(id)
-	backend, backendErr := tx.Intake(it.Origin)
+	backend, backendErr := s.of(it.Origin)
 	request, requestErr := queue.RequestOf(it, payload)
 	old := storedRequest{it, request, http.Header{}, payload.Body}
 	for name, values := range request.Header {
@@ -107,7 +170,7 @@ func loadRequest(tx *store.Tx, id queue.ID) (storedRequest, error) {
 			delete(request.Header, name)
 		}
 	}
-	return old, cmp.Or(payloadErr, backendErr, requestErr)
+	return old, cmp.Or(backendErr, requestErr)
 }
 
 // editable turns the request back into a draft, with no idempotency key.
@@ -127,8 +190,8 @@ func (old storedRequest) editable(now time.Time) Request {
 
 // rekey gives the edited request its idempotency key: the one that the edit chose, the old one if a server would see
 // the same request, or else a new one. It returns the key if a user chose it, now or before.
-func (old storedRequest) rekey(tx *store.Tx, r *Request, backend store.Intake) (string, error) {
-	chosen, holder, err := r.chosenKey(tx, backend.KeyHeader)
+func (old storedRequest) rekey(s store.Snapshot, r *Request, backend store.Intake) (string, error) {
+	chosen, holder, err := r.chosenKey(s, backend.KeyHeader)
 	switch {
 	case err != nil:
 		return "", err

@@ -16,14 +16,10 @@ import (
 // addParents makes a new item wait for its parents.
 func addParents(tx *store.Tx, child queue.ID, parents []queue.Parent) error {
 	for _, parent := range parents {
-		if parent.Ref != "" {
-			return queue.Invalidf("%q is not the ref of an earlier request that is queued with this one", parent)
+		if parent.ID == child {
+			return noParent(parent)
 		}
-		_, err := tx.Item(parent.ID)
-		if errors.Is(err, queue.ErrNoItem) || parent.ID == child {
-			return queue.Invalidf("there is no item %s to wait for: it never existed, or its history is gone", parent)
-		}
-		if err != nil {
+		if _, err := findParent(tx.Snapshot, parent, nil); err != nil {
 			return err
 		}
 		if err := tx.AddParent(child, parent.ID); err != nil {
@@ -33,14 +29,28 @@ func addParents(tx *store.Tx, child queue.ID, parents []queue.Parent) error {
 	return nil
 }
 
+// findParent reads a parent. Of one that is among refs, only the kind and the backend are known.
+func findParent(s store.Snapshot, parent queue.Parent, refs map[string]queue.Origin) (it queue.Item, err error) {
+	if origin, earlier := refs[parent.Ref]; earlier {
+		it.Kind, it.Origin = queue.KindRequest, origin
+		return it, nil
+	}
+	if parent.Ref != "" {
+		return it, queue.Invalidf("%q is not the ref of an earlier request that is queued with this one", parent)
+	}
+	if it, err = s.Item(parent.ID); errors.Is(err, queue.ErrNoItem) {
+		err = noParent(parent)
+	}
+	return it, err
+}
+
+func noParent(parent queue.Parent) error {
+	return queue.Invalidf("there is no item %s to wait for: it never existed, or its history is gone", parent)
+}
+
 // checkUse refuses a use that could never work, as far as that is known before its parent is done.
-func checkUse(tx *store.Tx, name string, use queue.Use, origin queue.Origin) error {
-	parent, err := tx.Item(use.Parent.ID)
+func checkUse(name string, use queue.Use, parent queue.Item, origin queue.Origin) error {
 	switch {
-	case errors.Is(err, queue.ErrNoItem):
-		return nil // addParents refuses that
-	case err != nil:
-		return err
 	case parent.Kind != queue.KindRequest:
 		return queue.Invalidf("{{%s}} cannot come from %s, which is not a request and so gets no answer", name, parent.ID)
 	case !use.InJSON() && secret.IsCredential(use.Where) && parent.Origin != origin:
@@ -167,28 +177,23 @@ func (r *Request) findNames() (unused []string, err error) {
 	return template.Prepare(&r.Request, body)
 }
 
-// dropUnusedNames forgets the uses whose names an edit has taken out. If such a use is all that the request lacked,
-// it no longer waits for that parent.
-func (r *Request) dropUnusedNames(tx *store.Tx, id queue.ID) error {
+// dropUnusedNames forgets the uses whose names an edit has taken out. It returns the parents that the request
+// no longer waits for, since such a use is all that it lacked from them.
+func (r *Request) dropUnusedNames(s store.Snapshot) (unneeded []queue.ID, _ error) {
 	unused, err := r.findNames()
-	if err != nil {
-		return err
-	}
 	for _, name := range unused {
 		parent := r.Uses[name].Parent
 		delete(r.Uses, name)
-		it, err := tx.Item(parent.ID)
+		it, err := s.Item(parent.ID)
 		if err != nil && !errors.Is(err, queue.ErrNoItem) {
-			return err
+			return nil, err
 		}
 		over := err != nil || it.State.Finished()
 		if over && !slices.Contains(r.parents(), parent) {
-			if err := tx.EndWaitFor(id, parent.ID); err != nil {
-				return err
-			}
+			unneeded = append(unneeded, parent.ID)
 		}
 	}
-	return nil
+	return unneeded, err
 }
 
 // parents lists all that a request waits for.

@@ -52,20 +52,15 @@ func InsertRequest(tx *store.Tx, r Request, now time.Time) (queue.ID, error) {
 	if err != nil {
 		return 0, err
 	}
-	key, twin, err := r.chosenKey(tx, backend.KeyHeader)
+	key, twin, err := r.check(tx.Snapshot, backend.KeyHeader, nil)
 	if err != nil {
 		return 0, err
 	}
 	if twin != nil {
-		return twin.ID, repeat(tx, *twin, r, now)
-	}
-	for name, use := range r.Uses {
-		if strings.Contains(key, "{{"+name+"}}") {
-			return 0, queue.Invalidf("an idempotency key cannot hold a name such as {{%s}}", name)
+		if twin.State.NeedsUser() {
+			err = Retry(tx, now, *twin)
 		}
-		if err := checkUse(tx, name, use, r.Origin); err != nil {
-			return 0, err
-		}
+		return twin.ID, err
 	}
 	r.Key, r.After = cmp.Or(key, r.newKey()), r.parents()
 	r.ReplaceLater = r.Replace && r.Group == "" && len(r.Uses) > 0
@@ -78,8 +73,43 @@ func InsertRequest(tx *store.Tx, r Request, now time.Time) (queue.ID, error) {
 	return it.ID, err
 }
 
+// check refuses a request that does not agree with the records. It returns what [Request.chosenKey] does.
+// refs has the backends of the requests that will be queued before it, and have no ids yet.
+func (r Request) check(
+	s store.Snapshot, keyHeader string, refs map[string]queue.Origin,
+) (key string, twin *queue.Item, err error) {
+	key, twin, err = r.chosenKey(s, keyHeader)
+	switch {
+	case err != nil:
+		return "", nil, err
+	case twin != nil:
+		return key, twin, r.checkRepeats(s, *twin)
+	}
+	for name, use := range r.Uses {
+		if strings.Contains(key, "{{"+name+"}}") {
+			return "", nil, queue.Invalidf("an idempotency key cannot hold a name such as {{%s}}", name)
+		}
+		parent, err := findParent(s, use.Parent, refs)
+		if err == nil {
+			err = checkUse(name, use, parent, r.Origin)
+		}
+		if err != nil {
+			return "", nil, err
+		}
+	}
+	for _, parent := range r.After {
+		if _, err := findParent(s, parent, refs); err != nil {
+			return "", nil, err
+		}
+	}
+	if len(r.Uses) > 0 {
+		_, err = r.assign(new(queue.Item), store.Intake{})
+	}
+	return key, nil, err
+}
+
 // chosenKey is the idempotency key that the caller gave, as an option or in a header, and the item that holds it.
-func (r Request) chosenKey(tx *store.Tx, backendsHeader string) (key string, holder *queue.Item, err error) {
+func (r Request) chosenKey(s store.Snapshot, backendsHeader string) (key string, holder *queue.Item, err error) {
 	inHeader := cmp.Or(r.Header.Get(backendsHeader), r.Header.Get(queue.DefaultKeyHeader))
 	key = cmp.Or(r.Key, inHeader)
 	if key == "" {
@@ -88,7 +118,7 @@ func (r Request) chosenKey(tx *store.Tx, backendsHeader string) (key string, hol
 	if inHeader != "" && inHeader != key {
 		return "", nil, queue.Invalidf("%s and the request's own header give different keys", queue.Field("idempotency-key"))
 	}
-	holder, err = tx.ItemByKey(r.Origin, r.Owner.Own(key))
+	holder, err = s.ItemByKey(r.Origin, r.Owner.Own(key))
 	return key, holder, err
 }
 
@@ -140,9 +170,9 @@ func (r Request) assign(it *queue.Item, backend store.Intake) (queue.Payload, er
 	return queue.Payload{Spec: spec, Body: r.Stored}, err
 }
 
-// repeat handles a request whose key an earlier item holds.
-func repeat(tx *store.Tx, first queue.Item, r Request, now time.Time) error {
-	payload, err := tx.Payload(first.ID)
+// checkRepeats refuses a request that differs from the item that holds its key.
+func (r Request) checkRepeats(s store.Snapshot, first queue.Item) error {
+	payload, err := s.Payload(first.ID)
 	if err != nil {
 		return err
 	}
@@ -152,8 +182,6 @@ func repeat(tx *store.Tx, first queue.Item, r Request, now time.Time) error {
 		return err
 	case !r.sameAs(stored, payload.Body), !r.sameCaller(stored):
 		return keyTaken(first)
-	case first.State.NeedsUser():
-		return Retry(tx, first, now)
 	}
 	return nil
 }

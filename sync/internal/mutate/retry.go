@@ -1,25 +1,40 @@
 package mutate
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/store"
 )
 
-// Retry resets an item's count of failures and has it tried at once, whatever its backend was waiting for.
-func Retry(tx *store.Tx, it queue.Item, now time.Time) error {
-	it.Retry(now)
-	if err := tx.Update(it); err != nil {
-		return err
-	}
-	if it.Behind { // what a parent could not give it, it still lacks
-		if err := checkParents(tx, it.ID, now); err != nil {
+// Retry resets items' counts of failures and has them tried at once, whatever their backends were waiting for.
+func Retry(tx *store.Tx, now time.Time, items ...queue.Item) error {
+	for _, it := range items {
+		it.Retry(now)
+		if err := tx.Update(it); err != nil {
 			return err
 		}
 	}
-	return retryBackend(tx, it.Origin, now)
+	return afterRetry(tx, items, now)
+}
+
+func afterRetry(tx *store.Tx, items []queue.Item, now time.Time) error {
+	retried := map[queue.Origin]bool{}
+	for _, it := range items {
+		if it.Behind { // what a parent could not give it, it still lacks
+			if err := checkParents(tx, it.ID, now); err != nil {
+				return err
+			}
+		}
+		if retried[it.Origin] {
+			continue
+		}
+		retried[it.Origin] = true
+		if err := retryBackend(tx, it.Origin, now); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Release makes due an item that was paused for a sign-in. Unlike [Retry], it keeps the item's count and expiry.
@@ -57,6 +72,3 @@ func retryBackend(tx *store.Tx, origin queue.Origin, now time.Time) error {
 	}
 	return tx.CheckOutage(origin, now, true)
 }
-
-// AlreadyFinished refuses to act on an item that is done or cancelled.
-func AlreadyFinished(it queue.Item) error { return fmt.Errorf("%s is already %s", it.ID, it.State) }

@@ -20,15 +20,19 @@ func (r *Reader) Status() (view.Status, error) {
 	configured, backendsErr := r.ConfiguredBackends()
 	overdue, jobsErr := r.OverdueJobs()
 	status := view.Status{Counts: queue.Counts{}, Held: all.held}
-	var causesErr, failingErr error
+	var causesErr, failingErr, bulksErr error
+	status.Bulks, bulksErr = r.Bulks()
 	status.Causes, causesErr = r.causes(queue.Paused, queue.Failed, 100)
 	status.Failing, failingErr = r.causes(queue.Pending, queue.Running, 3)
 	oldest, oldestErr := r.Items(queue.Filter{States: queue.WaitingStates, Except: queue.KindPing, Limit: 1})
-	if err := cmp.Or(commonErr, countsErr, backendsErr, jobsErr, causesErr, failingErr, oldestErr); err != nil {
+	if err := cmp.Or(commonErr, countsErr, backendsErr, jobsErr, causesErr, failingErr, oldestErr, bulksErr); err != nil {
 		return status, err
 	}
 	if len(oldest) > 0 {
 		status.OldestWaitingAt = oldest[0].CreatedAt
+	}
+	for _, bulk := range status.Bulks {
+		status.Counts[queue.Pending] += bulk.Unqueued()
 	}
 	for _, job := range overdue {
 		status.Overdue = append(status.Overdue, view.NewJob(job, nil))

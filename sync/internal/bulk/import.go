@@ -1,0 +1,216 @@
+package bulk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/store"
+	"github.com/outbox/outbox/sync/internal/mutate"
+	"github.com/outbox/outbox/sync/internal/records"
+)
+
+// maxPageBytes bounds what the requests of one page hold in memory, and so what one transaction writes.
+const maxPageBytes = 2 << 20
+
+// importer reads drafts into pages. If there is more than one, each is checked and staged, and none is queued
+// until all have been: from then on a crash cannot stop the rest from following.
+type importer struct {
+	db    *records.DB
+	spool *store.Spool
+	count int
+	page  []mutate.Request
+	bytes int
+
+	run     *run // nil until there is a second page
+	staging errgroup.Group
+	earlier mutate.Earlier
+}
+
+// Import queues requests, all or none, and returns their ids. A slow source holds nobody up.
+func Import(ctx context.Context, db *records.DB, drafts iter.Seq2[queue.Draft, error]) ([]queue.ID, error) {
+	in := importer{db: db, spool: db.Store.Spool()}
+	defer in.spool.Close()
+	err := in.read(ctx, drafts)
+	if in.run == nil {
+		if err != nil {
+			return nil, err
+		}
+		return queueFew(ctx, db, in.page)
+	}
+	if err == nil {
+		err = in.stage(ctx)
+	}
+	if err = cmp.Or(in.staging.Wait(), err); err == nil {
+		err = in.run.step(ctx, accept)
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
+		return nil, cmp.Or(err, in.run.end(ctx))
+	}
+	ids, err := in.run.queueStaged(ctx)
+	if err != nil {
+		in.run.unlock()
+		return nil, fmt.Errorf("%w: all %d requests are stored, and the last %d will be queued once that is possible: %w",
+			queue.ErrPartlyDone, in.run.Total, in.run.Unqueued(), err)
+	}
+	_ = in.run.end(ctx) // all is queued, and the sender clears up what is left
+	return ids, nil
+}
+
+func (in *importer) read(ctx context.Context, drafts iter.Seq2[queue.Draft, error]) error {
+	for draft, err := range drafts {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if in.count++; in.count > queue.MaxUnfinished {
+			return draft.Place.Blame(queue.Invalidf("there are more requests than the limit of 5,000,000 unfinished items"))
+		}
+		r, err := mutate.NewRequest(ctx, in.spool, draft, in.db.Now())
+		if err != nil {
+			return draft.Place.Blame(err)
+		}
+		if len(in.page) == fewItems || in.bytes > maxPageBytes {
+			if err := in.stage(ctx); err != nil {
+				return err
+			}
+		}
+		in.page, in.bytes = append(in.page, r), in.bytes+r.Size()
+	}
+	return nil
+}
+
+// stage checks and stores the page, while the next one is read.
+func (in *importer) stage(ctx context.Context) error {
+	if in.run == nil {
+		run, err := begin(ctx, in.db, queue.BulkImport)
+		if err != nil {
+			return err
+		}
+		in.run = run
+	}
+	if err := in.staging.Wait(); err != nil {
+		return err
+	}
+	page := in.page
+	in.page, in.bytes = make([]mutate.Request, 0, len(page)), 0
+	in.staging.Go(func() error { return in.store(ctx, page) })
+	return nil
+}
+
+func (in *importer) store(ctx context.Context, page []mutate.Request) error {
+	bodies := make([]queue.Body, len(page))
+	err := in.db.Store.Read(ctx, func(s store.Snapshot) error {
+		for i, r := range page {
+			if err := in.earlier.Check(s, r); err != nil {
+				return r.Place.Blame(err)
+			}
+			bodies[i] = r.Stored
+		}
+		return nil
+	})
+	var encoded bytes.Buffer // a later version may have to read this, so no field of a request may be renamed
+	if err := cmp.Or(err, gob.NewEncoder(&encoded).Encode(page)); err != nil {
+		return err
+	}
+	return in.run.step(ctx, func(tx *store.Tx, b *queue.Bulk, _ time.Time) error {
+		b.Total += len(page)
+		return tx.Stage(b.ID, encoded.Bytes(), bodies)
+	})
+}
+
+func accept(tx *store.Tx, b *queue.Bulk, _ time.Time) error {
+	counts, err := tx.Counts()
+	if err == nil && counts.Unfinished()+b.Total > queue.MaxUnfinished {
+		err = queue.ErrFull
+	}
+	b.Accepted = true
+	return err
+}
+
+// queueFew needs no bulk.
+func queueFew(ctx context.Context, db *records.DB, requests []mutate.Request) ([]queue.ID, error) {
+	ids := make([]queue.ID, len(requests))
+	err := db.Change(ctx, func(tx *store.Tx, now time.Time) (err error) {
+		refs := map[string]queue.ID{}
+		for i, r := range requests {
+			if refs[r.Ref] != 0 {
+				return r.Place.Blame(r.RefTaken())
+			}
+			r.Resolve(func(ref string) queue.ID { return refs[ref] })
+			if ids[i], err = mutate.InsertRequest(tx, r, now); err != nil {
+				return r.Place.Blame(err)
+			}
+			if r.Ref != "" {
+				refs[r.Ref] = ids[i]
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return ids, nil
+}
+
+// queueStaged queues what is left of an import that has been accepted.
+func (r *run) queueStaged(ctx context.Context) (ids []queue.ID, _ error) {
+	for {
+		page, requests, err := r.nextPage(ctx)
+		if page == 0 || err != nil {
+			return ids, err
+		}
+		err = r.step(ctx, func(tx *store.Tx, b *queue.Bulk, now time.Time) error {
+			for _, request := range requests {
+				id, err := r.queueOne(tx, request, now)
+				if err != nil {
+					return err
+				}
+				ids = append(ids, id)
+			}
+			b.Done += len(requests)
+			return tx.Unstage(page)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *run) nextPage(ctx context.Context) (page store.Page, requests []mutate.Request, err error) {
+	var encoded []byte
+	err = r.db.Store.Read(ctx, func(s store.Snapshot) (err error) {
+		page, encoded, err = s.Staged(r.ID)
+		return err
+	})
+	if page != 0 && err == nil {
+		err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&requests)
+	}
+	return page, requests, err
+}
+
+func (r *run) queueOne(tx *store.Tx, request mutate.Request, now time.Time) (queue.ID, error) {
+	tx.Relocate(&request.Stored)
+	var refErr error
+	request.Resolve(func(ref string) queue.ID {
+		id, err := tx.Ref(r.ID, ref)
+		refErr = errors.Join(refErr, err)
+		return id
+	})
+	if refErr != nil {
+		return 0, refErr
+	}
+	id, err := mutate.InsertAccepted(tx, request, now)
+	if err != nil || request.Ref == "" {
+		return id, err
+	}
+	return id, tx.PutRef(r.ID, request.Ref, id)
+}
