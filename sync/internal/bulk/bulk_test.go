@@ -134,7 +134,7 @@ func TestALongImportKeepsItsRefsKeysAndBodies(t *testing.T) {
 	w.awaitDone(many - 1)
 	sizes := map[string]int{}
 	for _, r := range w.server.Requests() {
-		sizes[r.Path] = len(r.Body)
+		sizes[r.Target] = len(r.Body)
 	}
 	if _, filled := sizes["/child/x"]; !filled || sizes["/2"] != large().Len() || len(sizes) != many-1 {
 		t.Errorf("%d paths arrived; the child %t, and the large body with %d bytes", len(sizes), filled, sizes["/2"])
@@ -176,8 +176,8 @@ func TestNothingThatAnEditPickedIsSentAsItWasWhileOtherWorkGoesOn(t *testing.T) 
 	}}))
 	w.awaitDone(many + 1)
 	for i, r := range w.server.Requests() {
-		if i == 0 && r.Path != "/new" || i > 0 && len(r.Body) != large().Len() {
-			t.Fatalf("request %d, to %s, has %d bytes", i, r.Path, len(r.Body))
+		if i == 0 && r.Target != "/new" || i > 0 && len(r.Body) != large().Len() {
+			t.Fatalf("request %d, to %s, has %d bytes", i, r.Target, len(r.Body))
 		}
 	}
 	if edited != many {
@@ -205,7 +205,7 @@ func TestALongEditOrCancelIsRefusedWholeForItsLastItem(t *testing.T) {
 	w.serve()
 	w.awaitDone(many)
 	if first := w.server.Requests()[0]; len(first.Body) > 0 {
-		t.Errorf("%s was edited", first.Path)
+		t.Errorf("%s was edited", first.Target)
 	}
 }
 
