@@ -197,3 +197,25 @@ func openAt(t *testing.T, dir string) *outbox.Outbox {
 	t.Cleanup(func() { _ = box.Close() })
 	return box
 }
+
+// A program that exits as soon as it has its answer must not leave the request to be sent again.
+func TestATransportsAnswerIsRecordedWhenItReturns(t *testing.T) {
+	server, box := notes(), openAt(t, t.TempDir())
+	defer server.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	running.Go(func() { _ = box.Run(ctx) })
+
+	for range 20 {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, server.URL+"/notes", nil)
+		check(err)
+		response, err := box.Transport(time.Minute).RoundTrip(request)
+		check(err)
+		check(response.Body.Close())
+		if item, err := box.Get(ctx, response.Header.Get("Outbox-Item")); item.State != outbox.Done {
+			t.Fatalf("it is %s (%v)", item.State, err)
+		}
+	}
+}

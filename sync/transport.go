@@ -71,6 +71,9 @@ func (t transport) write(ctx context.Context, backend queue.Backend, d queue.Dra
 		response = answer
 		return ctx.Err()
 	})
+	if answered { // the program may now exit, and a request whose answer is not recorded would be sent again
+		t.control.Relay.AwaitRecord(ctx, id)
+	}
 	if err != nil || answered {
 		return response, err
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/internal/view"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/mutate"
 	"github.com/outbox/outbox/sync/internal/records"
@@ -45,7 +44,8 @@ func (r *Relay) Read(ctx context.Context, backend queue.Backend, d queue.Draft) 
 type Deliver = func(*http.Response) error
 
 // Write queues a request, whether or not ctx ends meanwhile. If the server's final answer comes within the backend's
-// wait, and before ctx ends, it calls deliver and reports that. An error means that nothing was queued.
+// wait, and before ctx ends, it calls deliver, without waiting for the answer to be recorded, and reports that.
+// An error means that nothing was queued.
 func (r *Relay) Write(
 	ctx context.Context, backend queue.Backend, d queue.Draft, deliver Deliver,
 ) (id queue.ID, answered bool, _ error) {
@@ -63,11 +63,13 @@ func (r *Relay) Write(
 
 	waiting, stop := context.WithTimeout(ctx, wait)
 	defer stop()
+	unanswered, wake := context.WithCancel(waiting)
+	defer wake()
 	var caller *request.Caller
 	err = r.DB.Change(lasting, func(tx *store.Tx, now time.Time) (err error) {
 		id, err = mutate.InsertRequest(tx, stored, now)
 		if err == nil && wait > 0 { // before the commit, which may claim the item too
-			caller = r.Callers.Join(waiting, id, stop)
+			caller = r.Callers.Join(waiting, id, wake)
 		}
 		return err
 	})
@@ -75,7 +77,7 @@ func (r *Relay) Write(
 		return id, false, err
 	}
 	if err == nil {
-		r.await(waiting, id, r.DB.Now().Add(wait))
+		r.await(unanswered, id, r.DB.Now().Add(wait))
 	}
 	if offer := r.Callers.Leave(caller); offer != nil {
 		return id, deliverOffer(id, offer, deliver), nil
@@ -86,10 +88,20 @@ func (r *Relay) Write(
 	return id, r.deliverKept(lasting, id, deliver), nil
 }
 
+// recordPatience bounds the wait for a database that cannot be written.
+const recordPatience = 5 * time.Second
+
+// AwaitRecord waits until the answer that [Relay.Write] has delivered is on the disk.
+func (r *Relay) AwaitRecord(ctx context.Context, id queue.ID) {
+	ctx, stop := context.WithTimeout(ctx, recordPatience)
+	defer stop()
+	r.await(ctx, id, r.DB.Now())
+}
+
 // await returns when an item has stopped, or is known not to be tried by a deadline.
 func (r *Relay) await(ctx context.Context, id queue.ID, deadline time.Time) {
 	over := func(reader *records.Reader) (bool, error) {
-		it, err := reader.View(id)
+		it, err := reader.Item(id)
 		if err != nil || it.State != queue.Pending {
 			return it.State != queue.Running, err
 		}
@@ -104,23 +116,20 @@ func (r *Relay) await(ctx context.Context, id queue.ID, deadline time.Time) {
 }
 
 // isLate reports whether a pending item, or one that it waits for, waits for something other than its turn.
-func isLate(reader *records.Reader, it view.Item, deadline time.Time) (bool, error) {
-	switch it.Reason {
+func isLate(reader *records.Reader, it queue.Item, deadline time.Time) (bool, error) {
+	shown, err := reader.Explain(it)
+	if err != nil {
+		return false, err
+	}
+	switch shown.Reason {
 	case queue.Due, queue.Backoff, queue.RetryAfter, queue.Scheduled, "":
-		return it.NextAt.After(deadline), nil
+		return shown.NextAt.After(deadline), nil
 	case queue.Order, queue.After:
-		stored, err := reader.Item(it.ID)
-		if err != nil {
-			return false, err
-		}
-		blocker, err := reader.Blocker(stored)
+		blocker, err := reader.Blocker(it)
 		if blocker == nil {
 			return false, err
 		}
-		if it, err = reader.Explain(*blocker); err != nil {
-			return false, err
-		}
-		return isLate(reader, it, deadline)
+		return isLate(reader, *blocker, deadline)
 	default:
 		return true, nil
 	}

@@ -44,7 +44,7 @@ func (o *Offer) End(taken bool) { o.taken <- taken }
 func (o *Offer) Discard() { o.spool.Close() }
 
 // Join makes the caller the one who gets an item's answer for as long as ctx lasts.
-// wake is called if a refusal comes, which is not recorded until the caller has dealt with it.
+// wake is called when that has come, and before it is recorded. A refusal is not until the caller has dealt with it.
 func (c *Callers) Join(ctx context.Context, id queue.ID, wake context.CancelFunc) *Caller {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -105,11 +105,12 @@ func (h Handler) sendFor(ctx context.Context, w work.Work, call Call, caller *Ca
 	}
 	if caller == nil {
 		offer.Discard()
-	}
-	if caller == nil || !refused {
 		return o
 	}
 	caller.wake()
+	if !refused {
+		return o
+	}
 	if <-offer.taken {
 		o.Verdict, o.Cure = work.HandedOver{}, ""
 	}
