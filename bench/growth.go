@@ -110,7 +110,7 @@ func (b *bench) dueJobs(ctx context.Context) error {
 		if _, err := timeProcess(add); err != nil {
 			return 0, err
 		}
-		return p.cpuUntil(ctx, queue.Done, n)
+		return b.workUntil(ctx, p, queue.Done, n)
 	})
 }
 
@@ -124,17 +124,28 @@ func (b *bench) drops(ctx context.Context) error {
 		if err != nil {
 			return 0, err
 		}
-		return p.cpuUntil(ctx, queue.Pending, n)
+		return b.workUntil(ctx, p, queue.Pending, n)
 	})
 }
 
-// cpuUntil starts a resident, and returns the seconds of CPU time that it has used once n items are in a state.
-func (p program) cpuUntil(ctx context.Context, state queue.State, n int) (seconds float64, err error) {
-	err = p.serve(ctx, func(h headless) error {
-		err := p.awaitCount(ctx, state, n)
-		used, errCPU := h.pid.cpu()
-		seconds = used.Seconds()
-		return errors.Join(err, errCPU)
-	})
-	return seconds, err
+// workUntil starts a resident, and returns the seconds of CPU time that it takes to bring n items to a state.
+// It leaves out what an empty one takes to start, which would flatter the ratio to a larger n.
+func (b *bench) workUntil(ctx context.Context, p program, state queue.State, n int) (float64, error) {
+	used := func(p program, n int) (cpu time.Duration, err error) {
+		err = p.serve(ctx, func(h headless) (err error) {
+			if err = p.awaitCount(ctx, state, n); err == nil {
+				cpu, err = h.pid.cpu()
+			}
+			return err
+		})
+		return cpu, err
+	}
+	empty, err := b.newProgram()
+	if err != nil {
+		return 0, err
+	}
+	errMaking := empty.run(ctx, "hold") // which makes its database
+	start, errStart := used(empty, 0)
+	all, err := used(p, n)
+	return (all - start).Seconds(), errors.Join(errMaking, errStart, err)
 }

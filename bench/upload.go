@@ -76,12 +76,13 @@ func (b *bench) uploads(ctx context.Context) error {
 }
 
 // makeFiles dates the files long ago, so that they count as settled.
+// Their names have an ending, since Outbox takes a plain 4913 for a temporary file of Vim's.
 func (b *bench) makeFiles(files int, size int64) (string, error) {
 	folder, err := b.folder()
 	random, then := rand.NewChaCha8([32]byte{}), time.Now().Add(-time.Hour)
 	for n := 0; n < files && err == nil; n++ {
 		var file *os.File
-		if file, err = os.Create(filepath.Join(folder, fmt.Sprint(n))); err == nil {
+		if file, err = os.Create(filepath.Join(folder, fmt.Sprint(n, ".bin"))); err == nil {
 			_, err = io.CopyN(file, random, size)
 			err = errors.Join(err, file.Close(), os.Chtimes(file.Name(), then, then))
 		}
