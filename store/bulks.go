@@ -28,7 +28,7 @@ func (tx *Tx) PutBulk(b queue.Bulk) error {
 
 // ClearBulk deletes some of what a bulk has left, or else the bulk itself. It reports whether there is more.
 func (tx *Tx) ClearBulk(id queue.BulkID) (more bool, err error) {
-	page, _, err := tx.Staged(id)
+	page, _, err := tx.Staged(id, 0)
 	if err != nil {
 		return false, err
 	}
@@ -89,9 +89,10 @@ func (tx *Tx) Stage(bulk queue.BulkID, requests []byte, bodies []queue.Body) err
 	return nil
 }
 
-// Staged reads the first page that an import has yet to queue. The page is zero if there is none.
-func (s Snapshot) Staged(bulk queue.BulkID) (page Page, requests []byte, err error) {
-	err = s.scan("SELECT page, requests FROM staged WHERE bulk = ? ORDER BY page", args{bulk}, &page, &requests)
+// Staged reads the next page that an import has yet to queue. The page is zero if there is none.
+func (s Snapshot) Staged(bulk queue.BulkID, after Page) (page Page, requests []byte, err error) {
+	const query = "SELECT page, requests FROM staged WHERE bulk = ? AND page > ? ORDER BY page"
+	err = s.scan(query, args{bulk, after}, &page, &requests)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}

@@ -12,7 +12,7 @@ import (
 type deferred struct {
 	items    []queue.Item // new ones
 	payloads []payloadRow
-	records  []queue.Item // whose records have changed
+	records  []recordRow
 	attempts []attemptRow
 }
 
@@ -25,7 +25,6 @@ func (d *deferred) add(more deferred) {
 	d.records, d.attempts = append(d.records, more.records...), append(d.attempts, more.attempts...)
 }
 
-// store needs a session that defers nothing.
 func (d deferred) store(t *transaction) error {
 	if err := t.insertItems(d.items); err != nil {
 		return err
@@ -61,7 +60,7 @@ func insertRows[T any](s *session, m multiRow, shared args, rows []T, values fun
 }
 
 // eachRun visits the longest runs of items that have the same key.
-func eachRun(items []queue.Item, key func(queue.Item) queue.Item, visit func([]queue.Item) error) error {
+func eachRun[T comparable](items []T, key func(T) T, visit func([]T) error) error {
 	for len(items) > 0 {
 		n, first := 1, key(items[0])
 		for n < len(items) && key(items[n]) == first {
@@ -73,12 +72,4 @@ func eachRun(items []queue.Item, key func(queue.Item) queue.Item, visit func([]q
 		items = items[n:]
 	}
 	return nil
-}
-
-func idsOf(items []queue.Item) idList {
-	ids := make(idList, len(items))
-	for i := range items {
-		ids[i] = items[i].ID
-	}
-	return ids
 }

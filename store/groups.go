@@ -37,14 +37,14 @@ func (t *transaction) join(items []queue.Item) error {
 }
 
 // leave lets the next in line go, in the groups of those of the items that have finished.
-func (t *transaction) leave(items []queue.Item) error {
-	var last queue.Item
-	for _, it := range items {
+func (t *transaction) leave(records []recordRow) error {
+	var last recordRow
+	for _, it := range records {
 		if !it.State.Finished() || it.Group == last.Group && it.Resource == last.Resource {
 			continue
 		}
 		last = it
-		if err := t.reorder(it); err != nil {
+		if err := t.reorder(it.Item); err != nil {
 			return err
 		}
 	}

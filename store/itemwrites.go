@@ -1,12 +1,15 @@
 package store
 
 import (
-	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
 )
+
+// movedColumns are those of a lane that an edit can change.
+const movedColumns = "origin, tls, conditions, own_auth"
 
 var (
 	// Items that are added together mostly differ in a few columns, so the others are given once.
@@ -15,7 +18,9 @@ var (
 			strings.Repeat(", ?", 2+strings.Count(sharedColumns+recordColumns, ",")) + " FROM (VALUES ",
 		row: placeholders("id," + ownColumns), tail: ")",
 	}
-	updateRecord   = "UPDATE items SET (" + recordColumns + ") = " + placeholders(recordColumns) + " WHERE id "
+	updateRecord        = "UPDATE items SET (" + recordColumns + ") = " + placeholders(recordColumns) + " WHERE id "
+	updateRecordAndLane = "UPDATE items SET (" + recordColumns + ", " + movedColumns + ") = " +
+		placeholders(recordColumns+","+movedColumns) + " WHERE id "
 	updateIdentity = "UPDATE items SET (" + identityColumns + ") = " + placeholders(identityColumns) + " WHERE id = ?"
 )
 
@@ -69,7 +74,14 @@ func (t *transaction) insertItems(items []queue.Item) error {
 }
 
 // Update saves how an item stands. Finishing it frees its body file and lets the next of its group go.
-func (tx *Tx) Update(it queue.Item) error {
+func (tx *Tx) Update(it queue.Item) error { return tx.update(recordRow{Item: it}) }
+
+type recordRow struct {
+	queue.Item
+	moved bool // to another lane
+}
+
+func (tx *Tx) update(it recordRow) error {
 	tx.own.records = append(tx.own.records, it)
 	tx.touch(it.Origin)
 	switch it.State {
@@ -83,28 +95,41 @@ func (tx *Tx) Update(it queue.Item) error {
 	return tx.failure
 }
 
-func (t *transaction) updateRecords(items []queue.Item) error {
-	record := func(it queue.Item) queue.Item {
-		it.ID, it.Lane, it.Behind, it.CreatedAt = 0, queue.Lane{}, false, time.Time{}
-		it.Label, it.Method, it.URL, it.Group, it.Resource, it.Key = "", "", "", "", "", ""
-		return it
-	}
-	err := eachRun(items, record, func(run []queue.Item) error {
-		if len(run) == 1 {
-			return t.plain.exec(updateRecord+"= ?", append(recordFields(&run[0]), int64(run[0].ID))...)
+func (t *transaction) updateRecords(records []recordRow) error {
+	shared := func(r recordRow) recordRow {
+		r.ID, r.Behind, r.CreatedAt = 0, false, time.Time{}
+		r.Label, r.Method, r.URL, r.Group, r.Resource, r.Key = "", "", "", "", "", ""
+		if !r.moved {
+			r.Lane = queue.Lane{}
 		}
-		return t.plain.exec(updateRecord+inList, append(recordFields(&run[0]), idsOf(run))...)
+		return r
+	}
+	err := eachRun(records, shared, func(run []recordRow) error {
+		it := &run[0].Item
+		statement, values := updateRecord, recordFields(it)
+		if run[0].moved {
+			statement, values = updateRecordAndLane, append(values, it.Origin, it.TLS, it.Conditions, it.OwnAuth)
+		}
+		if len(run) == 1 {
+			return t.plain.exec(statement+"= ?", append(values, int64(it.ID))...)
+		}
+		ids := make(idList, len(run))
+		for i := range run {
+			ids[i] = run[i].ID
+		}
+		return t.plain.exec(statement+inList, append(values, ids)...)
 	})
 	if err != nil {
 		return err
 	}
-	return t.leave(items)
+	return t.leave(records)
 }
 
 // Rewrite saves an edit of an item, which may move it to other groups. oldBody is the one that it had.
 func (tx *Tx) Rewrite(old, edited queue.Item, oldBody queue.Body, payload queue.Payload) error {
 	tx.putPayload(edited.ID, payload)
-	if err := tx.Update(edited); err != nil {
+	tx.touch(old.Origin)
+	if err := tx.update(recordRow{edited, edited.Lane != old.Lane}); err != nil {
 		return err
 	}
 	if oldBody.File != payload.Body.File {
@@ -112,10 +137,10 @@ func (tx *Tx) Rewrite(old, edited queue.Item, oldBody queue.Body, payload queue.
 			return err
 		}
 	}
-	if reflect.DeepEqual(identityFields(&old), identityFields(&edited)) {
+	old.Route, old.Conditions, old.OwnAuth = edited.Route, edited.Conditions, edited.OwnAuth
+	if slices.Equal(plain(identityFields(&old)), plain(identityFields(&edited))) {
 		return nil
 	}
-	tx.touch(old.Origin)
 	if err := tx.exec(updateIdentity, append(identityFields(&edited), edited.ID)...); err != nil {
 		return err
 	}

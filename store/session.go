@@ -104,6 +104,10 @@ func plain(values args) args {
 			values[i] = *value
 		case *int:
 			values[i] = int64(*value)
+		case *uint8:
+			values[i] = int64(*value)
+		case *millis:
+			values[i], _ = value.Value() // it never fails
 		case *int64:
 			values[i] = *value
 		}

@@ -161,40 +161,50 @@ func queueFew(ctx context.Context, db *records.DB, requests []mutate.Request) ([
 	return ids, nil
 }
 
-// queueStaged queues what is left of an import that has been accepted.
+// stagedPage is a page as it is read back. Its number is zero if there are no more.
+type stagedPage struct {
+	number   store.Page
+	requests []mutate.Request
+}
+
+// queueStaged queues what is left of an import that has been accepted. It reads each page while the last is queued.
 func (r *run) queueStaged(ctx context.Context) (ids []queue.ID, _ error) {
-	for {
-		page, requests, err := r.nextPage(ctx)
-		if page == 0 || err != nil {
-			return ids, err
-		}
+	id := r.ID
+	page, err := readPage(ctx, r.db, id, 0)
+	for page.number != 0 && err == nil {
+		var next stagedPage
+		var reading errgroup.Group
+		reading.Go(func() (err error) {
+			next, err = readPage(ctx, r.db, id, page.number)
+			return err
+		})
 		err = r.step(ctx, func(tx *store.Tx, b *queue.Bulk, now time.Time) error {
-			for _, request := range requests {
+			for _, request := range page.requests {
 				id, err := r.queueOne(tx, request, now)
 				if err != nil {
 					return err
 				}
 				ids = append(ids, id)
 			}
-			b.Done += len(requests)
-			return tx.Unstage(page)
+			b.Done += len(page.requests)
+			return tx.Unstage(page.number)
 		})
-		if err != nil {
-			return nil, err
-		}
+		err = cmp.Or(err, reading.Wait())
+		page = next
 	}
+	return ids, err
 }
 
-func (r *run) nextPage(ctx context.Context) (page store.Page, requests []mutate.Request, err error) {
+func readPage(ctx context.Context, db *records.DB, id queue.BulkID, after store.Page) (page stagedPage, err error) {
 	var encoded []byte
-	err = r.db.Store.Read(ctx, func(s store.Snapshot) (err error) {
-		page, encoded, err = s.Staged(r.ID)
+	err = db.Store.Read(ctx, func(s store.Snapshot) (err error) {
+		page.number, encoded, err = s.Staged(id, after)
 		return err
 	})
-	if page != 0 && err == nil {
-		err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&requests)
+	if page.number != 0 && err == nil {
+		err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&page.requests)
 	}
-	return page, requests, err
+	return page, err
 }
 
 func (r *run) queueOne(tx *store.Tx, request mutate.Request, now time.Time) (queue.ID, error) {
