@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/testserver"
 )
 
@@ -27,6 +28,23 @@ func TestOneResidentSends(t *testing.T) {
 	o.run("quit")
 	wantEqual(t, "lines on stderr", strings.Count(second.wait().want(t, 0).stderr, "\n"), 1)
 	o.serve().signal(os.Interrupt).want(t, 0)
+}
+
+// Or an Outbox that is started next would take the old one for running, and exit.
+func TestQuitWaitsForTheIconToGo(t *testing.T) {
+	t.Parallel()
+	o := newOutbox(t)
+	resident := o.serve()
+	dir, err := home.At(o.home)
+	o.must(err)
+	removeIcon, err := dir.TryLock(home.TrayLock)
+	o.must(err)
+	quit := o.startProgram("", "sh", "-c", `"$0" quit && echo ended`, o.path)
+	resident.wait().want(t, 0)
+	wantEqual(t, "sending", o.status().Engine, false)
+	wantEqual(t, "the output while the icon is there", quit.stdout.String(), "")
+	removeIcon()
+	quit.wait().want(t, 0, "ended")
 }
 
 func TestWaitingCommandsStandInForAResident(t *testing.T) {

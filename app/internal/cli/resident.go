@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -131,8 +132,19 @@ func (c *cli) quitCommand() *cobra.Command {
 			running, err := c.outbox.Sender.Quit(ctx)
 			if err == nil && !running {
 				c.say("Outbox is not running")
+			} else if err == nil {
+				c.awaitTrayExit()
 			}
 			return err
 		}),
+	}
+}
+
+// awaitTrayExit waits for a tray that has stopped sending to end, so that a new one can start at once.
+// A tray that was standing by does not end: it becomes the resident.
+func (c *cli) awaitTrayExit() {
+	deadline := time.Now().Add(30 * time.Second)
+	for c.dir.IsLocked(home.TrayLock) && !c.dir.IsLocked(home.ResidentLock) && time.Now().Before(deadline) {
+		time.Sleep(20 * time.Millisecond)
 	}
 }
