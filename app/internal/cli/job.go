@@ -65,7 +65,8 @@ func jobFlags(cmd *cobra.Command) *taskFlags {
 	set.String("after", "", "run each time this `JOB` succeeds")
 	set.String("ping", "", "tell the monitor at this `URL` when a run begins, succeeds and fails")
 	flags := newTaskFlags(set)
-	set.BoolVar(&flags.retry, "retry", true, "try a command again when it fails; if false, wait for its next scheduled time")
+	set.BoolVar(&flags.retry, "retry", true,
+		"try a command again when it fails; if false, wait for its next scheduled time")
 	set.String("export", "", "send the new records of this JSON Lines, CSV, TSV or SQLite `FILE`")
 	set.String("query", "", "the `SQL` to export, which uses :cursor")
 	set.String("cursor", "", "the `COLUMN` whose last value is :cursor")
