@@ -48,10 +48,17 @@ func (tx *Tx) SetHeld(held bool) error {
 	return tx.changeSettings(putSetting, heldKey, "on")
 }
 
-// Unmet reads the conditions that did not hold when the sender last looked.
-func (s Snapshot) Unmet() (unmet queue.Conditions, err error) {
-	err = s.scan("SELECT coalesce((SELECT value FROM settings WHERE key = 'unmet'), 0)", nil, &unmet)
-	return unmet, err
+// Restraints is what keeps items back at every backend.
+type Restraints struct {
+	Held  bool
+	Unmet queue.Conditions // those that did not hold when the sender last looked
+}
+
+// Restraints is on the path of every view, for which [Snapshot.Settings] reads too much.
+func (s Snapshot) Restraints() (r Restraints, err error) {
+	err = s.scan(`SELECT EXISTS (SELECT 1 FROM settings WHERE key = '`+heldKey+`'),
+		coalesce((SELECT value FROM settings WHERE key = 'unmet'), 0)`, nil, &r.Held, &r.Unmet)
+	return r, err
 }
 
 // SetUnmet records which conditions do not hold, for every process to explain waits by.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/outbox/outbox/internal/lazy"
 )
@@ -18,7 +19,11 @@ func Encode[T any](value T, prefix string) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent(prefix, "  ")
 	err := encoder.Encode(value)
-	return terminalControls().ReplaceAllFunc(bytes.TrimSpace(encoded.Bytes()), func(control []byte) []byte {
+	trimmed := bytes.TrimSpace(encoded.Bytes())
+	if !slices.ContainsFunc(trimmed, func(b byte) bool { return b >= 0x7f }) { // the pattern takes as long as the encoding
+		return trimmed, err
+	}
+	return terminalControls().ReplaceAllFunc(trimmed, func(control []byte) []byte {
 		return fmt.Appendf(nil, `\u%04x`, bytes.Runes(control)[0])
 	}), err
 }

@@ -18,17 +18,11 @@ type Reader struct {
 	Now   time.Time
 	Kinds queue.Kinds
 
-	noSender func() bool
-	sender   func() view.Sender
-	common   func() (common, error)
-	backends map[queue.Origin]queue.Backend
-}
-
-// common is what bears on every item.
-type common struct {
-	held    bool
-	unmet   queue.Conditions
-	outages map[queue.Route]*queue.Outage
+	noSender   func() bool
+	sender     func() view.Sender
+	restraints func() (store.Restraints, error)
+	backends   map[queue.Origin]queue.Backend
+	outages    map[queue.Origin]map[queue.Route]*queue.Outage
 }
 
 // Read calls fn with the records as they are at one moment.
@@ -36,21 +30,15 @@ func Read[T any](ctx context.Context, db *DB, fn func(*Reader) (T, error)) (resu
 	err = db.Store.Read(ctx, func(s store.Snapshot) (err error) {
 		result, err = fn(&Reader{
 			Snapshot: s, Now: db.Now(), Kinds: db.Kinds,
-			noSender: sync.OnceValue(db.hasNoSender),
-			sender:   sync.OnceValue(func() view.Sender { return db.Feed.Sender(ctx) }),
-			common:   sync.OnceValues(func() (common, error) { return readCommon(s) }),
-			backends: map[queue.Origin]queue.Backend{},
+			noSender:   sync.OnceValue(db.hasNoSender),
+			sender:     sync.OnceValue(func() view.Sender { return db.Feed.Sender(ctx) }),
+			restraints: sync.OnceValues(s.Restraints),
+			outages:    map[queue.Origin]map[queue.Route]*queue.Outage{},
+			backends:   map[queue.Origin]queue.Backend{},
 		})
 		return err
 	})
 	return result, err
-}
-
-func readCommon(s store.Snapshot) (common, error) {
-	settings, settingsErr := s.Settings()
-	unmet, unmetErr := s.Unmet()
-	outages, outagesErr := s.Outages()
-	return common{settings.Held, unmet, outages}, cmp.Or(settingsErr, unmetErr, outagesErr)
 }
 
 // Backend reads an origin's record once for the whole snapshot.
@@ -63,13 +51,24 @@ func (r *Reader) Backend(origin queue.Origin) (backend queue.Backend, err error)
 	return backend, err
 }
 
+// outage finds a route's outage, or nil. It reads only that backend's, since thousands of others may be out.
+func (r *Reader) outage(route queue.Route) (_ *queue.Outage, err error) {
+	byRoute, known := r.outages[route.Origin]
+	if !known {
+		byRoute, err = r.OutagesAt(route.Origin)
+		r.outages[route.Origin] = byRoute
+	}
+	return byRoute[route], err
+}
+
 // Explain makes the view of an item.
 func (r *Reader) Explain(it queue.Item) (view.Item, error) {
-	all, err := r.common()
-	if err != nil {
+	restraints, restraintsErr := r.restraints()
+	outage, err := r.outage(it.Route)
+	if err := cmp.Or(restraintsErr, err); err != nil {
 		return view.Item{}, err
 	}
-	around := view.Surroundings{Kinds: r.Kinds, Held: all.held, Unmet: all.unmet, Outage: all.outages[it.Route]}
+	around := view.Surroundings{Kinds: r.Kinds, Held: restraints.Held, Unmet: restraints.Unmet, Outage: outage}
 	around.NoSender = it.State == queue.Running && r.noSender()
 	if around.Backend, err = r.Backend(it.Origin); err != nil {
 		return view.Item{}, err

@@ -15,17 +15,19 @@ import (
 
 // Status sums up the outbox, but for its sender. Its cost does not grow with the number of items.
 func (r *Reader) Status() (view.Status, error) {
-	all, commonErr := r.common()
+	settings, settingsErr := r.Settings()
+	outages, outagesErr := r.Outages()
 	counts, countsErr := r.CountsByOrigin()
 	configured, backendsErr := r.ConfiguredBackends()
 	overdue, jobsErr := r.OverdueJobs()
-	status := view.Status{Counts: queue.Counts{}, Held: all.held}
+	status := view.Status{Counts: queue.Counts{}, Held: settings.Held}
 	var causesErr, failingErr, bulksErr error
 	status.Bulks, bulksErr = r.Bulks()
 	status.Causes, causesErr = r.causes(queue.Paused, queue.Failed, 100)
 	status.Failing, failingErr = r.causes(queue.Pending, queue.Running, 3)
 	oldest, oldestErr := r.Items(queue.Filter{States: queue.WaitingStates, Except: queue.KindPing, Limit: 1})
-	if err := cmp.Or(commonErr, countsErr, backendsErr, jobsErr, causesErr, failingErr, oldestErr, bulksErr); err != nil {
+	err := cmp.Or(settingsErr, outagesErr, countsErr, backendsErr, jobsErr, causesErr, failingErr, oldestErr, bulksErr)
+	if err != nil {
 		return status, err
 	}
 	if len(oldest) > 0 {
@@ -53,7 +55,7 @@ func (r *Reader) Status() (view.Status, error) {
 		}
 		listed[origin] = new(view.NewBackend(backend, own))
 	}
-	for route, outage := range all.outages {
+	for route, outage := range outages {
 		backend := listed[route.Origin]
 		if backend != nil && !outage.Cleared && (backend.Outage == nil || route.TLS < backend.Outage.TLS) {
 			backend.Outage = outage
