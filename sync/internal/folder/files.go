@@ -44,6 +44,7 @@ func (f files) byKey(ctx context.Context, job string) (map[string]*queue.File, e
 // markEach changes records a page at a time.
 func markEach[T any](ctx context.Context, db *records.DB, all []T, mark func(*store.Tx, T) error) error {
 	for page := range slices.Chunk(all, pageFiles) {
+		db.Store.GiveWay(ctx)
 		err := db.Store.Write(ctx, func(tx *store.Tx) error {
 			for _, one := range page {
 				if err := mark(tx, one); err != nil {
@@ -72,21 +73,14 @@ func (f files) record(ctx context.Context, run queue.Item, copies []copied) (que
 	if len(copies) == 0 {
 		return 0, nil
 	}
+	f.db.Store.GiveWay(ctx)
 	err := f.db.Change(ctx, func(tx *store.Tx, now time.Time) error {
 		job, err := mutate.FindJob(tx.Snapshot, run.Job)
 		if err := cmp.Or(err, tx.CheckClaim(run)); err != nil {
 			return err
 		}
-		for _, c := range copies {
-			isNew, err := recordCopy(tx, *job, c, now)
-			if err != nil {
-				return err
-			}
-			if isNew {
-				queued++
-			}
-		}
-		return nil
+		queued, err = recordCopies(tx, *job, copies, now)
+		return err
 	})
 	if err != nil {
 		return 0, err
@@ -94,29 +88,39 @@ func (f files) record(ctx context.Context, run queue.Item, copies []copied) (que
 	return queued, nil
 }
 
-// recordCopy saves a file's stamp and, if its content is new, queues an upload.
-func recordCopy(tx *store.Tx, job task.Job, c copied, now time.Time) (isNew bool, _ error) {
-	known, err := tx.File(job.Name, fileKey(c.url))
-	if err != nil {
-		return false, err
+// recordCopies saves each file's stamp and, if its content is new, queues an upload.
+// It reads first and saves last, since items that no other statement comes between are stored together.
+func recordCopies(tx *store.Tx, job task.Job, copies []copied, now time.Time) (queued int, err error) {
+	for i, c := range copies {
+		if copies[i].known, err = tx.File(job.Name, fileKey(c.url)); err != nil {
+			return 0, err
+		}
 	}
-	sameSize := known != nil && known.Size == c.Size
-	if sameSize && (c.body == nil || bytes.Equal(known.Sum, c.body.Sum)) {
-		known.Stamp, known.Gone = c.Stamp, false
-		return false, tx.PutFile(job.Name, *known)
+	var seen []queue.File
+	for _, c := range copies {
+		isAsKnown := c.known != nil && c.known.Size == c.Size && (c.body == nil || bytes.Equal(c.known.Sum, c.body.Sum))
+		if !isAsKnown && c.body == nil { // its record has changed since it was read, so it is left for the next scan
+			continue
+		}
+		file := queue.File{URL: fileKey(c.url)}
+		if isAsKnown || c.known != nil && !c.known.Gone {
+			file = *c.known
+		}
+		file.Stamp, file.Gone = c.Stamp, false
+		if !isAsKnown {
+			if err := queueUpload(tx, job, &file, c, now); err != nil {
+				return 0, err
+			}
+			queued++
+		}
+		seen = append(seen, file)
 	}
-	if c.body == nil { // its record has changed since it was read, so it is left for the next scan
-		return false, nil
+	for _, file := range seen {
+		if err := tx.PutFile(job.Name, file); err != nil {
+			return 0, err
+		}
 	}
-	file := queue.File{URL: fileKey(c.url)}
-	if known != nil && !known.Gone {
-		file = *known
-	}
-	file.Stamp, file.Sum = c.Stamp, c.body.Sum
-	if err := queueUpload(tx, job, &file, c, now); err != nil {
-		return false, err
-	}
-	return true, tx.PutFile(job.Name, file)
+	return queued, nil
 }
 
 func queueUpload(tx *store.Tx, job task.Job, file *queue.File, c copied, now time.Time) error {
@@ -135,7 +139,7 @@ func queueUpload(tx *store.Tx, job task.Job, file *queue.File, c copied, now tim
 	}
 
 	previous := file.LastItem
-	file.FirstItem, file.LastItem = cmp.Or(file.FirstItem, id), id
+	file.Sum, file.FirstItem, file.LastItem = c.body.Sum, cmp.Or(file.FirstItem, id), id
 	if previous == 0 {
 		return nil
 	}
