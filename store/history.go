@@ -23,7 +23,9 @@ type attemptRow struct {
 
 const attemptColumns = "item, claim, started_at, duration_ms, status, error, truncated, output, header, secrets"
 
-var insertAttempts = multiRow{head: "INSERT INTO attempts (" + attemptColumns + ") VALUES ", row: placeholders(attemptColumns)}
+var insertAttempts = multiRow{
+	head: "INSERT INTO attempts (" + attemptColumns + ") VALUES ", row: placeholders(attemptColumns),
+}
 
 func attemptValues(a *attemptRow) args {
 	output := a.Body[:min(len(a.Body), queue.MaxOutput)]

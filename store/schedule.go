@@ -67,8 +67,9 @@ func (s Snapshot) Claims(ids []queue.ID) (map[queue.ID]Claim, error) {
 		Claim
 	}
 	claims := make(map[queue.ID]Claim, len(ids))
-	for r, err := range rows(s.session, func(r *row) args { return args{(*int64)(&r.id), &r.Number, (*int64)(&r.ReplacedBy)} },
-		"SELECT id, claim, replaced_by FROM items NOT INDEXED WHERE state = 'running' AND id "+inList, idList(ids)) {
+	fields := func(r *row) args { return args{(*int64)(&r.id), &r.Number, (*int64)(&r.ReplacedBy)} }
+	const query = "SELECT id, claim, replaced_by FROM items NOT INDEXED WHERE state = 'running' AND id " + inList
+	for r, err := range rows(s.session, fields, query, idList(ids)) {
 		if err != nil {
 			return nil, err
 		}

@@ -153,7 +153,8 @@ func TestAKeyThatIsTakenDuringAnImportLosesNoRequest(t *testing.T) {
 		rival.Key = "k"
 		must(w.other.Items.Enqueue(w.ctx, rival))
 	}))
-	if it := must(w.Items.Show(w.ctx, ids[0])); it.State != queue.Failed || !strings.Contains(it.Detail, "belongs to a001") {
+	it := must(w.Items.Show(w.ctx, ids[0]))
+	if it.State != queue.Failed || !strings.Contains(it.Detail, "belongs to a001") {
 		t.Errorf("it is %s: %s", it.State, it.Detail)
 	}
 	w.wantOnly(many + 1)
