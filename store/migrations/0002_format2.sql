@@ -154,6 +154,7 @@ CREATE INDEX items_uploads ON items (job) WHERE job <> '' AND kind = 'request' A
 -- The backends that have changed since the engine last looked.
 CREATE TABLE touched (origin TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
+CREATE INDEX backends_relay_port ON backends (relay_port) WHERE relay_port <> 0;
 CREATE INDEX jobs_timed ON jobs (min(next_slot, coalesce(overdue_at, next_slot))) WHERE next_slot IS NOT NULL;
 CREATE INDEX jobs_after ON jobs (after_job, name) WHERE after_job <> '';
 

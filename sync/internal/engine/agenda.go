@@ -13,6 +13,7 @@ import (
 type agenda struct {
 	line   []queue.Origin // to be looked at now, in turn
 	inLine map[queue.Origin]bool
+	stays  map[queue.Origin]int // how often in a row each has gone first
 
 	timed []revisit // by time
 	times map[queue.Origin]revisit
@@ -31,7 +32,7 @@ func compareRevisits(a, b revisit) int {
 }
 
 func newAgenda() *agenda {
-	return &agenda{inLine: map[queue.Origin]bool{}, times: map[queue.Origin]revisit{}}
+	return &agenda{inLine: map[queue.Origin]bool{}, stays: map[queue.Origin]int{}, times: map[queue.Origin]revisit{}}
 }
 
 // add puts backends at the end of the line, unless they are in it.
@@ -39,9 +40,26 @@ func (a *agenda) add(origins ...queue.Origin) {
 	for _, origin := range origins {
 		if !a.inLine[origin] {
 			a.line, a.inLine[origin] = append(a.line, origin), true
+			delete(a.stays, origin)
 			a.forget(origin)
 		}
 	}
+}
+
+// maxStays bounds how often a backend goes first before it waits its turn again.
+const maxStays = 8
+
+// addFirst lets backends go on while their connections are open. There are too many to keep when each waits its turn.
+func (a *agenda) addFirst(origins []queue.Origin) {
+	var first []queue.Origin
+	for _, origin := range origins {
+		if !a.inLine[origin] && a.stays[origin] < maxStays && len(a.line) > 0 {
+			first, a.inLine[origin] = append(first, origin), true
+			a.stays[origin]++
+			a.forget(origin)
+		}
+	}
+	a.line = slices.Insert(a.line, 0, first...)
 }
 
 // addDue adds the backends whose time has come.

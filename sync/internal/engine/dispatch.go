@@ -12,6 +12,12 @@ import (
 // maxPerKind is how many items of one kind run at once in the [queue.KindPool].
 const maxPerKind = 4
 
+// These apply when there are more backends with work than room for attempts.
+const (
+	perTurn      = 4           // how many items a backend is sure to start when its turn comes
+	quickAttempt = time.Second // a backend that answers sooner keeps its turn for a while
+)
+
 // look is a pass's look at one backend.
 type look struct {
 	*pass
@@ -53,7 +59,7 @@ func (p *pass) dispatch() error {
 		}
 		looks = append(looks, l)
 		if len(l.items) > 0 && p.takesSlot(l.items[0].Kind) {
-			sure++
+			sure += min(len(l.items), perTurn)
 		}
 	}
 	for _, l := range p.reserveInTurns(looks, room) {
@@ -81,9 +87,13 @@ func (p *pass) fillAgenda() error {
 		}
 	}
 	touched, err := p.tx.TakeTouched()
+	var quick []queue.Origin
 	for _, a := range p.attempts {
 		if a.ended {
 			touched = append(touched, a.work.Item.Origin)
+		}
+		if a.ended && a.duration < quickAttempt && a.outcome.Succeeded() {
+			quick = append(quick, a.work.Item.Origin)
 		}
 	}
 	for route, probe := range p.probes {
@@ -92,6 +102,8 @@ func (p *pass) fillAgenda() error {
 		}
 	}
 	slices.Sort(touched)
+	slices.Sort(quick)
+	p.agenda.addFirst(quick)
 	p.agenda.add(p.lookAgain...)
 	p.agenda.addDue(p.now)
 	p.agenda.add(touched...)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,6 +29,13 @@ func (p *pass) recordResults() error {
 	claims, err := p.claimsOf(ended)
 	if err != nil {
 		return err
+	}
+	for _, a := range ended { // with no reads between them, the results are stored together
+		_, backendErr := p.backend(a.work.Item.Origin)
+		_, outagesErr := p.outagesAt(a.work.Item.Origin)
+		if err := cmp.Or(backendErr, outagesErr); err != nil {
+			return err
+		}
 	}
 	for _, a := range ended {
 		if err := p.recordResult(a, claims[a.work.Item.ID]); err != nil {
