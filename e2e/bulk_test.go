@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -69,4 +70,42 @@ func TestAnEditOrCancelThatIsKilledLetsNothingGoAsItWas(t *testing.T) {
 	o.killInBulk("done > 0", "cancel", "--state", "failed")
 	wantEqual(t, "the cancelled", o.status().Counts["cancelled"], counts["failed"])
 	o.wantNoBulk()
+}
+
+func TestScheduledRequestsKeepTheirTimesThroughAnEditThatIsKilled(t *testing.T) {
+	t.Parallel()
+	o, server := newOutbox(t), testserver.New(t)
+	o.run("import", o.writeBulk(server.URL))
+	o.run("edit", "--state", "pending", "--not-before", "24h")
+	for _, mend := range [][]string{{"retry", "--all"}, {"edit", "--state", "failed", "-H", "X-Version: 2"}} {
+		o.killInBulk("done > 0", "edit", "--state", "pending", "-H", "X-Version: 2")
+		o.run(mend...)
+		wantEqual(t, "the scheduled", o.query("SELECT count(*) FROM items WHERE reason = 'scheduled'"), fmt.Sprint(bulkLines))
+	}
+}
+
+func TestTheRestOfARestoredImportIsUncertain(t *testing.T) {
+	t.Parallel()
+	o, server := newOutbox(t), testserver.New(t)
+	o.run("hold")
+	o.query(`CREATE TRIGGER refuse BEFORE INSERT ON bulks WHEN new.done > 500 BEGIN SELECT RAISE(ABORT, 'no'); END;
+		SELECT 1`)
+	o.try("import", o.writeBulk(server.URL)).want(t, 1, "the last 1100 will be queued")
+	o.run("backup", "saved.zip")
+	r := o.restored("saved.zip")
+	r.query("DROP TRIGGER refuse; SELECT 1")
+	wantEqual(t, "the failed", r.status().Counts["failed"], bulkLines-500)
+	wantEqual(t, "the uncertain", r.query("SELECT count(*) FROM items WHERE reason = 'uncertain'"), "1100")
+}
+
+func TestCtrlCLetsACancelThatHasBegunFinish(t *testing.T) {
+	t.Parallel()
+	o := newOutbox(t)
+	o.run("import", o.writeBulk(testserver.New(t).URL))
+	o.query(`CREATE TRIGGER slow BEFORE INSERT ON bulks WHEN new.done BETWEEN 51 AND 150 BEGIN
+		SELECT count(*) FROM (WITH RECURSIVE some(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM some WHERE n < 1000000)
+		SELECT n FROM some); END; SELECT 1`)
+	command := o.start("cancel", "--state", "pending")
+	eventually(t, "a first change", func() bool { return o.query("SELECT count(*) > 0 FROM events") == "1" })
+	command.signal(os.Interrupt).want(t, 0, "Cancelled 1,600 items")
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 )
 
-const bulkColumns = "id, kind, accepted, done, total"
+const bulkColumns = "id, kind, accepted, restored, done, total"
 
 func bulkFields(b *queue.Bulk) args {
-	return args{(*int64)(&b.ID), (*string)(&b.Kind), &b.Accepted, &b.Done, &b.Total}
+	return args{(*int64)(&b.ID), (*string)(&b.Kind), &b.Accepted, &b.Restored, &b.Done, &b.Total}
 }
 
 // Bulks lists the changes to many items that are not complete.

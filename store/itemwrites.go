@@ -129,20 +129,21 @@ func (t *transaction) updateRecords(records []recordRow) error {
 func (tx *Tx) Rewrite(old, edited queue.Item, oldBody queue.Body, payload queue.Payload) error {
 	tx.putPayload(edited.ID, payload)
 	tx.touch(old.Origin)
-	if err := tx.update(recordRow{edited, edited.Lane != old.Lane}); err != nil {
+	moved := old
+	moved.Lane = edited.Lane
+	onlyMoved := slices.Equal(plain(identityFields(&moved)), plain(identityFields(&edited)))
+	if !onlyMoved { // first, since its old key may be taken at its new backend
+		if err := tx.exec(updateIdentity, append(identityFields(&edited), edited.ID)...); err != nil {
+			return err
+		}
+	}
+	if err := tx.update(recordRow{edited, onlyMoved && edited.Lane != old.Lane}); err != nil {
 		return err
 	}
 	if oldBody.File != payload.Body.File {
 		if err := tx.freeIfUnused(fileName(oldBody)); err != nil {
 			return err
 		}
-	}
-	old.Route, old.Conditions, old.OwnAuth = edited.Route, edited.Conditions, edited.OwnAuth
-	if slices.Equal(plain(identityFields(&old)), plain(identityFields(&edited))) {
-		return nil
-	}
-	if err := tx.exec(updateIdentity, append(identityFields(&edited), edited.ID)...); err != nil {
-		return err
 	}
 	if old.Group == edited.Group && old.Resource == edited.Resource {
 		return nil

@@ -23,7 +23,16 @@ func (tx *Tx) adjustRestored(now time.Time) (uncertain int, err error) {
 	if err := tx.exec("UPDATE sealed SET tokens = NULL"); err != nil {
 		return 0, err
 	}
-	return tx.failUnrepeatable()
+	// The rest of an import has no idempotency keys yet, so a server could not tell that it has had it.
+	if err := tx.exec("UPDATE bulks SET restored = 1"); err != nil {
+		return 0, err
+	}
+	var unqueued int
+	if err := tx.scan("SELECT coalesce(sum(total - done), 0) FROM bulks WHERE accepted", nil, &unqueued); err != nil {
+		return 0, err
+	}
+	uncertain, err = tx.failUnrepeatable()
+	return uncertain + unqueued, err
 }
 
 // skipUsedNumbers moves ids, cursors and chunk numbers past all that can have been given out since the backup.
@@ -53,7 +62,6 @@ func (tx *Tx) skipUsedNumbers(now time.Time) error {
 
 // failUnrepeatable leaves it to the user whether to repeat at-most-once items and one-off commands.
 func (tx *Tx) failUnrepeatable() (int, error) {
-	const what = "It was restored from a backup, and may have been done since"
 	ids, err := collect(rows(tx.session, column[queue.ID], `SELECT id FROM items
 		WHERE finished_at IS NULL AND (at_most_once OR kind = 'command' AND job = '') ORDER BY id`), 0)
 	if err != nil {
@@ -64,13 +72,11 @@ func (tx *Tx) failUnrepeatable() (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		it.Stop(queue.Failed, queue.Uncertain, what+"; check whether it took effect before you retry.")
-		it.SetFailure(0, what)
+		it.FailRestored()
 		if err := tx.Update(it); err != nil {
 			return 0, err
 		}
 	}
 	// A backend that waited for such an item to sign in would wait for ever.
-	return len(ids), tx.exec("UPDATE backends SET signed_out = 0 WHERE signed_out IN (SELECT value FROM json_each(?))",
-		idList(ids))
+	return len(ids), tx.exec("UPDATE backends SET signed_out = 0 WHERE signed_out "+inList, idList(ids))
 }

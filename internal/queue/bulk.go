@@ -21,6 +21,7 @@ type Bulk struct {
 	ID          BulkID
 	Kind        BulkKind
 	Accepted    bool // an import has been read and checked to its end, so all of it will be queued
+	Restored    bool // it came from a backup, so what it has yet to queue may have been sent since
 	Done, Total int  // items. The total of an import grows until it is accepted
 }
 

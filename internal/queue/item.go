@@ -100,6 +100,14 @@ func (it *Item) TakeOptions(o Options, now time.Time) {
 	}
 }
 
+// NotBefore is the time that the user has scheduled the item for, or zero. An edit that is cut short keeps it.
+func (it Item) NotBefore() time.Time {
+	if it.Reason == Scheduled || it.Reason == Unedited {
+		return it.NextAt
+	}
+	return time.Time{}
+}
+
 // Stop pauses or fails the item, until the user acts.
 func (it *Item) Stop(state State, why Reason, detail string) {
 	it.State, it.Reason, it.Detail = state, why, detail
@@ -148,6 +156,14 @@ func (it *Item) Expire() {
 	const what = "It expired before it could be delivered"
 	it.Stop(Failed, Expired, what+"; retry to send it anyway.")
 	it.SetFailure(0, what)
+}
+
+// FailRestored leaves it to the user whether to repeat an item that came from a backup.
+func (it *Item) FailRestored() {
+	const what = "It was restored from a backup, and may have been done since"
+	it.Stop(Failed, Uncertain, what+"; check whether it took effect before you retry.")
+	it.SetFailure(0, what)
+	it.MayHaveArrived = true
 }
 
 // IsRun reports whether the item is a run of a job, and not a request that one has queued.

@@ -163,6 +163,7 @@ CREATE TABLE bulks (
     id       INTEGER PRIMARY KEY,
     kind     TEXT    NOT NULL,
     accepted INTEGER NOT NULL, -- all of an import is staged, so it is carried out even after a crash
+    restored INTEGER NOT NULL, -- it came from a backup, so the rest may have been sent since
     done     INTEGER NOT NULL,
     total    INTEGER NOT NULL
 ) STRICT;

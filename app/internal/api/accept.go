@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -18,7 +19,7 @@ func (c *call) postItems() error {
 	}
 	ids, err := c.outbox.Items.EnqueueAll(c.ctx, drafts)
 	switch {
-	case err != nil:
+	case err != nil && !errors.Is(err, queue.ErrPartlyDone): // a caller that saw that one would send them all again
 		return err
 	case isArray:
 		c.acceptAll(ids)

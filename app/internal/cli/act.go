@@ -32,11 +32,9 @@ func (c *cli) retryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		stopMeter := c.meterBulk(queue.BulkRetry)
-		retried, err := c.outbox.Items.Retry(ctx, which)
-		stopMeter()
+		retried, err := c.changeItems(ctx, queue.BulkRetry, which, c.outbox.Items.Retry)
 		if err != nil {
-			return unlessPartly("nothing was changed", err)
+			return err
 		}
 		return c.acted(ctx, "Retrying", retried, true)
 	})
@@ -57,15 +55,28 @@ func (c *cli) cancelCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		stopMeter := c.meterBulk(queue.BulkCancel)
-		cancelled, err := c.outbox.Items.Cancel(ctx, which)
-		stopMeter()
+		cancelled, err := c.changeItems(ctx, queue.BulkCancel, which, c.outbox.Items.Cancel)
 		if err != nil {
-			return unlessPartly("nothing was changed", err)
+			return err
 		}
 		return c.acted(ctx, "Cancelled", cancelled, false)
 	})
 	return cmd
+}
+
+// changeItems shows a change's progress. The first signal stops it only if it has changed nothing yet.
+func (c *cli) changeItems(ctx context.Context, kind queue.BulkKind, which queue.Selection,
+	change func(context.Context, queue.Selection) (int, error),
+) (int, error) {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	stopMeter := c.meterBulk(kind)
+	defer stopMeter()
+	changed, err := change(ctx, which)
+	if err != nil {
+		return 0, unlessPartly("nothing was changed", err)
+	}
+	return changed, nil
 }
 
 // unlessPartly says that an error has left all as it was, unless the error says otherwise.

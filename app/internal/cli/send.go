@@ -171,11 +171,12 @@ With no ID, --cause, --state, --backend, --job and --group pick the requests.`,
 			}
 			return flags.apply(d, now)
 		}
-		stopMeter := c.meterBulk(queue.BulkEdit)
-		edited, err := c.outbox.Items.Edit(ctx, which, edit)
-		stopMeter()
+		editAll := func(ctx context.Context, which queue.Selection) (int, error) {
+			return c.outbox.Items.Edit(ctx, which, edit)
+		}
+		edited, err := c.changeItems(ctx, queue.BulkEdit, which, editAll)
 		if err != nil {
-			return unlessPartly("nothing was changed", err)
+			return err
 		}
 		c.sayNotes(command.Notes())
 		if flags.wait {

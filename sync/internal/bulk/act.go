@@ -1,7 +1,6 @@
 package bulk
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,7 +49,9 @@ var stopUnedited = Action{
 				continue
 			}
 			it.MayHaveArrived = it.MayHaveArrived || running
+			scheduled := it.NotBefore()
 			it.Stop(queue.Failed, queue.Unedited, what+"; edit it again, or retry to send it as it is.")
+			it.NextAt = scheduled
 			it.SetFailure(0, what)
 			if err := tx.Update(it); err != nil {
 				return 0, err
@@ -104,10 +105,15 @@ func actInPages(ctx context.Context, db *records.DB, ids []queue.ID, action Acti
 		onPage, size, err = r.actOnPage(ctx, ids[r.Done:min(r.Done+size, r.Total)], action)
 		taken += onPage
 	}
-	if err == nil || r.Done == 0 {
-		return taken, cmp.Or(err, r.end(ctx))
+	if err == nil {
+		_ = r.end(ctx) // all is changed, and the sender clears up what is left
+		return taken, nil
 	}
-	_ = complete(ctx, db, r.ID, r.unlock) // or else the sender will
+	if r.Done > 0 {
+		_ = complete(ctx, db, r.ID, r.unlock) // or else the sender will
+	} else if endErr := r.end(ctx); endErr == nil || !r.picked {
+		return 0, err
+	}
 	return taken, fmt.Errorf("%w, after %d of %d items%s: %w", queue.ErrPartlyDone, r.Done, r.Total, theRest[r.Kind], err)
 }
 
@@ -136,6 +142,7 @@ func (r *run) prepare(ctx context.Context, ids []queue.ID, action Action) error 
 		if err := r.step(ctx, pick); err != nil {
 			return err
 		}
+		r.picked = true
 	}
 	if action.Check == nil && action.Try == nil {
 		return nil

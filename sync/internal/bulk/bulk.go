@@ -27,12 +27,13 @@ type run struct {
 	db *records.DB
 	queue.Bulk
 	unlock func()
+	picked bool // it has kept items from starting
 }
 
 func begin(ctx context.Context, db *records.DB, kind queue.BulkKind) (*run, error) {
 	id := queue.BulkID(rand.Int64())
 	unlock, err := db.Dir.AwaitLock(ctx, lockOf(id))
-	return &run{db, queue.Bulk{ID: id, Kind: kind}, unlock}, err
+	return &run{db: db, Bulk: queue.Bulk{ID: id, Kind: kind}, unlock: unlock}, err
 }
 
 func lockOf(id queue.BulkID) home.Lock { return home.BulkLock(int64(id)) }
@@ -83,7 +84,7 @@ func complete(ctx context.Context, db *records.DB, id queue.BulkID, unlock func(
 		}
 		return err
 	}
-	r := &run{db, bulks[i], unlock}
+	r := &run{db: db, Bulk: bulks[i], unlock: unlock}
 	switch {
 	case r.Accepted:
 		_, err = r.queueStaged(ctx)

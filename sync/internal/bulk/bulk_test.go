@@ -213,17 +213,103 @@ func TestALongEditOrCancelIsRefusedWholeForItsLastItem(t *testing.T) {
 func TestTheSenderCompletesWhatAnotherProcessLeaves(t *testing.T) {
 	w := newWorld(t)
 	w.serve()
-	refuseSecondPage := `CREATE TRIGGER refuse BEFORE INSERT ON bulks WHEN new.done > 500
-		BEGIN SELECT RAISE(ABORT, 'as if the disk were full'); END`
-	db := must(sql.Open("sqlite", w.dir.Database()+"?_pragma=busy_timeout(60000)"))
-	defer db.Close()
-	must(db.ExecContext(w.ctx, refuseSecondPage))
-	if _, err := w.Items.Enqueue(w.ctx, w.drafts()...); !errors.Is(err, queue.ErrPartlyDone) {
-		t.Fatalf("the error is %v", err)
+	w.exec("CREATE TRIGGER refuse BEFORE INSERT ON bulks WHEN new.done > 500" + failWrite)
+	if ids, err := w.Items.Enqueue(w.ctx, w.drafts()...); !errors.Is(err, queue.ErrPartlyDone) || len(ids) != 500 {
+		t.Fatalf("there are %d ids, and the error is %v", len(ids), err)
 	}
 	if counts := must(w.Status(w.ctx)).Counts; counts.Waiting()+counts[queue.Done] != many {
 		t.Errorf("the counts are %v", counts)
 	}
-	must(db.ExecContext(w.ctx, "DROP TRIGGER refuse"))
+	w.exec("DROP TRIGGER refuse")
 	w.awaitDone(many)
+}
+
+func TestARequestWhoseKeyWasTakenIsRetriedWithANewKeyAndItsParentsValues(t *testing.T) {
+	w := newWorld(t)
+	w.server.Answer(testserver.Reply(200, `{"id":"x"}`))
+	ids := must(w.Items.EnqueueAll(w.ctx, func(yield func(queue.Draft, error) bool) {
+		drafts := w.drafts()
+		drafts[0].Ref, drafts[1] = "first", w.draft("/child/{{id}}")
+		drafts[1].Header.Set(queue.DefaultKeyHeader, "k")
+		drafts[1].Uses = map[string]queue.Use{"id": {Parent: queue.Parent{Ref: "first"}, Where: "/id"}}
+		for _, d := range drafts {
+			yield(d, nil)
+		}
+		rival := w.draft("/rival")
+		rival.Key = "k"
+		must(w.other.Items.Enqueue(w.ctx, rival))
+	}))
+	must(w.Items.Retry(w.ctx, queue.Selection{IDs: ids[1:2]}))
+	w.serve()
+	w.awaitDone(many + 1)
+	keys := map[string]string{}
+	for _, r := range w.server.Requests() {
+		keys[r.Target] = r.Key()
+	}
+	if keys["/child/x"] == "" || keys["/child/x"] == keys["/rival"] {
+		t.Errorf("the child's key is %q, and the rival's %q", keys["/child/x"], keys["/rival"])
+	}
+}
+
+// exec runs statements on the database, behind the outbox's back.
+func (w *world) exec(statements string) {
+	db := must(sql.Open("sqlite", w.dir.Database()+"?_pragma=busy_timeout(60000)"))
+	defer db.Close()
+	must(db.ExecContext(w.ctx, statements))
+}
+
+const failWrite = " BEGIN SELECT RAISE(ABORT, 'as if the disk were full'); END"
+
+func TestACancelThatCannotBeTakenBackSaysSo(t *testing.T) {
+	w := newWorld(t)
+	must(w.Items.Enqueue(w.ctx, w.drafts()...))
+	w.exec("CREATE TRIGGER refuse BEFORE DELETE ON picked" + failWrite)
+	if _, err := w.Items.Cancel(w.ctx, queue.Selection{}); !errors.Is(err, queue.ErrPartlyDone) {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestACancelThatOnlyFailsToClearUpHasSucceeded(t *testing.T) {
+	w := newWorld(t)
+	must(w.Items.Enqueue(w.ctx, w.drafts()...))
+	w.exec("CREATE TRIGGER refuse BEFORE DELETE ON bulks" + failWrite)
+	if cancelled, err := w.Items.Cancel(w.ctx, queue.Selection{}); cancelled != many || err != nil {
+		t.Errorf("%d were cancelled: %v", cancelled, err)
+	}
+}
+
+func TestWhatBecomesUncertainAfterItWasPickedIsNotRepeated(t *testing.T) {
+	w := newWorld(t)
+	pending := queue.Selection{Filter: queue.Filter{States: []queue.State{queue.Pending}}}
+	for name, act := range map[string]func() (int, error){
+		"retry": func() (int, error) { return w.Items.Retry(w.ctx, pending) },
+		"edit": func() (int, error) {
+			return w.Items.Edit(w.ctx, pending, queue.Edit{Change: func(*queue.Draft) error { return nil }})
+		},
+	} {
+		last := must(w.Items.Enqueue(w.ctx, w.drafts()...))[many-1]
+		w.exec(fmt.Sprintf(`CREATE TRIGGER meanwhile AFTER INSERT ON bulks WHEN new.done = 50 BEGIN
+			UPDATE items SET state = 'failed', reason = 'uncertain' WHERE id = %d; END`, last))
+		must(act())
+		w.exec("DROP TRIGGER meanwhile")
+		if it := must(w.Items.Show(w.ctx, last)); it.Reason != queue.Uncertain {
+			t.Errorf("after the %s it is %s/%s", name, it.State, it.Reason)
+		}
+	}
+}
+
+func TestAnEditMayMoveARequestToABackendWhereItsOldKeyIsTaken(t *testing.T) {
+	w := newWorld(t)
+	right, wrong := w.draft("/right"), w.draft("/wrong")
+	right.Key, wrong.Key, wrong.URL = "k", "k", testserver.New(t).URL
+	ids := must(w.Items.Enqueue(w.ctx, wrong, right))
+	must(w.Items.Edit(w.ctx, queue.Selection{IDs: ids[:1]}, queue.Edit{Change: func(d *queue.Draft) error {
+		d.URL = w.server.URL + "/moved"
+		return nil
+	}}))
+	w.serve()
+	w.awaitDone(2)
+	if sent := w.server.Requests(); len(sent) != 2 || sent[0].Key() == sent[1].Key() {
+		t.Errorf("the server has %v", sent)
+	}
 }

@@ -36,6 +36,7 @@ type importer struct {
 }
 
 // Import queues requests, all or none, and returns their ids. A slow source holds nobody up.
+// With [queue.ErrPartlyDone] they are all safe, and only the first of them have ids yet.
 func Import(ctx context.Context, db *records.DB, drafts iter.Seq2[queue.Draft, error]) ([]queue.ID, error) {
 	in := importer{db: db, spool: db.Store.Spool()}
 	defer in.spool.Close()
@@ -59,8 +60,8 @@ func Import(ctx context.Context, db *records.DB, drafts iter.Seq2[queue.Draft, e
 	ids, err := in.run.queueStaged(ctx)
 	if err != nil {
 		in.run.unlock()
-		return nil, fmt.Errorf("%w: all %d requests are stored, and the last %d will be queued once that is possible: %w",
-			queue.ErrPartlyDone, in.run.Total, in.run.Unqueued(), err)
+		const what = "%w: all %d requests are stored, and the last %d will be queued once that is possible: %w"
+		return ids[:in.run.Done], fmt.Errorf(what, queue.ErrPartlyDone, in.run.Total, in.run.Unqueued(), err)
 	}
 	_ = in.run.end(ctx) // all is queued, and the sender clears up what is left
 	return ids, nil
@@ -219,8 +220,20 @@ func (r *run) queueOne(tx *store.Tx, request mutate.Request, now time.Time) (que
 		return 0, refErr
 	}
 	id, err := mutate.InsertAccepted(tx, request, now)
+	if err == nil && r.Restored {
+		err = failRestored(tx, id)
+	}
 	if err != nil || request.Ref == "" {
 		return id, err
 	}
 	return id, tx.PutRef(r.ID, request.Ref, id)
+}
+
+func failRestored(tx *store.Tx, id queue.ID) error {
+	it, err := tx.Item(id)
+	if err != nil || it.State != queue.Pending {
+		return err
+	}
+	it.FailRestored()
+	return tx.Update(it)
 }

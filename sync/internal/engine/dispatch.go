@@ -74,7 +74,8 @@ func (p *pass) dispatch() error {
 		}
 	}
 	p.wakeAt(p.agenda.next())
-	p.busy = p.busy || p.agenda.busy > 0 || slices.ContainsFunc(p.bulks, func(b queue.Bulk) bool { return b.Accepted })
+	workIsComing := p.agenda.busy > 0 || slices.ContainsFunc(p.bulks, func(b queue.Bulk) bool { return b.Accepted })
+	p.busy = p.busy || workIsComing && !p.draining.Load()
 	return p.claim(p.toStart)
 }
 

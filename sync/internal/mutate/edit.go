@@ -18,9 +18,9 @@ import (
 type Edit struct {
 	queue.Edit
 	Stored queue.Body
-	// Sweeping means that the user did not pick the items by id or by state.
-	// That is no decision to repeat what may have taken effect, or to send what has expired.
-	Sweeping bool
+	// Unless an item is picked by its id or its state,
+	// that is no decision to repeat what may have taken effect, or to send what has expired.
+	Picked queue.Selection
 }
 
 // Apply changes unfinished requests, and has them tried again.
@@ -126,7 +126,9 @@ func (e Edit) planOne(s intakes, old storedRequest, now time.Time) (p plannedEdi
 	}
 	it.Retry(now)
 	it.TakeOptions(r.Options, now)
-	if was := old.item; e.Sweeping && (was.Reason == queue.Expired || was.Reason == queue.Uncertain) {
+	was := old.item
+	swept := e.Picked.Sweeping() || !e.Picked.StillPicks(was)
+	if swept && (was.Reason == queue.Expired || was.Reason == queue.Uncertain) {
 		it.Stop(was.State, was.Reason, was.Detail)
 		it.Attempts, it.ExpiresAt, it.Failure = was.Attempts, was.ExpiresAt, was.Failure
 	}
@@ -177,11 +179,8 @@ func loadRequest(s intakes, it queue.Item, payload queue.Payload) (storedRequest
 func (old storedRequest) editable(now time.Time) Request {
 	it, r := old.item, Request{Stored: old.body}
 	r.Request, r.Options = old.request, queue.Options{Label: it.Label, Group: it.Group, AtMostOnce: it.AtMostOnce}
-	r.Owner = it.Owner
+	r.Owner, r.NotBefore = it.Owner, it.NotBefore()
 	r.Key, r.Header, r.Uses = "", r.Header.Clone(), maps.Clone(r.Uses)
-	if it.Reason == queue.Scheduled {
-		r.NotBefore = it.NextAt
-	}
 	if it.ExpiresAt.After(now) {
 		r.Expires = it.ExpiresAt
 	}

@@ -10,7 +10,11 @@ import (
 // Retry resets items' counts of failures and has them tried at once, whatever their backends were waiting for.
 func Retry(tx *store.Tx, now time.Time, items ...queue.Item) error {
 	for _, it := range items {
+		was := it
 		it.Retry(now)
+		if was.Reason == queue.Unedited && was.NotBefore().After(now) { // nobody has asked for it to go early
+			it.DelayUntil(was.NotBefore(), queue.Scheduled)
+		}
 		if err := tx.Update(it); err != nil {
 			return err
 		}

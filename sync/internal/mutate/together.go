@@ -107,7 +107,14 @@ func InsertAccepted(tx *store.Tx, r Request, now time.Time) (queue.ID, error) {
 	if !refused {
 		return InsertRequest(tx, r, now)
 	}
-	it := queue.Item{Owner: r.Owner, CreatedAt: now}
+	key, holder, err := r.chosenKey(tx.Snapshot, backend.KeyHeader)
+	if holder != nil || err != nil { // if the user retries it, a server must not take it for the other request
+		key, r.Header = "", r.Header.Clone()
+		r.Header.Del(backend.KeyHeader)
+		r.Header.Del(queue.DefaultKeyHeader)
+	}
+	r.Key = cmp.Or(key, r.newKey())
+	it := queue.Item{Owner: r.Owner, Key: r.Owner.Own(key), CreatedAt: now}
 	payload, err := r.assign(&it, backend)
 	if err != nil {
 		return 0, err
@@ -116,6 +123,11 @@ func InsertAccepted(tx *store.Tx, r Request, now time.Time) (queue.ID, error) {
 	it.TakeOptions(r.Options, now)
 	if err := tx.Insert(&it, payload); err != nil {
 		return 0, err
+	}
+	for _, parent := range r.parents() {
+		if err := tx.AddParent(it.ID, parent.ID); err != nil {
+			return 0, err
+		}
 	}
 	what := "It could not be queued with the rest of its import: " + refusal.Error()
 	it.Stop(queue.Failed, queue.Rejected, what+"; cancel this one, and queue it afresh.")
