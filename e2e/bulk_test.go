@@ -98,6 +98,16 @@ func TestTheRestOfARestoredImportIsUncertain(t *testing.T) {
 	wantEqual(t, "the uncertain", r.query("SELECT count(*) FROM items WHERE reason = 'uncertain'"), "1100")
 }
 
+func TestSendWaitDoesNotStayForAnotherBackendsRate(t *testing.T) {
+	t.Parallel()
+	o, slow := newOutbox(t), testserver.New(t)
+	o.run("backend", "set", slow.URL, "--rate", "0.01/min")
+	o.send("-d", "x", slow.URL)
+	waiting := o.send("-d", "x", slow.URL)
+	o.run("send", "--wait", "-d", "x", testserver.New(t).URL)
+	wantEqual(t, "the one that waits for its turn", o.show(waiting).State, "pending")
+}
+
 func TestCtrlCLetsACancelThatHasBegunFinish(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t)
@@ -107,5 +117,5 @@ func TestCtrlCLetsACancelThatHasBegunFinish(t *testing.T) {
 		SELECT n FROM some); END; SELECT 1`)
 	command := o.start("cancel", "--state", "pending")
 	eventually(t, "a first change", func() bool { return o.query("SELECT count(*) > 0 FROM events") == "1" })
-	command.signal(os.Interrupt).want(t, 0, "Cancelled 1,600 items")
+	command.signal(os.Interrupt).want(t, 0, "Cancelled 1600 items")
 }
