@@ -9,8 +9,8 @@ func (s Snapshot) NextChunkNumber() (number int64, err error) {
 	return number, err
 }
 
-// SkipChunkNumbers makes sure that the next n chunk numbers are not given out.
-func (tx *Tx) SkipChunkNumbers(n int64) error {
+// skipChunkNumbers makes sure that the next n chunk numbers are not given out.
+func (tx *Tx) skipChunkNumbers(n int64) error {
 	return tx.exec("REPLACE INTO checkpoints (job, item, value) VALUES ('', 0, CAST("+nextChunkNumber+" + ? AS BLOB))", n)
 }
 
@@ -20,5 +20,5 @@ func (tx *Tx) TakeChunkNumber() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return number, tx.SkipChunkNumbers(1)
+	return number, tx.skipChunkNumbers(1)
 }

@@ -132,13 +132,6 @@ func (s Snapshot) LastID() (id queue.ID, err error) {
 	return id, err
 }
 
-// LatestRun is the id of a job's newest run, or zero if it has none.
-func (s Snapshot) LatestRun(job string) (id queue.ID, err error) {
-	err = s.scan(`SELECT coalesce(max(id), 0) FROM items INDEXED BY items_runs
-		WHERE job = ? AND job <> '' AND kind <> 'request'`, args{job}, &id)
-	return id, err
-}
-
 // ItemsByID reads those of the items that exist, in the order of their ids.
 func (s Snapshot) ItemsByID(ids []queue.ID) ([]queue.Item, error) {
 	return collect(rows(s.session, itemFields, selectItems+"WHERE id "+inList+" ORDER BY id", idList(ids)), 0)

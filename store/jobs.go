@@ -103,12 +103,15 @@ func (tx *Tx) PutJob(j task.Job) error { return tx.exec(putJob, jobFields(&j)...
 
 // DeleteJob removes a job with all that it remembers.
 func (tx *Tx) DeleteJob(name string) error {
-	for _, statement := range []string{"DELETE FROM jobs WHERE name = ?", "DELETE FROM files WHERE job = ?"} {
+	for _, statement := range []string{
+		"DELETE FROM jobs WHERE name = ?", "DELETE FROM files WHERE job = ?",
+		"DELETE FROM checkpoints WHERE job = ? AND item = 0",
+	} {
 		if err := tx.exec(statement, name); err != nil {
 			return err
 		}
 	}
-	return tx.ForgetCheckpoint(name)
+	return nil
 }
 
 func checkpointOwner(it queue.Item) args {
@@ -145,9 +148,4 @@ func (tx *Tx) PutCheckpoint(it queue.Item, value []byte) error {
 // PutJobCheckpoint sets where a job's next run starts.
 func (tx *Tx) PutJobCheckpoint(job string, value []byte) error {
 	return tx.exec("REPLACE INTO checkpoints (job, item, value) VALUES (?, 0, ?)", job, value)
-}
-
-// ForgetCheckpoint makes a job start from its beginning.
-func (tx *Tx) ForgetCheckpoint(job string) error {
-	return tx.exec("DELETE FROM checkpoints WHERE job = ? AND item = 0", job)
 }

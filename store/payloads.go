@@ -65,7 +65,7 @@ func (tx *Tx) freeBodies() error {
 	if len(tx.finished) == 0 {
 		return nil
 	}
-	const haveFiles = " WHERE item IN (SELECT value FROM json_each(?)) AND body_file <> ''"
+	const haveFiles = " WHERE item " + inList + " AND body_file <> ''"
 	files, err := collect(rows(tx.session, column[string], "SELECT body_file FROM payloads NOT INDEXED"+haveFiles,
 		tx.finished), 0)
 	if len(files) == 0 {

@@ -57,7 +57,7 @@ func (tx *Tx) skipUsedNumbers(now time.Time) error {
 	if err := tx.exec("INSERT INTO sqlite_sequence VALUES ('items', ?1), ('events', ?1)", from); err != nil {
 		return err
 	}
-	return tx.SkipChunkNumbers(from - chunk)
+	return tx.skipChunkNumbers(from - chunk)
 }
 
 // failUnrepeatable leaves it to the user whether to repeat at-most-once items and one-off commands.

@@ -51,7 +51,7 @@ func (tx *Tx) Claim(now time.Time, items ...*queue.Item) error {
 	}
 	return tx.exec(`UPDATE items
 		SET state = 'running', reason = '', claim = claim + 1, tried_at = ?, next_at = NULL, urged = 0
-		WHERE id IN (SELECT value FROM json_each(?))`, millis(now), ids)
+		WHERE id `+inList, millis(now), ids)
 }
 
 // Claim is what can change in a running item's record without ending its attempt.

@@ -9,12 +9,10 @@ import (
 	"iter"
 	"math"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/outbox/outbox/internal/lazy"
@@ -166,11 +164,7 @@ func quoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, 
 
 // sourceError turns SQLite's codes for a lock and for a lack of resources into errors that callers can test for.
 func sourceError(err error) error {
-	cause, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return err
-	}
-	switch cause.Code() & 0xff {
+	switch codeOf(err) {
 	case sqlite3.SQLITE_BUSY:
 		return ErrSourceBusy
 	case sqlite3.SQLITE_NOMEM:
@@ -181,17 +175,4 @@ func sourceError(err error) error {
 		return cmp.Or(checkDescriptors(), err)
 	}
 	return err
-}
-
-// checkDescriptors fails if there are too few for a database, its journal, their index and a temporary file.
-// SQLite does not say why it could not open one.
-func checkDescriptors() error {
-	for range 4 {
-		file, err := os.Open(os.DevNull)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-	}
-	return nil
 }

@@ -123,11 +123,7 @@ var (
 
 // explain turns SQLite's errors into ones that name the cause and the cure.
 func (db *DB) explain(err error) error {
-	code := 0
-	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
-		code = cause.Code() & 0xff
-	}
-	path := db.dir.Database()
+	code, path := codeOf(err), db.dir.Database()
 	switch {
 	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged),
 		errors.Is(err, errUnsound):
@@ -139,7 +135,7 @@ func (db *DB) explain(err error) error {
 		return fmt.Errorf("cannot use %s, whose disk may be full or failing: %w", path, err)
 	case code == sqlite3.SQLITE_BUSY:
 		return fmt.Errorf("another program keeps %s locked: %w", path, err)
-	case code == sqlite3.SQLITE_CANTOPEN && lacksDescriptors():
+	case code == sqlite3.SQLITE_CANTOPEN && checkDescriptors() != nil:
 		return fmt.Errorf("cannot use %s: %w", path, syscall.EMFILE)
 	case code == sqlite3.SQLITE_CANTOPEN, code == sqlite3.SQLITE_READONLY:
 		return fmt.Errorf("cannot write to %s, whose folder may be read-only or another user's: %w", path, err)
@@ -158,11 +154,23 @@ func (diskFull) Is(target error) bool { return target == syscall.ENOSPC }
 
 func (e diskFull) Unwrap() error { return e.error }
 
-// lacksDescriptors finds out what SQLite does not say: whether this process can open any file at all.
-func lacksDescriptors() bool {
-	file, err := os.Open(os.DevNull)
-	if err == nil {
-		_ = file.Close()
+// codeOf is SQLite's primary code for an error, or zero if the error is not SQLite's.
+func codeOf(err error) int {
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
+		return cause.Code() & 0xff
 	}
-	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
+	return 0
+}
+
+// checkDescriptors fails if there are too few for a database, its journal, their index and a temporary file.
+// SQLite does not say why it could not open one.
+func checkDescriptors() error {
+	for range 4 {
+		file, err := os.Open(os.DevNull)
+		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+			return err
+		}
+		defer file.Close()
+	}
+	return nil
 }

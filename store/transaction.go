@@ -1,12 +1,6 @@
 package store
 
-import (
-	"errors"
-
-	"modernc.org/sqlite"
-
-	"github.com/outbox/outbox/internal/queue"
-)
+import "github.com/outbox/outbox/internal/queue"
 
 // transaction is what the writes of one commit share.
 type transaction struct {
@@ -40,13 +34,12 @@ func (t *transaction) run(w *write, alone bool) error {
 	if w.err = w.fn(&w.tx); w.err == nil {
 		w.err = w.tx.freeBodies()
 	}
-	_, fatal := errors.AsType[*sqlite.Error](w.err)
 	switch {
 	case t.failure != nil:
 		return t.failure
 	case w.err == nil:
 		t.earlier.add(t.own)
-	case fatal || alone:
+	case codeOf(w.err) != 0 || alone:
 		return w.err
 	default:
 		t.lastID = lastID

@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/outbox/outbox/internal/home"
@@ -37,10 +35,7 @@ func (db *DB) beginWriting(s *session) error {
 	return err
 }
 
-func isBusy(err error) bool {
-	cause, ok := errors.AsType[*sqlite.Error](err)
-	return ok && cause.Code()&0xff == sqlite3.SQLITE_BUSY
-}
+func isBusy(err error) bool { return codeOf(err) == sqlite3.SQLITE_BUSY }
 
 // GiveWay returns when the processes that are waiting to write have begun. Long work calls it between transactions.
 func (db *DB) GiveWay(ctx context.Context) {

@@ -34,7 +34,7 @@ func (tx *Tx) UploadsOfCancelled() ([]queue.Upload, error) {
 		return nil, nil
 	}
 	tx.cancelled = nil
-	const query = selectUploads + "WHERE item IN (SELECT value FROM json_each(?))"
+	const query = selectUploads + "WHERE item " + inList
 	return collect(rows(tx.session, uploadFields, query, cancelled), 0)
 }
 

@@ -73,7 +73,8 @@ func Permanent(err error) error {
 }
 
 // RetryAfter marks an error as one that may pass. The next try comes no sooner
-// than wait or, if that is zero, after the usual backoff. Of nil it makes nil.
+// than wait, which counts for 24 hours at most, or if that is zero, after the usual backoff.
+// Of nil it makes nil.
 func RetryAfter(err error, wait time.Duration) error {
 	if err == nil {
 		return nil

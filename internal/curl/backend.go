@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 )
 
 // ofBackend lists the flags for what Outbox sets on a backend, and not on a request.
@@ -47,6 +46,5 @@ func (f *backendFlag) setting() string {
 		address = "http://" + address
 	}
 	proxy, _ := queue.ParseProxy(address)
-	quoted, _ := syntax.Quote(cmp.Or(string(proxy.Masked()), "URL"), syntax.LangBash) // a URL holds no NUL
-	return "--proxy " + quoted
+	return "--proxy " + text.ShellWords(cmp.Or(string(proxy.Masked()), "URL"))
 }

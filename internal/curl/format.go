@@ -8,17 +8,16 @@ import (
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 )
 
 // Format writes a request as a curl command for bash. A body that cannot be an
 // argument is read from its stored file or, with none, from bodyFile; needsFile says so.
 func Format(r queue.Request, body queue.Body, bodyFile string) (command string, needsFile bool) {
-	lines := []string{"curl -X " + quote(r.Method) + " " + quote(r.URL)}
+	lines := []string{"curl -X " + text.ShellWords(r.Method) + " " + text.ShellWords(r.URL)}
 	if r.Method == http.MethodHead && body.Size == 0 {
-		lines[0] = "curl -I " + quote(r.URL)
+		lines[0] = "curl -I " + text.ShellWords(r.URL)
 	}
 	add := func(words ...string) { lines = append(lines, strings.Join(words, " ")) }
 	if strings.ContainsAny(r.URL, "[]{}") {
@@ -32,20 +31,20 @@ func Format(r queue.Request, body queue.Body, bodyFile string) (command string, 
 		for _, value := range r.Header[name] {
 			switch {
 			case value == "" && name == "User-Agent": // an empty one stands for none
-				add("-H", quote(name+":"))
+				add("-H", text.ShellWords(name+":"))
 			case value == "":
-				add("-H", quote(name+";"))
+				add("-H", text.ShellWords(name+";"))
 			default:
-				add("-H", quote(name+": "+value))
+				add("-H", text.ShellWords(name+": "+value))
 			}
 		}
 	}
 	// curl would add these by itself.
 	if r.Header["Accept"] == nil {
-		add("-H", quote("Accept:"))
+		add("-H", text.ShellWords("Accept:"))
 	}
 	if r.Header["Content-Type"] == nil && body.Size > 0 {
-		add("-H", quote("Content-Type:"))
+		add("-H", text.ShellWords("Content-Type:"))
 	}
 	if r.TLS.Insecure {
 		add("--insecure")
@@ -57,21 +56,12 @@ func Format(r queue.Request, body queue.Body, bodyFile string) (command string, 
 	switch {
 	case body.Size == 0:
 	case body.File != "":
-		add("--data-binary", quote("@"+body.File))
+		add("--data-binary", text.ShellWords("@"+body.File))
 	case len(body.Inline) == 0 || bytes.IndexByte(body.Inline, 0) >= 0:
-		add("--data-binary", quote("@"+bodyFile))
+		add("--data-binary", text.ShellWords("@"+bodyFile))
 		needsFile = true
 	default:
-		add("--data-raw", quote(string(body.Inline)))
+		add("--data-raw", text.ShellWords(string(body.Inline)))
 	}
 	return strings.Join(lines, " \\\n  "), needsFile
-}
-
-// quote also escapes control characters, so the result is safe on a terminal.
-func quote(s string) string {
-	quoted, _ := syntax.Quote(s, syntax.LangBash)                   // fails only on NUL, which no caller passes
-	if strings.HasPrefix(quoted, `"`) && strings.Contains(s, "!") { // at a prompt, bash would put history there
-		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-	}
-	return quoted
 }

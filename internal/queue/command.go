@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/outbox/outbox/internal/lazy"
 	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/internal/text"
 )
 
 // DefaultCommandTimeout ends a command that has no timeout of its own.
@@ -115,13 +114,7 @@ func (c Command) Subject() string {
 }
 
 // String writes the command as it would be typed in a shell.
-func (c Command) String() string {
-	words := make([]string, len(c.Args))
-	for i, arg := range c.Args {
-		words[i], _ = syntax.Quote(string(arg), syntax.LangBash) // fails only on NUL, which Check refuses
-	}
-	return strings.Join(words, " ")
-}
+func (c Command) String() string { return text.ShellWords(c.Args...) }
 
 // Secrets finds the secrets in the command's arguments, shell line and variables.
 func (c Command) Secrets() secret.Set {

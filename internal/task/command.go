@@ -38,7 +38,7 @@ func (c *Command) Fields() []config.Setting {
 	return []config.Setting{
 		config.Bind("dir", &c.Dir, parsePath, config.Verbatim),
 		config.Bind("needs", &c.Needs, config.Optional(queue.ParseBackend), config.Verbatim),
-		config.Bind("timeout", &c.Timeout, config.Optional(ParseTimeout), FormatTimeout),
+		config.Bind("timeout", &c.Timeout, config.Optional(parseTimeout), FormatTimeout),
 		config.Bind("ok-on", &c.OKOn, text.ParseCodes, FormatCodes),
 		config.Bind("fail-on", &c.FailOn, text.ParseCodes, FormatCodes),
 	}
@@ -54,15 +54,15 @@ func (c *Command) OptionFields() []config.Setting {
 	}
 }
 
-// ParseTimeout reads a command's timeout: a duration, or "none".
-func ParseTimeout(s string) (time.Duration, error) {
+// parseTimeout reads a command's timeout: a duration, or "none".
+func parseTimeout(s string) (time.Duration, error) {
 	if strings.EqualFold(s, "none") {
 		return queue.NoTimeout, nil
 	}
 	return text.ParseDuration(s)
 }
 
-// FormatTimeout is the inverse of [ParseTimeout].
+// FormatTimeout is the inverse of [parseTimeout].
 func FormatTimeout(d time.Duration) string {
 	if d == queue.NoTimeout {
 		return "none"

@@ -56,7 +56,7 @@ func (t Task) Payload() (queue.Payload, error) {
 
 // Of reads an item's task back. An item of a kind that has no task, such as a request, gives the zero Task.
 func Of(kind queue.Kind, p queue.Payload) (t Task, err error) {
-	if !IsKind(kind) {
+	if !isKind(kind) {
 		return t, nil
 	}
 	if err := t.UnmarshalJSON(p.Spec); err != nil {
@@ -79,7 +79,7 @@ func ActionOf[A Action](p queue.Payload) (A, error) {
 	return action, nil
 }
 
-// IsKind reports whether a kind's items do a task.
-func IsKind(kind queue.Kind) bool {
+// isKind reports whether a kind's items do a task.
+func isKind(kind queue.Kind) bool {
 	return slices.ContainsFunc(Blanks(), func(a Action) bool { return a.Kind() == kind })
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"os"
 
 	"github.com/outbox/outbox/app/internal/wire"
@@ -31,22 +30,12 @@ func keptToken(dir home.Dir) string {
 	return kept.Token
 }
 
-// publish replaces api.json in one step, so that no reader sees half of it.
 func publish(dir home.Dir, api config.API, token string) error {
 	content, err := wire.Encode(access{api.URL(), token}, "")
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(dir.String(), ".api-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(append(content, '\n'))
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), dir.API())
+	return home.ReplaceFile(dir.API(), append(content, '\n'))
 }
 
 func withdraw(dir home.Dir) { _ = os.Remove(dir.API()) }

@@ -61,11 +61,7 @@ func (c *cli) backendSetCommand() *cobra.Command {
 	}
 	addRelayFlags(cmd.Flags())
 	signIn := newSignInFlags(cmd)
-	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
-		origin, err := c.outbox.Backends.Find(ctx, args[0])
-		if err != nil {
-			return err
-		}
+	cmd.RunE = c.withBackend(func(ctx context.Context, origin queue.Origin) error {
 		change, err := signIn.read(c)
 		if err != nil {
 			return err

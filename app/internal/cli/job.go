@@ -147,8 +147,7 @@ A scheduled job first runs at its next scheduled time, and not at once.`,
 			return err
 		}
 		if !job.Watches() {
-			quoted := queue.Command{Args: []queue.Bytes{queue.Bytes(job.Name)}}
-			c.say("to see that it works, try it now: outbox job run %s --wait", quoted)
+			c.say("to see that it works, try it now: outbox job run %s --wait", text.ShellWords(job.Name))
 		}
 		return c.savedJob(ctx, "Added", job.Name)
 	})

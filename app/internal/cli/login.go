@@ -35,11 +35,7 @@ With no flags, it repeats the backend's last sign-in.`,
 	set.StringVar(&client.DeviceURL, "device-url", "", "the `URL` that gives device codes, where there is no discovery")
 	addStorageFlag(set, &login.KeyInFile)
 	cmd.MarkFlagsMutuallyExclusive("device", "client-credentials")
-	cmd.RunE = c.withOutbox(func(ctx context.Context, args []string) error {
-		origin, err := c.outbox.Backends.Find(ctx, args[0])
-		if err != nil {
-			return err
-		}
+	cmd.RunE = c.withBackend(func(ctx context.Context, origin queue.Origin) (err error) {
 		client.Scopes = strings.Fields(strings.Join(*scopes, " "))
 		switch {
 		case *device:

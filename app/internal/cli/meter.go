@@ -14,6 +14,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/internal/wake"
 	outbox "github.com/outbox/outbox/sync"
 )
 
@@ -56,12 +57,7 @@ func (m *meter) draw(to io.Writer) {
 		}
 	}
 	defer erase()
-	for pause := 500 * time.Millisecond; ; pause = 100 * time.Millisecond {
-		select {
-		case <-m.ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := 500 * time.Millisecond; wake.Sleep(m.ctx, pause); pause = 100 * time.Millisecond {
 		now := m.latest.Load()
 		if now == nil {
 			continue

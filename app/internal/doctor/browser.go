@@ -6,10 +6,11 @@ import (
 	"github.com/outbox/outbox/internal/browser"
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/text"
 )
 
 func checkExtension(dir home.Dir, e queue.Extension) Finding {
-	again := queue.Command{Args: []queue.Bytes{"outbox", "browser", "allow", queue.Bytes(e.ID)}}
+	again := "outbox browser allow " + text.ShellWords(e.ID)
 	var browsers []string
 	for _, place := range browser.Places(dir, e) {
 		if err := place.Check(e.ID); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/outbox/outbox/app/internal/wire"
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/secret"
+	"github.com/outbox/outbox/internal/text"
 	"github.com/outbox/outbox/sync"
 )
 
@@ -97,9 +98,8 @@ func (h *Host) allowed(ctx context.Context) (queue.Extension, error) {
 	return *e, nil
 }
 
-func (h *Host) allowLine(flags ...queue.Bytes) string {
-	return queue.Command{Args: append([]queue.Bytes{"outbox", "browser", "allow", queue.Bytes(h.Caller)},
-		flags...)}.String()
+func (h *Host) allowLine(flags ...string) string {
+	return text.ShellWords(append([]string{"outbox", "browser", "allow", string(h.Caller)}, flags...)...)
 }
 
 // ensureResident has a resident started if there is none. It comes before the reply, after which the browser may go.

@@ -152,7 +152,7 @@ func (h *Host) confine(ctx context.Context, e queue.Extension, d *queue.Draft) e
 	}
 	switch origin := queue.OriginOf(target); {
 	case !slices.Contains(e.Backends, origin):
-		cure := h.allowLine("--backend", queue.Bytes(origin))
+		cure := h.allowLine("--backend", string(origin))
 		return &failure{backendNotAllowed, "this extension may not send to " + string(origin), cure}
 	case d.TLS.Insecure || d.TLS.CACert != nil || d.TLS.Cert != nil || d.TLS.Key != nil:
 		return queue.Invalidf("an extension can set no TLS option")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/records"
 )
@@ -126,9 +127,6 @@ func Await(ctx context.Context, db *records.DB, log *slog.Logger, id queue.BulkI
 			return
 		}
 		log.Warn("a change to many items cannot be completed yet", "error", err)
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+		wake.Sleep(ctx, wait)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
-	"github.com/outbox/outbox/sync/internal/records"
 	"github.com/outbox/outbox/sync/internal/request"
 	"github.com/outbox/outbox/sync/internal/work"
 )
@@ -24,7 +23,7 @@ func (c Backends) Try(ctx context.Context, url string) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	backend, err := records.Read(ctx, c.db, func(r *records.Reader) (queue.Backend, error) { return r.Backend(origin) })
+	backend, err := c.Get(ctx, origin)
 	if err != nil {
 		return 0, err
 	}

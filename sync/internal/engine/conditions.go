@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/wake"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/retry"
 )
@@ -64,10 +65,7 @@ func (e *Engine) awaitPath(ctx context.Context, path string) {
 				e.RecordsChanged()
 				return
 			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(pathPatience):
-			}
+			wake.Sleep(ctx, pathPatience)
 		}
 	})
 }

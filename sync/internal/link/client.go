@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
-
 	"github.com/outbox/outbox/internal/home"
 	"github.com/outbox/outbox/internal/view"
 )
@@ -54,27 +52,10 @@ func request(ctx context.Context, dir home.Dir, want verb) (state view.Sender, a
 // watch calls changed at once and after each change, until ctx ends.
 // It follows the sender while there is one, and otherwise waits for the marker file to be touched.
 func watch(ctx context.Context, dir home.Dir, changed func(Update)) {
-	var touched <-chan fsnotify.Event
-	var overflowed <-chan error
-	var tick <-chan time.Time
-	files, err := fsnotify.NewWatcher()
-	if err == nil {
-		defer files.Close()
-		touched, overflowed, err = files.Events, files.Errors, files.Add(dir.Runtime())
-	}
-	if err != nil { // editors often use up all of a user's inotify watches
-		tick = time.Tick(time.Second)
-	}
-	for ctx.Err() == nil {
+	dir.WatchRuntime(ctx, func() {
 		followSender(ctx, dir, changed)
 		changed(Update{})
-		select {
-		case <-touched:
-		case <-overflowed: //nolint:errcheck // lost events are a reason to look too
-		case <-tick:
-		case <-ctx.Done():
-		}
-	}
+	})
 }
 
 // followSender returns when there is no sender, or no longer one.

@@ -131,11 +131,8 @@ func (r *Reader) CopyNew(to io.Writer) error {
 	}
 }
 
-// Started reports whether any output has been found.
-func (r *Reader) Started() bool { return r.file != nil }
-
 // CaughtUp reports whether the reader has come to the last segment.
-func (r *Reader) CaughtUp() bool { return r.Started() && r.read < segmentSize }
+func (r *Reader) CaughtUp() bool { return r.file != nil && r.read < segmentSize }
 
 // Close ends the reading.
 func (r *Reader) Close() { _ = r.file.Close() }
