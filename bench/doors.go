@@ -55,7 +55,7 @@ func timeSpaced(calls int, call func() error) (sample, error) {
 }
 
 func (b *bench) sendProcess(ctx context.Context) error {
-	const peer = "curl"
+	const peer, start = "curl", "start"
 	times := newHeat("ms for `outbox send`, as a whole process", atMost(1.5))
 	args := []string{"-s", "-d", string(body), b.server.URL}
 	err := b.atTheDoor(ctx, func(h headless) ([]turn, error) {
@@ -65,11 +65,17 @@ func (b *bench) sendProcess(ctx context.Context) error {
 				_, err := timeProcess(exec.CommandContext(ctx, peer, args...))
 				return err
 			}),
+			{start, func() error {
+				took, err := timeSpaced(b.sends, func() error { return h.run(ctx, "--version") })
+				times.add(start, took.median())
+				return err
+			}},
 		}, nil
 	})
 	if err == nil {
-		send, curl := times.samples[ours], times.samples[peer]
+		send, curl, floor := times.samples[ours], times.samples[peer], times.samples[start]
 		b.row(times.title, send, peer, curl, ratio(send, curl), times.judge(send.over(curl)))
+		b.row("ms for `outbox --version`, which only starts and ends", floor, peer, curl, ratio(floor, curl), "")
 	}
 	return err
 }

@@ -123,6 +123,9 @@ var (
 
 // explain turns SQLite's errors into ones that name the cause and the cure.
 func (db *DB) explain(err error) error {
+	if err == nil {
+		return nil
+	}
 	code, path := codeOf(err), db.dir.Database()
 	switch {
 	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged),

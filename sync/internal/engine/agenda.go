@@ -13,7 +13,8 @@ import (
 type agenda struct {
 	line   []queue.Origin // to be looked at now, in turn
 	inLine map[queue.Origin]bool
-	stays  map[queue.Origin]int // how often in a row each has gone first
+	ahead  map[queue.Origin]bool // of those, the ones that are out of turn
+	stays  map[queue.Origin]int  // how often in a row each has gone first
 
 	timed []revisit // by time
 	times map[queue.Origin]revisit
@@ -32,7 +33,10 @@ func compareRevisits(a, b revisit) int {
 }
 
 func newAgenda() *agenda {
-	return &agenda{inLine: map[queue.Origin]bool{}, stays: map[queue.Origin]int{}, times: map[queue.Origin]revisit{}}
+	return &agenda{
+		inLine: map[queue.Origin]bool{}, ahead: map[queue.Origin]bool{}, stays: map[queue.Origin]int{},
+		times: map[queue.Origin]revisit{},
+	}
 }
 
 // add puts backends at the end of the line, unless they are in it.
@@ -40,7 +44,6 @@ func (a *agenda) add(origins ...queue.Origin) {
 	for _, origin := range origins {
 		if !a.inLine[origin] {
 			a.line, a.inLine[origin] = append(a.line, origin), true
-			delete(a.stays, origin)
 			a.forget(origin)
 		}
 	}
@@ -49,18 +52,26 @@ func (a *agenda) add(origins ...queue.Origin) {
 // maxStays bounds how often a backend goes first before it waits its turn again.
 const maxStays = 8
 
-// addFirst lets backends go on while their connections are open. There are too many to keep when each waits its turn.
+// addFirst lets backends go on while their connections are open: there are too many to keep when each waits its turn.
+// origins are in order.
 func (a *agenda) addFirst(origins []queue.Origin) {
-	var first []queue.Origin
-	for _, origin := range origins {
-		if !a.inLine[origin] && a.stays[origin] < maxStays && len(a.line) > 0 {
-			first, a.inLine[origin] = append(first, origin), true
-			a.stays[origin]++
-			a.forget(origin)
-		}
+	if len(a.line) == 0 {
+		return
 	}
-	a.line = slices.Insert(a.line, 0, first...)
+	origins = slices.DeleteFunc(origins, func(origin queue.Origin) bool { return a.stays[origin] >= maxStays })
+	for _, origin := range origins {
+		a.inLine[origin], a.ahead[origin] = true, true
+		a.stays[origin]++
+		a.forget(origin)
+	}
+	a.line = append(origins, slices.DeleteFunc(a.line, func(origin queue.Origin) bool {
+		_, moved := slices.BinarySearch(origins, origin)
+		return moved
+	})...)
 }
+
+// wentFirst reports whether a backend was last taken out of turn.
+func (a *agenda) wentFirst(origin queue.Origin) bool { return a.stays[origin] > 0 }
 
 // addDue adds the backends whose time has come.
 func (a *agenda) addDue(now time.Time) {
@@ -72,7 +83,11 @@ func (a *agenda) addDue(now time.Time) {
 func (a *agenda) take() queue.Origin {
 	origin := a.line[0]
 	a.line = a.line[1:]
+	if !a.ahead[origin] {
+		delete(a.stays, origin)
+	}
 	delete(a.inLine, origin)
+	delete(a.ahead, origin)
 	return origin
 }
 

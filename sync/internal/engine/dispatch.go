@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -88,13 +89,13 @@ func (p *pass) fillAgenda() error {
 		}
 	}
 	touched, err := p.tx.TakeTouched()
-	var quick []queue.Origin
+	p.freed = map[queue.Origin]int{}
 	for _, a := range p.attempts {
 		if a.ended {
 			touched = append(touched, a.work.Item.Origin)
 		}
 		if a.ended && a.duration < quickAttempt && a.outcome.Succeeded() {
-			quick = append(quick, a.work.Item.Origin)
+			p.freed[a.work.Item.Origin]++
 		}
 	}
 	for route, probe := range p.probes {
@@ -103,8 +104,7 @@ func (p *pass) fillAgenda() error {
 		}
 	}
 	slices.Sort(touched)
-	slices.Sort(quick)
-	p.agenda.addFirst(quick)
+	p.agenda.addFirst(slices.Sorted(maps.Keys(p.freed)))
 	p.agenda.add(p.lookAgain...)
 	p.agenda.addDue(p.now)
 	p.agenda.add(touched...)
@@ -147,6 +147,9 @@ func (l *look) isClosed(lane queue.Lane) bool {
 
 func (l *look) findItems(lanes []queue.Lane) error {
 	g := l.gate()
+	if l.agenda.wentFirst(l.backend.Origin) { // it may use its open connections, and no more
+		g.slots = min(g.slots, max(l.freed[l.backend.Origin], 1))
+	}
 	if l.backend.SignedOut != 0 || l.backend.TokenFailure.RetryAt.After(l.now) {
 		lanes = slices.DeleteFunc(lanes, func(lane queue.Lane) bool { return l.kinds.Signs(l.backend.Credential, lane) })
 	}

@@ -34,7 +34,8 @@ type pass struct {
 	backends map[queue.Origin]*trackedBackend
 	outages  map[queue.Origin]map[queue.Route]*queue.Outage
 	bulks    []queue.Bulk
-	perKind  map[queue.Kind]int // how many attempts are running or about to
+	perKind  map[queue.Kind]int   // how many attempts are running or about to
+	freed    map[queue.Origin]int // how many attempts have just succeeded quickly
 
 	plan
 	busy         bool           // something will start or end in a moment

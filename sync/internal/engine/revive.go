@@ -24,6 +24,11 @@ func (p *pass) reviveAfterSleep() error {
 
 // reviveAfterRecovery gives one more try to the items that spent their attempts while their backend accepted nothing.
 func (p *pass) reviveAfterRecovery() error {
+	if len(p.backends) > 1 { // one look saves one for each
+		if times, err := p.tx.Timetable(); err != nil || !times.Revivable {
+			return err
+		}
+	}
 	for origin, backend := range p.backends {
 		if !backend.accepted {
 			continue
