@@ -91,6 +91,7 @@ func (tx *Tx) update(it recordRow) error {
 		tx.finished = append(tx.finished, it.ID)
 	case queue.Failed:
 		clear(tx.intakes)
+	case queue.Pending, queue.Running, queue.Paused:
 	}
 	return tx.failure
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/testserver"
 	"github.com/outbox/outbox/internal/view"
+	"github.com/outbox/outbox/sync/internal/bulk"
 	"github.com/outbox/outbox/sync/internal/engine"
 	"github.com/outbox/outbox/sync/internal/records"
 )
@@ -130,7 +131,8 @@ func (w *world) start() {
 	handlers, client := w.kinds.handlers()
 	own := engine.New(engine.Config{
 		World: w.Sender.World, DB: w.db.Store, Client: client, Handlers: handlers, Observer: w, Log: w.Sender.Log,
-		Resident: true,
+		Resident:     true,
+		CompleteBulk: func(ctx context.Context, id queue.BulkID) { bulk.Await(ctx, w.db, w.Sender.Log, id) },
 	})
 	w.db.Attach(own)
 	ended := make(chan error)

@@ -64,10 +64,10 @@ func (a *agenda) addFirst(origins []queue.Origin) {
 		a.stays[origin]++
 		a.forget(origin)
 	}
-	a.line = append(origins, slices.DeleteFunc(a.line, func(origin queue.Origin) bool {
+	a.line = slices.Concat(origins, slices.DeleteFunc(a.line, func(origin queue.Origin) bool {
 		_, moved := slices.BinarySearch(origins, origin)
 		return moved
-	})...)
+	}))
 }
 
 // wentFirst reports whether a backend was last taken out of turn.
