@@ -37,7 +37,7 @@ func TestQuitWaitsForTheIconToGo(t *testing.T) {
 	resident := o.serve()
 	dir, err := home.At(o.home)
 	o.must(err)
-	removeIcon, err := dir.TryLock(home.TrayLock)
+	removeIcon, err := dir.ShareLock(home.ProcessLock)
 	o.must(err)
 	quit := o.startProgram("", "sh", "-c", `"$0" quit && echo ended`, o.path)
 	resident.wait().want(t, 0)

@@ -18,6 +18,7 @@ const (
 	SenderLock   Lock = "sender"   // the one process that sends
 	ResidentLock Lock = "resident" // the resident that sends, or will when a flush ends
 	TrayLock     Lock = "tray"     // the process that shows the icon
+	ProcessLock  Lock = "process"  // shared by the tray and by "serve", until they have closed the database
 	WindowLock   Lock = "window"   // the process that shows the window
 	SchemaLock   Lock = "schema"   // whoever is creating the database
 	BodiesLock   Lock = "bodies"   // shared by all who have written a body and not yet queued it

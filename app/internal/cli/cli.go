@@ -44,6 +44,9 @@ func Run(args []string, about manifest.Manifest, desktop Desktop) int {
 	root := c.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
+	if c.leave != nil {
+		c.leave()
+	}
 
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
@@ -80,6 +83,7 @@ type cli struct {
 	dir     home.Dir
 	log     *slog.Logger
 	outbox  *sync.Control
+	leave   func() // see [cli.stay]
 }
 
 type runFunc func(ctx context.Context, args []string) error

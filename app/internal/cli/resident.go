@@ -57,7 +57,9 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 	}
 	defer unlock()
 
-	outliveReaders()
+	if err := c.stay(); err != nil {
+		return err
+	}
 	ctx, stop := untilSignal(ctx)
 	defer stop()
 	served := make(chan struct{})
@@ -81,9 +83,6 @@ func (c *cli) reside(ctx context.Context, background bool) error {
 	<-served
 	return serveErr
 }
-
-// outliveReaders keeps a resident sending when whatever started it has closed its end of stdout or stderr.
-func outliveReaders() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // openWindow starts a window that outlives this process.
 func (c *cli) openWindow(ctx context.Context) error {
@@ -113,7 +112,9 @@ Each item that finishes or needs attention is logged, to stderr and outbox.log.`
 		RunE: c.withOutbox(func(ctx context.Context, _ []string) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
-			outliveReaders()
+			if err := c.stay(); err != nil {
+				return err
+			}
 			events := report.Events{Outbox: c.outbox, Log: c.log, About: []slog.Attr{
 				slog.String("version", c.about.Version), slog.String("folder", c.dir.String()), slog.Int("pid", os.Getpid()),
 			}}
@@ -133,18 +134,30 @@ func (c *cli) quitCommand() *cobra.Command {
 			if err == nil && !running {
 				c.say("Outbox is not running")
 			} else if err == nil {
-				c.awaitTrayExit()
+				c.awaitExit()
 			}
 			return err
 		}),
 	}
 }
 
-// awaitTrayExit waits for a tray that has stopped sending to end, so that a new one can start at once.
-// A tray that was standing by does not end: it becomes the resident.
-func (c *cli) awaitTrayExit() {
-	deadline := time.Now().Add(30 * time.Second)
-	for c.dir.IsLocked(home.TrayLock) && !c.dir.IsLocked(home.ResidentLock) && time.Now().Before(deadline) {
-		time.Sleep(20 * time.Millisecond)
+// stay readies this process to run until it is told to quit.
+func (c *cli) stay() (err error) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // whatever started it may close its end of stdout or stderr
+	c.leave, err = c.dir.ShareLock(home.ProcessLock)
+	return err
+}
+
+// awaitExit waits for a resident that has stopped sending to let go of its folder, so that a new one can start
+// or the folder be moved. A tray that was standing by does not end: it becomes the resident.
+func (c *cli) awaitExit() {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		unlock, err := c.dir.TryLock(home.ProcessLock)
+		if unlock != nil {
+			unlock()
+		}
+		if unlock != nil || err != nil || c.dir.IsLocked(home.ResidentLock) {
+			return
+		}
 	}
 }
