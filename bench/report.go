@@ -22,7 +22,14 @@ func (s sample) quantile(q float64) float64 {
 	return slices.Sorted(slices.Values(s))[int(math.Ceil(q*float64(len(s))))-1]
 }
 
-func (s sample) median() float64 { return s.quantile(0.5) }
+// median is halfway between the middle two, if there are two: a slow side may get only two rounds.
+func (s sample) median() float64 {
+	if len(s) == 0 {
+		return math.NaN()
+	}
+	sorted := slices.Sorted(slices.Values(s))
+	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
+}
 
 func (s sample) over(base sample) float64 { return s.median() / base.median() }
 

@@ -100,9 +100,9 @@ func (it *Item) TakeOptions(o Options, now time.Time) {
 	}
 }
 
-// NotBefore is the time that the user has scheduled the item for, or zero. An edit that is cut short keeps it.
+// NotBefore is the time that the user has scheduled the item for, or zero. An item that fails before then keeps it.
 func (it Item) NotBefore() time.Time {
-	if it.Reason == Scheduled || it.Reason == Unedited {
+	if it.Reason == Scheduled || it.State == Failed {
 		return it.NextAt
 	}
 	return time.Time{}
@@ -110,8 +110,12 @@ func (it Item) NotBefore() time.Time {
 
 // Stop pauses or fails the item, until the user acts.
 func (it *Item) Stop(state State, why Reason, detail string) {
+	var notBefore time.Time
+	if state == Failed {
+		notBefore = it.NotBefore()
+	}
 	it.State, it.Reason, it.Detail = state, why, detail
-	it.NextAt, it.Delayed, it.Urgent = time.Time{}, false, false
+	it.NextAt, it.Delayed, it.Urgent = notBefore, false, false
 }
 
 // Finish ends the item as done or cancelled.

@@ -39,6 +39,3 @@ func (f Filter) Matches(it Item) bool {
 		(f.Cause == "" || f.Cause == it.Failure.Cause) &&
 		it.ID > f.After
 }
-
-// StillPicks reports whether an item that was picked a while ago would be picked as it stands now.
-func (s Selection) StillPicks(it Item) bool { return len(s.IDs) > 0 || s.Filter.Matches(it) }

@@ -22,7 +22,9 @@ paths:
                 - { type: array, items: { $ref: "#/components/schemas/Request" } }
       responses:
         "202":
-          description: On the disk. An array is answered with an array, in the same order.
+          description: >-
+            On the disk. An array is answered with an array, in the same order. If the disk fails partway through a long one,
+            the answer is shorter, and the rest are queued once that is possible.
           content:
             application/json:
               schema:

@@ -156,7 +156,8 @@ func (c *cli) awaitExit() {
 		if unlock != nil {
 			unlock()
 		}
-		if unlock != nil || err != nil || c.dir.IsLocked(home.ResidentLock) {
+		ended := unlock != nil && !c.dir.IsLocked(home.TrayLock) // an older version's tray has only that lock
+		if ended || err != nil || c.dir.IsLocked(home.ResidentLock) {
 			return
 		}
 	}

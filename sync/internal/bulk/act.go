@@ -49,9 +49,7 @@ var stopUnedited = Action{
 				continue
 			}
 			it.MayHaveArrived = it.MayHaveArrived || running
-			scheduled := it.NotBefore()
 			it.Stop(queue.Failed, queue.Unedited, what+"; edit it again, or retry to send it as it is.")
-			it.NextAt = scheduled
 			it.SetFailure(0, what)
 			if err := tx.Update(it); err != nil {
 				return 0, err
@@ -109,11 +107,13 @@ func actInPages(ctx context.Context, db *records.DB, ids []queue.ID, action Acti
 		_ = r.end(ctx) // all is changed, and the sender clears up what is left
 		return taken, nil
 	}
-	if r.Done > 0 {
-		_ = complete(ctx, db, r.ID, r.unlock) // or else the sender will
-	} else if endErr := r.end(ctx); endErr == nil || !r.picked {
-		return 0, err
+	if r.Done == 0 {
+		if endErr := r.end(ctx); endErr == nil || !r.picked {
+			return 0, err
+		}
+		return 0, fmt.Errorf("%w, and may yet stop some of the items, so run it again: %w", queue.ErrPartlyDone, err)
 	}
+	_ = complete(ctx, db, r.ID, r.unlock) // or else the sender will
 	return taken, fmt.Errorf("%w, after %d of %d items%s: %w", queue.ErrPartlyDone, r.Done, r.Total, theRest[r.Kind], err)
 }
 
@@ -175,6 +175,11 @@ func (r *run) actOnPage(ctx context.Context, ids []queue.ID, action Action) (tak
 		items, err := unfinished(tx.Snapshot, ids, nil)
 		if err != nil {
 			return err
+		}
+		if action.Kind != queue.BulkCancel { // the user cannot have chosen to repeat what has become uncertain since
+			items = slices.DeleteFunc(items, func(it queue.Item) bool {
+				return it.Reason == queue.Uncertain && !it.TriedAt.Before(r.began) && !it.TriedAt.After(now)
+			})
 		}
 		if taken, err = action.Change(tx, items, now); err != nil {
 			return err

@@ -28,13 +28,14 @@ type run struct {
 	db *records.DB
 	queue.Bulk
 	unlock func()
+	began  time.Time
 	picked bool // it has kept items from starting
 }
 
 func begin(ctx context.Context, db *records.DB, kind queue.BulkKind) (*run, error) {
 	id := queue.BulkID(rand.Int64())
 	unlock, err := db.Dir.AwaitLock(ctx, lockOf(id))
-	return &run{db: db, Bulk: queue.Bulk{ID: id, Kind: kind}, unlock: unlock}, err
+	return &run{db: db, Bulk: queue.Bulk{ID: id, Kind: kind}, unlock: unlock, began: db.Now()}, err
 }
 
 func lockOf(id queue.BulkID) home.Lock { return home.BulkLock(int64(id)) }

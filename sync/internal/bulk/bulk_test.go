@@ -145,7 +145,7 @@ func TestAKeyThatIsTakenDuringAnImportLosesNoRequest(t *testing.T) {
 	w := newWorld(t)
 	ids := must(w.Items.EnqueueAll(w.ctx, func(yield func(queue.Draft, error) bool) {
 		drafts := w.drafts()
-		drafts[0].Key = "k"
+		drafts[0].Key, drafts[0].NotBefore = "k", time.Now().Add(time.Hour)
 		for _, d := range drafts {
 			yield(d, nil)
 		}
@@ -156,6 +156,10 @@ func TestAKeyThatIsTakenDuringAnImportLosesNoRequest(t *testing.T) {
 	it := must(w.Items.Show(w.ctx, ids[0]))
 	if it.State != queue.Failed || !strings.Contains(it.Detail, "belongs to a001") {
 		t.Errorf("it is %s: %s", it.State, it.Detail)
+	}
+	must(w.Items.Retry(w.ctx, queue.Selection{IDs: ids[:1]}))
+	if it := must(w.Items.Show(w.ctx, ids[0])); it.Reason != queue.Scheduled {
+		t.Errorf("after a retry it is %s/%s", it.State, it.Reason)
 	}
 	w.wantOnly(many + 1)
 }
@@ -289,7 +293,8 @@ func TestWhatBecomesUncertainAfterItWasPickedIsNotRepeated(t *testing.T) {
 	} {
 		last := must(w.Items.Enqueue(w.ctx, w.drafts()...))[many-1]
 		w.exec(fmt.Sprintf(`CREATE TRIGGER meanwhile AFTER INSERT ON bulks WHEN new.done = 50 BEGIN
-			UPDATE items SET state = 'failed', reason = 'uncertain' WHERE id = %d; END`, last))
+			UPDATE items SET state = 'failed', reason = 'uncertain', tried_at = floor(unixepoch('subsec') * 1000)
+			WHERE id = %d; END`, last))
 		must(act())
 		w.exec("DROP TRIGGER meanwhile")
 		if it := must(w.Items.Show(w.ctx, last)); it.Reason != queue.Uncertain {

@@ -17,7 +17,7 @@ import (
 // A filter that names no state passes over what is scheduled for later.
 func (c Items) Retry(ctx context.Context, which queue.Selection) (int, error) {
 	action := retryAllBut(func(it queue.Item) bool {
-		return it.State == queue.Running || !which.StillPicks(it) || which.Sweeping() && it.Reason == queue.Scheduled
+		return it.State == queue.Running || which.Sweeping() && it.Reason == queue.Scheduled
 	})
 	return c.act(ctx, which, action, func(it queue.Item) error {
 		if it.State.Finished() {
@@ -59,7 +59,7 @@ func (c Items) Edit(ctx context.Context, which queue.Selection, edit queue.Edit)
 	if err != nil {
 		return 0, err
 	}
-	action := editAllBut(mutate.Edit{Edit: edit, Stored: body, Picked: which}, isNoRequest)
+	action := editAllBut(mutate.Edit{Edit: edit, Stored: body, Sweeping: which.Sweeping()}, isNoRequest)
 	return c.act(ctx, which, action, func(it queue.Item) error {
 		switch {
 		case isNoRequest(it):

@@ -26,7 +26,7 @@ func (c Items) CancelListed(ctx context.Context, ids []queue.ID) (int, error) {
 // EditListed changes and retries the requests that cannot have taken effect yet. It leaves their bodies as they are.
 // One that has expired is changed, and stays expired.
 func (c Items) EditListed(ctx context.Context, ids []queue.ID, edit queue.Edit) (int, error) {
-	change := mutate.Edit{Edit: queue.Edit{Change: edit.Change, Given: edit.Given}}
+	change := mutate.Edit{Edit: queue.Edit{Change: edit.Change, Given: edit.Given}, Sweeping: true}
 	spare := func(it queue.Item) bool { return isNoRequest(it) || mayHaveTakenEffect(it) }
 	return bulk.Act(ctx, c.db, ids, editAllBut(change, spare))
 }

@@ -149,6 +149,7 @@ func (l *look) findItems(lanes []queue.Lane) error {
 	g := l.gate()
 	if l.agenda.wentFirst(l.backend.Origin) { // it may use its open connections, and no more
 		g.slots = min(g.slots, max(l.freed[l.backend.Origin], 1))
+		l.revisitAt(l.now.Add(quickAttempt)) // in case those turn out slow
 	}
 	if l.backend.SignedOut != 0 || l.backend.TokenFailure.RetryAt.After(l.now) {
 		lanes = slices.DeleteFunc(lanes, func(lane queue.Lane) bool { return l.kinds.Signs(l.backend.Credential, lane) })

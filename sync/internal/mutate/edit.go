@@ -18,9 +18,9 @@ import (
 type Edit struct {
 	queue.Edit
 	Stored queue.Body
-	// Unless an item is picked by its id or its state,
-	// that is no decision to repeat what may have taken effect, or to send what has expired.
-	Picked queue.Selection
+	// Sweeping means that the user did not pick the items by id or by state.
+	// That is no decision to repeat what may have taken effect, or to send what has expired.
+	Sweeping bool
 }
 
 // Apply changes unfinished requests, and has them tried again.
@@ -126,9 +126,7 @@ func (e Edit) planOne(s intakes, old storedRequest, now time.Time) (p plannedEdi
 	}
 	it.Retry(now)
 	it.TakeOptions(r.Options, now)
-	was := old.item
-	swept := e.Picked.Sweeping() || !e.Picked.StillPicks(was)
-	if swept && (was.Reason == queue.Expired || was.Reason == queue.Uncertain) {
+	if was := old.item; e.Sweeping && (was.Reason == queue.Expired || was.Reason == queue.Uncertain) {
 		it.Stop(was.State, was.Reason, was.Detail)
 		it.Attempts, it.ExpiresAt, it.Failure = was.Attempts, was.ExpiresAt, was.Failure
 	}

@@ -12,7 +12,7 @@ func Retry(tx *store.Tx, now time.Time, items ...queue.Item) error {
 	for _, it := range items {
 		was := it
 		it.Retry(now)
-		if was.Reason == queue.Unedited && was.NotBefore().After(now) { // nobody has asked for it to go early
+		if was.State == queue.Failed && was.NotBefore().After(now) { // nobody has asked for it to go early
 			it.DelayUntil(was.NotBefore(), queue.Scheduled)
 		}
 		if err := tx.Update(it); err != nil {
