@@ -100,3 +100,55 @@ func TestAPartialUploadIsKnownWithoutDownloadingIt(t *testing.T) {
 	last := front.Requests()[len(front.Requests())-1]
 	wantEqual(t, "its time", last.Header.Get("X-Oc-Mtime"), fmt.Sprint(local.ModTime().Unix()))
 }
+
+// tusOutbox has a tus backend that answers each PATCH and HEAD of a one-byte upload as given.
+func tusOutbox(t *testing.T, patch, head http.HandlerFunc) (o *outbox, server *testserver.Server, send []string) {
+	t.Helper()
+	o, server = newOutbox(t), testserver.New(t)
+	handlers := map[string]http.HandlerFunc{
+		http.MethodPost: testserver.Status(201, "Location", "/files/1"), http.MethodDelete: testserver.Status(204),
+		http.MethodPatch: patch, http.MethodHead: head,
+	}
+	server.Answer(func(w http.ResponseWriter, r *http.Request) { handlers[r.Method](w, r) })
+	o.hurry()
+	o.run("backend", "set", server.URL, "--upload", "tus")
+	o.serve()
+	return o, server, []string{"-T", o.write("a", "x"), server.URL + "/files/"}
+}
+
+func methodsAt(server *testserver.Server) string {
+	var methods []string
+	for _, r := range server.Arrivals() {
+		methods = append(methods, r.Method)
+	}
+	return strings.Join(methods, " ")
+}
+
+func TestATusUploadThatMayBeWholeIsNeitherRepeatedNorDeleted(t *testing.T) {
+	t.Parallel()
+	o, server, send := tusOutbox(t, testserver.Reset, testserver.Status(502))
+	id := o.send(append(send, "--at-most-once")...)
+	o.await(id, "failed/uncertain")
+	o.run("cancel", id)
+	o.run("wait")
+	wantEqual(t, "the requests", methodsAt(server), "POST PATCH HEAD")
+}
+
+func TestATusUploadThatWasRefusedAtItsEndIsSentAgain(t *testing.T) {
+	t.Parallel()
+	whole := testserver.Status(204, "Upload-Offset", "1")
+	o, server, send := tusOutbox(t, testserver.Sequence(testserver.Status(422), whole), whole)
+	id := o.send(send...)
+	o.await(id, "failed/rejected")
+	o.run("retry", id)
+	o.await(id, "done")
+	wantEqual(t, "the requests", methodsAt(server), "POST PATCH HEAD POST PATCH")
+}
+
+func TestATusUploadThatHasBecomeForbiddenStartsAgain(t *testing.T) {
+	t.Parallel()
+	patch := testserver.Sequence(testserver.Status(502), testserver.Status(204, "Upload-Offset", "1"))
+	o, server, send := tusOutbox(t, patch, testserver.Status(403))
+	o.await(o.send(send...), "done")
+	wantEqual(t, "the requests", methodsAt(server), "POST PATCH HEAD POST PATCH")
+}

@@ -240,6 +240,14 @@ func (c *fileCursor) readLateWrites(unseen []sibling, absent []seenFile, out *ou
 		if s == nil {
 			continue
 		}
+		// Files can begin alike, as with a header. The one that was seen may be gone, and this be what the source was.
+		wasSource, err := s.holds(c.At)
+		if err != nil {
+			return false, err
+		}
+		if wasSource && c.At.End >= seen.At.End {
+			continue
+		}
 		if err := readRotated(*s, seen.At, out); err != nil {
 			return false, err
 		}

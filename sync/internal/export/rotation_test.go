@@ -240,6 +240,20 @@ func TestFilesThatBeginAlikeAreToldApart(t *testing.T) {
 	j.run(done, "[1,0,2]")
 }
 
+func TestAFileIsNotTakenForADeletedOneThatBeganAlike(t *testing.T) {
+	j := newJob(t, 100)
+	j.append("0\n")
+	j.run(done, "[0]")
+	j.rename("", ".1")
+	j.run(done, "")
+	j.append("0\n1\n")
+	j.run(done, "[0,1]")
+	j.append("2\n")
+	j.rename("", ".1")
+	j.append("3\n")
+	j.run(done, "[2,3]")
+}
+
 func TestOtherFilesBesideTheSourceAreNotSent(t *testing.T) {
 	j := newJob(t, 100)
 	j.append("1\n")

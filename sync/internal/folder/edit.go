@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -65,6 +66,9 @@ func redirect(tx *store.Tx, upload queue.Item, to, relative string, now time.Tim
 	if err != nil {
 		return err
 	}
+	if err := moveFile(tx, upload, fileKey(fileURL(*base, relative))); err != nil {
+		return err
+	}
 	change := func(d *queue.Draft) error {
 		d.URL = fileURL(*base, relative)
 		if d.File != nil {
@@ -81,4 +85,23 @@ func redirect(tx *store.Tx, upload queue.Item, to, relative string, now time.Tim
 		return nil
 	}
 	return mutate.Edit{Edit: queue.Edit{Given: []string{"Authorization"}, Change: change}}.Apply(tx, now, upload)
+}
+
+// moveFile records that a file's latest version is queued for another URL, so that no scan queues it there again.
+func moveFile(tx *store.Tx, upload queue.Item, key string) error {
+	file, err := fileOf(tx.Snapshot, upload)
+	if file == nil || file.LastItem != upload.ID || file.URL == key {
+		return err
+	}
+	there, err := tx.File(upload.Job, key)
+	if err != nil {
+		return err
+	}
+	moved := *file
+	moved.URL, moved.Sent, moved.Attempted = key, queue.Version{}, nil
+	if there != nil && !there.Gone {
+		moved.Sent = there.Sent
+	}
+	file.Size = -1 // the old destination has not got this version
+	return cmp.Or(tx.PutFile(upload.Job, *file), tx.PutFile(upload.Job, moved))
 }

@@ -288,6 +288,21 @@ func TestANewPatternWithdrawsWhatIsQueued(t *testing.T) {
 	s.want("done", "private")
 }
 
+func TestANewDestinationGetsAWaitingFileOnce(t *testing.T) {
+	s := newScene(t, quirks{})
+	s.must(s.Sender.SetHeld(t.Context(), true))
+	s.save("v1")
+	s.job.Action.(*task.Folder).To += "/elsewhere"
+	s.must(s.Jobs.Edit(t.Context(), s.job), s.Sender.SetHeld(t.Context(), false))
+	s.scan()
+	s.want("done", "v1")
+	if len(s.uploads()) != 1 {
+		t.Errorf("there are %d uploads", len(s.uploads()))
+	}
+	s.save("v2")
+	s.want("done", "v2")
+}
+
 func TestAServerThatIsSimplyFailingGetsOnePUTATry(t *testing.T) {
 	s := newScene(t, quirks{})
 	s.must(s.Settings.Set(t.Context(), map[string]string{"requests.floor": "1h", "requests.cap": "1h"}))

@@ -38,6 +38,11 @@ func AbortUpload(tx *store.Tx, upload queue.Upload, now time.Time) error {
 	if err != nil {
 		return err
 	}
+	if r.Header.Get("Tus-Resumable") != "" { // such a server would delete a finished file too
+		if it, err := tx.Item(upload.Item); err != nil || it.MayHaveArrived {
+			return err
+		}
+	}
 	r.Label = "Discard the partial upload of " + upload.Item.String()
 	if r.Origin, err = r.Normalize(now); err != nil {
 		return err

@@ -38,7 +38,11 @@ func (r *Resolver) For(backend queue.Backend, target *url.URL) *url.URL {
 	case choice != queue.SystemProxy:
 		env.HTTPProxy, env.HTTPSProxy = string(choice), string(choice)
 	case env.HTTPProxy == "" && env.HTTPSProxy == "":
-		return r.askDesktop(queue.OriginOf(target))
+		desktops := r.askDesktop(queue.OriginOf(target))
+		if desktops == nil {
+			return nil
+		}
+		env.HTTPProxy, env.HTTPSProxy = desktops.String(), desktops.String() // so that NO_PROXY applies
 	}
 	found, _ := env.ProxyFunc()(target) // it fails only in a CGI program
 	return found

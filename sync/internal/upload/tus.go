@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/secret"
@@ -31,7 +32,10 @@ func (a *attempt) sendByTus(ctx context.Context) work.Outcome {
 		}
 		return o
 	})
-	if !o.Succeeded() {
+	switch {
+	case a.mayBeWhole:
+		return o
+	case !o.Succeeded():
 		return interim(o)
 	}
 	o = work.Succeed(a.work.Backend.Title() + " has the whole upload")
@@ -111,7 +115,11 @@ func (a *attempt) notTus(o work.Outcome, lacks string) work.Outcome {
 }
 
 func (a *attempt) askOffset(ctx context.Context) work.Outcome {
-	return a.takeOffset(ctx, a.Client.Send(ctx, a.work, a.tusCall(http.MethodHead, a.upload.URL)))
+	o := a.Client.Send(ctx, a.work, a.tusCall(http.MethodHead, a.upload.URL))
+	if o.Response.Status == http.StatusForbidden && work.Is[work.Rejected](o) { // tus allows that for "not found"
+		return a.startAgain(ctx)
+	}
+	return a.takeOffset(ctx, o)
 }
 
 // takeOffset records how much the server says that it has.
@@ -137,7 +145,11 @@ func (a *attempt) takeOffset(ctx context.Context, o work.Outcome) work.Outcome {
 func (a *attempt) patch(ctx context.Context) work.Outcome {
 	from := a.upload.Sent
 	w, patch := a.work, a.tusCall(http.MethodPatch, a.upload.URL)
-	w.Progress = func(sent, _ int64) { a.progress(from+sent, a.upload.Total) }
+	var partway atomic.Bool // a small body reports no progress
+	w.Progress = func(sent, size int64) {
+		partway.Store(sent < size)
+		a.progress(from+sent, a.upload.Total)
+	}
 	patch.Body = rest{a.call.Body, from}
 	patch.Header.Set("Content-Type", "application/offset+octet-stream")
 	patch.Header.Set("Upload-Offset", strconv.FormatInt(from, 10))
@@ -145,11 +157,30 @@ func (a *attempt) patch(ctx context.Context) work.Outcome {
 	switch {
 	case o.Succeeded() && a.upload.Sent <= from:
 		return work.Fail(a.work.Backend.Title() + " took none of the upload")
-	case work.Is[work.Retry](o) && a.upload.URL != "":
-		asked := a.askOffset(ctx) // to learn whether this try has got further. If that fails, the next one learns it
-		if asked.Succeeded() && a.upload.Sent == a.upload.Total && o.Response.Status == 0 {
-			return asked
-		}
+	case o.Succeeded(), a.upload.URL == "":
+		return o
+	}
+	a.mayBeWhole = o.MayHaveArrived() && !partway.Load()
+	if work.Is[work.Retry](o) || work.Is[work.Rejected](o) {
+		return a.afterFailedPatch(ctx, o)
+	}
+	return o
+}
+
+// afterFailedPatch learns how far the server has got. If that fails, the next try learns it.
+func (a *attempt) afterFailedPatch(ctx context.Context, o work.Outcome) work.Outcome {
+	asked := a.askOffset(ctx)
+	switch status := o.Response.Status; {
+	case !asked.Succeeded():
+	case a.upload.Sent < a.upload.Total:
+		a.mayBeWhole = false
+	case status == 0: // only the answer was lost
+		a.mayBeWhole = false
+		return asked
+	case status == http.StatusInternalServerError, work.Is[work.Rejected](o):
+		// It has every byte and has refused them. To the next try, that would look like success.
+		a.mayBeWhole = true
+		a.startAgain(ctx)
 	}
 	return o
 }

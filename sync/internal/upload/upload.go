@@ -31,6 +31,8 @@ type attempt struct {
 	sum      []byte
 	progress func(sent, total int64)
 	upload   queue.Upload
+	// mayBeWhole means that a step has failed after which the server may have all of the file.
+	mayBeWhole bool
 }
 
 // Send sends a call whose body is a file by its backend's protocol, going on from what the server has already.
@@ -135,7 +137,7 @@ func (a *attempt) startAgain(ctx context.Context) work.Outcome {
 func (a *attempt) resumeOrRestart(steps func() work.Outcome) work.Outcome {
 	resumed := a.upload.URL != ""
 	o := steps()
-	if resumed && a.upload.URL == "" && work.Is[work.Retry](o) {
+	if resumed && a.upload.URL == "" && work.Is[work.Retry](o) && !a.mayBeWhole {
 		o = steps()
 	}
 	return o
