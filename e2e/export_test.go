@@ -124,6 +124,7 @@ func TestAnExportsHeadersAreSentAndMasked(t *testing.T) {
 
 	o.run(add...)
 	o.run("job", "edit", "e", "-H", "x-gone:")
+	o.try("job", "edit", "e", "--to", "https://elsewhere.example.com/{{chunk}}").want(t, 2, "X-Api-Key header was given")
 	server.Answer(testserver.Reply(400, "SECRET-1 is not known"))
 	id := o.run("job", "run", "e")
 	o.try("flush")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -33,7 +34,12 @@ CRON_TZ=Asia/Tokyo
 	wantEqual(t, "tries", len(failed.History), 1)
 
 	o.run("job", "edit", "false", "--every", "1d")
+	after := o.show(failed.ID)
+	wantEqual(t, "the failed run after an edit", fmt.Sprint(after.State, len(after.History)), "failed1")
 	o.pipe(crontab, "job", "import", "-").want(t, 0, "added 0 jobs", "there already")
+	for _, token := range []string{"one", "another"} {
+		o.pipe("0 9 1 1 * true --token "+token+"-secret", "job", "import", "-").want(t, 0, "added 1 job")
+	}
 	o.pipe(crontab+"0 9 1 3 * false", "job", "import", "--retry", "-").want(t, 0, "added 1 job")
 	o.await(o.run("job", "run", "false-3"), "paused/attempts")
 }

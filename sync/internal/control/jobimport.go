@@ -36,7 +36,8 @@ func (c Jobs) Import(ctx context.Context, in task.Import) (results []view.Import
 		}
 		for i, job := range jobs {
 			twin := slices.IndexFunc(present, func(old task.Job) bool {
-				return job.Source != "" && old.Source == job.Source || !in.Rename && strings.EqualFold(old.Name, job.Name)
+				sameSource := job.Source != "" && old.Source == job.Source && !onlySecretsDiffer(old, job)
+				return sameSource || !in.Rename && strings.EqualFold(old.Name, job.Name)
 			})
 			if twin >= 0 {
 				results = append(results, view.Imported{Job: view.NewJob(present[twin], nil)})
@@ -60,6 +61,13 @@ func (c Jobs) Import(ctx context.Context, in task.Import) (results []view.Import
 		err = nil
 	}
 	return results, err
+}
+
+// onlySecretsDiffer tells apart two lines such as calls to two webhooks. A source is made without its line's secrets.
+func onlySecretsDiffer(a, b task.Job) bool {
+	x, isCommand := a.Action.(*task.Command)
+	y, both := b.Action.(*task.Command)
+	return isCommand && both && x.Line() != y.Line() && x.Scrub(x.Line()) == y.Scrub(y.Line())
 }
 
 // finishImport comes once all the jobs are in, since one may run after another that came later.

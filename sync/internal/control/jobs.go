@@ -149,7 +149,8 @@ func reassignRun(tx *store.Tx, job task.Job, restart bool, now time.Time) error 
 	}
 	run := *old
 	job.Assign(&run)
-	if run.State != queue.Running || restart {
+	unsafeToRepeat := old.AtMostOnce && old.State == queue.Failed
+	if run.State != queue.Running && !unsafeToRepeat || restart {
 		run.Retry(now)
 	}
 	if err := tx.Rewrite(*old, run, queue.Body{}, payload); err != nil {

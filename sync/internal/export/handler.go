@@ -4,9 +4,11 @@ package export
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
+	"github.com/outbox/outbox/internal/secret"
 	"github.com/outbox/outbox/internal/task"
 	"github.com/outbox/outbox/store"
 	"github.com/outbox/outbox/sync/internal/request"
@@ -49,11 +51,28 @@ func (*Handler) AddJob(tx *store.Tx, job task.Job) error {
 
 // EditJob starts an export from its beginning if its source or destination is now another.
 func (h *Handler) EditJob(tx *store.Tx, job task.Job, edited task.Task, _ time.Time) (restart bool, err error) {
-	if job.Action.(*task.Export).Continues(edited.Action.(*task.Export)) {
+	before, after := job.Action.(*task.Export), edited.Action.(*task.Export)
+	if err := guardCredentials(before, after); err != nil {
+		return false, err
+	}
+	if before.Continues(after) {
 		return false, nil
 	}
 	job.Task = edited
 	return true, h.AddJob(tx, job)
+}
+
+// guardCredentials keeps a secret from following its export to a host that it was not given for.
+func guardCredentials(before, after *task.Export) error {
+	from, _ := queue.ParseBackend(before.To) // both have been checked
+	to, _ := queue.ParseBackend(after.To)
+	for name, values := range before.Header {
+		if from.Hostname() != to.Hostname() && secret.IsCredential(name) && slices.Equal(after.Header[name], values) {
+			return queue.Invalidf("the %s header was given for %s: change it or remove it, to send to %s",
+				name, from.Hostname(), to.Hostname())
+		}
+	}
+	return nil
 }
 
 // Attempt sends all that is new.

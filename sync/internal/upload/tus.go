@@ -162,25 +162,26 @@ func (a *attempt) patch(ctx context.Context) work.Outcome {
 	}
 	a.mayBeWhole = o.MayHaveArrived() && !partway.Load()
 	if work.Is[work.Retry](o) || work.Is[work.Rejected](o) {
-		return a.afterFailedPatch(ctx, o)
+		return a.afterFailedPatch(ctx, o, !partway.Load())
 	}
 	return o
 }
 
 // afterFailedPatch learns how far the server has got. If that fails, the next try learns it.
-func (a *attempt) afterFailedPatch(ctx context.Context, o work.Outcome) work.Outcome {
+func (a *attempt) afterFailedPatch(ctx context.Context, o work.Outcome, wroteAll bool) work.Outcome {
 	asked := a.askOffset(ctx)
-	switch status := o.Response.Status; {
-	case !asked.Succeeded():
-	case a.upload.Sent < a.upload.Total:
-		a.mayBeWhole = false
-	case status == 0: // only the answer was lost
-		a.mayBeWhole = false
-		return asked
-	case status == http.StatusInternalServerError, work.Is[work.Rejected](o):
-		// It has every byte and has refused them. To the next try, that would look like success.
+	whole := asked.Succeeded() && a.upload.Sent == a.upload.Total
+	refused := o.Response.Status == http.StatusInternalServerError || work.Is[work.Rejected](o)
+	switch {
+	case refused && (whole || wroteAll && !asked.Succeeded()):
+		// It may have every byte, and has refused them. To the next try, that would look like success.
 		a.mayBeWhole = true
 		a.startAgain(ctx)
+	case whole && o.Response.Status == 0: // only the answer was lost
+		a.mayBeWhole = false
+		return asked
+	case asked.Succeeded() && !whole:
+		a.mayBeWhole = false
 	}
 	return o
 }

@@ -139,3 +139,14 @@ func TestDetailsLeadToParentsAndChildren(t *testing.T) {
 	u.sees("Followed by", "["+child.String()+"]")
 	wantEqual(t, "the item in view", u.queue.details.details.ID, parent)
 }
+
+func TestAMenusRetryOfWhatHasFinishedRetriesNothingElse(t *testing.T) {
+	u := newUser(t)
+	ids := u.failMany(2)
+	fromTheMenu := u.queue.details.retry.OnTapped
+	must(u.outbox.Items.Cancel(u.ctx, queue.Selection{IDs: ids[:1]}))
+	u.open(desktop.Place{Item: ids[0]})
+	fromTheMenu()
+	u.settle()
+	wantEqual(t, "the other item", u.item(ids[1]).State, queue.Failed)
+}

@@ -106,8 +106,9 @@ func typedOf(d view.Details) (r typedRequest, editable bool) {
 // editRequest takes masked details, and calls saved once the edit is stored.
 func editRequest(w *Window, d view.Details, revealed bool, saved func()) {
 	f := newRequestForm(w)
-	masked, editable := typedOf(d)
-	plain, _ := typedOf(d.Revealed())
+	masked, _ := typedOf(d)
+	plain, editable := typedOf(d.Revealed())
+	masked.body = plain.body // a body is stored whole, so a mask in it would be sent
 	if !editable {
 		size := humanize.IBytes(uint64(d.Body.Size))
 		f.body.PlaceHolder = "The body (" + size + ") cannot be edited as text, and stays as it is."

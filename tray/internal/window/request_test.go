@@ -139,3 +139,19 @@ func TestADoneRequestShowsItsAnswerMasked(t *testing.T) {
 	u.tap("Headers")
 	u.sees("swordfish")
 }
+
+func TestEditKeepsASecretThatABodyHasFromItsParent(t *testing.T) {
+	u := newUser(t)
+	parent, d := u.enqueue(u.draft("sign in")), u.draft("child")
+	d.Header.Set("Content-Type", "application/json")
+	d.Body = strings.NewReader(`{"token":"{{t}}","n":1}`)
+	d.Uses = map[string]queue.Use{"t": must(queue.NewUse(parent.String(), "", "X-Auth-Token"))}
+	child := u.enqueue(d)
+	u.flush(testserver.Sequence(testserver.Status(200, "X-Auth-Token", "swordfish"), testserver.Status(400)))
+	u.open(desktop.Place{Item: child})
+	u.tap("Edit and retry")
+	u.fill(bodyField, strings.Replace(visible[*entry](u)[bodyField].Text, "1", "2", 1))
+	u.tap("Save and retry")
+	u.flush(testserver.Status(200))
+	wantEqual(t, "the body", u.lastRequest().Body, `{"token":"swordfish","n":2}`)
+}
