@@ -11,6 +11,7 @@ import (
 
 	"github.com/outbox/outbox/internal/queue"
 	"github.com/outbox/outbox/internal/task"
+	"github.com/outbox/outbox/store"
 )
 
 // login is a backend that takes one token, and a real command that prints one and counts its runs.
@@ -119,6 +120,23 @@ func TestAFailingTokenCommandIsRunAgainByItself(t *testing.T) {
 		w.pass(5 * time.Minute)
 		equal(w, "done", w.counts()[queue.Done], 21)
 		equal(w, "the failure", must(w.Status(w.ctx)).Backends[0].TokenFailure, queue.TokenFailure{})
+	})
+}
+
+func TestAFailingTokenCommandIsRunAtOnceAfterACrash(t *testing.T) {
+	simulate(t, func(w *world) {
+		l := w.newLogin("1")
+		w.signIn(queue.SignIn{Command: queue.ShellCommand("read code <code; echo good; exit $code", l.dir, os.LookupEnv)})
+		ids := w.postMany(2)
+		w.pass(time.Hour)
+		w.stop()
+		check(w.db.Store.Write(w.ctx, func(tx *store.Tx) error {
+			it := must(tx.Item(ids[0]))
+			return tx.Claim(w.wall(), &it)
+		}))
+		l.exitWith("0")
+		w.start()
+		w.want(ids[1], "done")
 	})
 }
 
