@@ -40,11 +40,7 @@ func isBusy(err error) bool { return codeOf(err) == sqlite3.SQLITE_BUSY }
 // GiveWay returns when the processes that are waiting to write have begun. Long work calls it between transactions.
 func (db *DB) GiveWay(ctx context.Context) {
 	for waited := time.Duration(0); waited < maxGiveWay && ctx.Err() == nil; waited += lockPoll {
-		unlock, err := db.dir.TryLock(home.WaitingLock)
-		if unlock != nil {
-			unlock()
-		}
-		if unlock != nil || err != nil {
+		if free, err := db.dir.IsFree(home.WaitingLock); free || err != nil {
 			return
 		}
 		time.Sleep(lockPoll)

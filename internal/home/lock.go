@@ -59,6 +59,16 @@ func (d Dir) TryLock(l Lock) (unlock func(), err error) {
 	return locked(l, file, err)
 }
 
+// IsFree reports whether nobody holds or shares a lock. It takes the lock for a moment to find out.
+func (d Dir) IsFree(l Lock) (bool, error) {
+	unlock, err := d.TryLock(l)
+	if unlock == nil {
+		return false, err
+	}
+	unlock()
+	return true, nil
+}
+
 // IsLocked reports whether someone holds a lock alone. Two who ask at once do not see each other.
 func (d Dir) IsLocked(l Lock) bool {
 	file := d.flock(l)

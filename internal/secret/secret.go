@@ -89,3 +89,13 @@ func replaceInURL(raw string, replace func(secret string) string) string {
 	}
 	return address + "?" + strings.Join(pairs, "&")
 }
+
+// KeptCredential names a credential that an edit has left as it was and not given again, or returns "".
+func KeptCredential(before, after http.Header, given ...string) string {
+	for name, values := range before {
+		if IsCredential(name) && slices.Equal(after[name], values) && !slices.Contains(given, name) {
+			return name
+		}
+	}
+	return ""
+}

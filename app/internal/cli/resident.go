@@ -152,11 +152,8 @@ func (c *cli) stay() (err error) {
 // or the folder be moved. A tray that was standing by does not end: it becomes the resident.
 func (c *cli) awaitExit() {
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		unlock, err := c.dir.TryLock(home.ProcessLock)
-		if unlock != nil {
-			unlock()
-		}
-		ended := unlock != nil && !c.dir.IsLocked(home.TrayLock) // an older version's tray has only that lock
+		free, err := c.dir.IsFree(home.ProcessLock)
+		ended := free && !c.dir.IsLocked(home.TrayLock) // an older version's tray has only that lock
 		if ended || err != nil || c.dir.IsLocked(home.ResidentLock) {
 			return
 		}

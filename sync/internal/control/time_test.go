@@ -99,7 +99,7 @@ func TestHistoryIsPrunedAndItsSpaceGivenBack(t *testing.T) {
 		_, err := w.Items.Show(w.ctx, done)
 		equal(w, "being pruned", errors.Is(err, queue.ErrNoItem), true)
 		equal(w, "the count of done", w.counts()[queue.Done], 0)
-		within(w, "the database's size", int(must(os.Stat(w.db.Dir.Database())).Size()), 1, 300<<10) // an empty one
+		within(w, "the database's size", int(must(os.Stat(w.db.Dir.Database())).Size()), 1, 240<<10) // an empty one
 		w.want(failed, "failed/rejected")
 		equal(w, "the next id, since none is used twice", w.post("/"), done+1)
 	})

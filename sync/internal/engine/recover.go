@@ -32,7 +32,7 @@ func (p *pass) recoverAtStart() error {
 }
 
 func (p *pass) recordCrash(it queue.Item) error {
-	backend, err := p.backend(it.Origin)
+	backend, err := p.tx.Backend(it.Origin) // not kept for the pass, since the start goes on to change it
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (p *pass) recordCrash(it queue.Item) error {
 	if keeper, ok := p.Handlers[it.Kind].(work.OutputKeeper); ok {
 		crash.Response = keeper.LeftOutput(it)
 	}
-	return p.record(it, rules.Recover(it, backend.Backend), crash, 0)
+	return p.record(it, rules.Recover(it, backend), crash, 0)
 }
 
 // discardOutput deletes the files of output that a pass has moved to the history, and at the start any others.

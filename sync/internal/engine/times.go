@@ -37,9 +37,6 @@ func (p *pass) followNetwork() error {
 			return err
 		}
 	}
-	for _, backend := range p.backends { // read during recovery, before the next statement ends this wait
-		backend.TokenFailure.RetryAt = time.Time{}
-	}
 	return p.tx.CheckAllOutages(p.now, p.triggers.clockJump)
 }
 

@@ -4,7 +4,6 @@ package export
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/outbox/outbox/internal/queue"
@@ -66,11 +65,9 @@ func (h *Handler) EditJob(tx *store.Tx, job task.Job, edited task.Task, _ time.T
 func guardCredentials(before, after *task.Export) error {
 	from, _ := queue.ParseBackend(before.To) // both have been checked
 	to, _ := queue.ParseBackend(after.To)
-	for name, values := range before.Header {
-		if from.Hostname() != to.Hostname() && secret.IsCredential(name) && slices.Equal(after.Header[name], values) {
-			return queue.Invalidf("the %s header was given for %s: change it or remove it, to send to %s",
-				name, from.Hostname(), to.Hostname())
-		}
+	if name := secret.KeptCredential(before.Header, after.Header); name != "" && from.Hostname() != to.Hostname() {
+		return queue.Invalidf("the %s header was given for %s: change it or remove it, to send to %s",
+			name, from.Hostname(), to.Hostname())
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -209,11 +208,9 @@ func (old storedRequest) guardCredentials(edited Request, given []string) error 
 	if from == to {
 		return nil
 	}
-	for name, values := range old.request.Header {
-		if secret.IsCredential(name) && slices.Equal(edited.Header[name], values) && !slices.Contains(given, name) {
-			return queue.Invalidf("the %s header of %s was given for %s: give it again to send it to %s, or remove it",
-				name, old.item.ID, from, to)
-		}
+	if name := secret.KeptCredential(old.request.Header, edited.Header, given...); name != "" {
+		return queue.Invalidf("the %s header of %s was given for %s: give it again to send it to %s, or remove it",
+			name, old.item.ID, from, to)
 	}
 	return nil
 }

@@ -77,10 +77,6 @@ func (db *DB) hasNoSender() bool {
 	if db.engine.Load() != nil {
 		return false
 	}
-	unlock, _ := db.Dir.TryLock(home.SenderLock)
-	if unlock == nil {
-		return false
-	}
-	unlock()
-	return true
+	free, _ := db.Dir.IsFree(home.SenderLock)
+	return free
 }

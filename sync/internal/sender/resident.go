@@ -65,13 +65,8 @@ func (s *Sender) reside(ctx context.Context, services []Service, lock func(conte
 
 // Quit ends every resident, and waits until they have ended. It reports whether there was one.
 func (s *Sender) Quit(ctx context.Context) (bool, error) {
-	unlock, err := s.DB.Dir.TryLock(home.ResidentLock)
-	if err != nil {
+	if free, err := s.DB.Dir.IsFree(home.ResidentLock); free || err != nil {
 		return false, err
-	}
-	if unlock != nil {
-		unlock()
-		return false, nil
 	}
 	// One that is still starting misses the first call.
 	for range 30 {
